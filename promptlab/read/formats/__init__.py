@@ -1,24 +1,56 @@
-"""Other tools' result files, recognised by their content."""
+"""Other tools' result files, recognised by their content.
 
-from dataclasses import dataclass
+A format is a module with `matches(file, first)`, which is cheap, and `read(file, pass_at)`.
+"""
 
+from promptlab.errors import InputError
 from promptlab.read.files import File
+from promptlab.read.formats import (
+    deepeval,
+    inspect_ai,
+    junit,
+    lm_eval,
+    openai_evals,
+    promptfoo,
+    pydantic_evals,
+)
+from promptlab.read.formats.records import first_record, place
+from promptlab.read.formats.rows import Native
 
+__all__ = ["Native", "is_companion", "read_native"]
 
-@dataclass(frozen=True)
-class Native:
-    """One tool's file as rows of the observation table, one per attempt."""
-
-    format: str
-    rows: list[dict[str, object]]
-    notes: tuple[str, ...] = ()
+FORMATS = (inspect_ai, promptfoo, lm_eval, pydantic_evals, deepeval, openai_evals, junit)
+COMPANIONS = (
+    (inspect_ai.is_index, "is an index of Inspect AI logs. Pass the logs beside it, or their folder."),
+    (
+        lm_eval.is_summary,
+        "holds only lm-eval's totals. Pass the samples_*.jsonl that --log_samples writes beside it.",
+    ),
+)
 
 
 def read_native(file: File, *, pass_at: float | None = None) -> Native | None:
-    """The attempts in another tool's result file, or None if `file` is not one."""
+    """The attempts in another tool's result file, or None if `file` is not one.
+
+    A numeric score passes when it reaches `pass_at`. Without that, only 0 and 1 are understood.
+    """
+    first = first_record(file)
+    for module in FORMATS:
+        if module.matches(file, first):
+            with place(file, "top level"):
+                native: Native = module.read(file, pass_at)
+            if not native.rows:
+                raise InputError(
+                    f"{file.path} holds no {native.format} results. Check that the run finished."
+                )
+            return native
+    for matches, advice in COMPANIONS:
+        if matches(first):
+            raise InputError(f"{file.path} {advice}")
     return None
 
 
 def is_companion(file: File) -> bool:
     """Whether a tool keeps `file` beside its logs, so that loading the folder passes over it."""
-    return False
+    first = first_record(file)
+    return any(matches(first) for matches, _ in COMPANIONS)
