@@ -89,10 +89,18 @@ def _from_archive(file: File) -> Iterator[tuple[str, Any]]:
 
         yield "header", load("header.json" if "header.json" in members else "_journal/start.json")
         for name in members:
-            # A large sample is a folder, with its metadata apart.
-            if found := re.fullmatch(r"(?s)(samples/.*_epoch_\d+)(/sample)?\.json", name):
-                sample, apart = load(name), found[1] + "/metadata.json"
-                yield name, sample | {"metadata": load(apart)} if found[2] and apart in members else sample
+            if not (found := re.fullmatch(r"(?s)(samples/.*_epoch_\d+)(/sample)?\.json", name)):
+                continue
+            sample, folder = load(name), found[1]
+            # A large sample is a folder, with its metadata and its long texts apart.
+            if found[2]:
+                texts: list[str] = []
+                while (part := f"{folder}/attachments/{len(texts)}.json") in members and (more := load(part)):
+                    texts += more
+                sample["attachments"] = {str(index): text for index, text in enumerate(texts)}
+                if f"{folder}/metadata.json" in members:
+                    sample["metadata"] = load(f"{folder}/metadata.json")
+            yield name, sample
 
 
 def _row(sample: Record, model: str, headline: str | None, pass_at: float | None) -> Record:
@@ -104,7 +112,7 @@ def _row(sample: Record, model: str, headline: str | None, pass_at: float | None
     row = make.metadata(sample.get("metadata")) | {
         "case_id": make.identifier(sample["id"]),
         "repeat": range(sample["epoch"])[-1],
-        "input": _input(sample["input"]),
+        "input": _input(sample["input"], sample.get("attachments") or {}),
         "expected": sample.get("target") or None,
         "output": output.get("completion") or (make.message_text(message["content"]) if message else None),
         "latency_ms": make.number(sample.get("working_time", sample.get("total_time")), 1000),
@@ -142,15 +150,16 @@ def _grades(name: str, score: Record, pass_at: float | None) -> Iterator[Grade]:
         yield Grade(label, passed, score.get("explanation") or score.get("reason"))
 
 
-def _input(given: Any) -> str:
+def _input(given: Any, attachments: Record) -> str:
     """A chat's system message is the prompt, not the case, and its message ids differ in every run."""
     if isinstance(given, str):
         return given
     turns = [turn for turn in given if turn["role"] != "system"] or given
-    labels = [f"{turn['role']}: " if len(turns) > 1 else "" for turn in turns]
-    return "\n".join(
-        label + make.message_text(turn["content"]) for label, turn in zip(labels, turns, strict=True)
+    text = "\n".join(
+        (f"{turn['role']}: " if len(turns) > 1 else "") + make.message_text(turn["content"]) for turn in turns
     )
+    unused = dict(attachments)  # Each is put in once, so that references cannot multiply a text.
+    return re.sub(r"attachment://(\w+)", lambda found: unused.pop(found[1], found[0]), text)
 
 
 def _promised(log: Record, epochs: int) -> int:

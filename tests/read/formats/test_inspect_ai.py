@@ -1,0 +1,173 @@
+import io
+import json
+import struct
+import zlib
+
+import pytest
+
+from promptlab.errors import InputError
+from promptlab.read.files import MAX_RECORD, zstd
+from promptlab.read.formats.archive import unpack
+from promptlab.read.formats.records import Unreadable
+from promptlab.schema import MISSING
+from tests.benchmarks.inspect_log import write, zipfile
+
+
+@pytest.fixture
+def log(sample):
+    return sample("inspect.json")
+
+
+def test_rows(read, log):
+    refund, address, outage = read(log).rows
+    assert refund == {
+        "task": "orders", "case_id": "refund", "repeat": 0, "passed": True, "family": "returns",
+        "protected": True, "input": "Où est mon remboursement ?", "expected": "5 days",
+        "output": "In 5 days.", "check_includes": True, "check_model_graded_qa": True, "latency_ms": 250,
+        "input_tokens": 12, "output_tokens": 4, "cost": 0.01, "retries": 0, "cached": True,
+        "pin_model": "acme/small-0105", "pin_prompt": "Be brief.", "pin_judge": "acme/judge",
+        "pin_sampling": '{"temperature": 0.2}',
+    }  # fmt: skip
+    assert address["reason"] == "model_graded_qa: rude\nincludes: found"
+    assert (outage["error"], outage["pin_model"]) == ("429", "acme/small-0105")
+    assert "check_includes" not in outage
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD])
+def test_an_archive_equals_its_json(read, pack, log, method):
+    assert read(pack(log, method)) == read(log)
+
+
+def test_a_default_name_goes_by_the_model(read, log):
+    assert read(log, "2026-01-05T09-00-00+00-00_orders_a.json").rows[0]["version"] == "acme/small"
+
+
+@pytest.mark.parametrize(
+    ("value", "pass_at", "passed"),
+    [
+        *[(value, None, True) for value in ("C", True, 1, "yes", "1", {"a": "C", "b": 1})],
+        *[(value, None, False) for value in ("I", "P", "N", 0.0, "False", {"a": None, "b": "I"}, [1, 0])],
+        *[(value, None, None) for value in (float("nan"), {"a": "C", "b": None}, {})],
+        (0.7, 0.7, True), ("0.6", 0.7, False), (1, 4, False), ("C", 4, True), ("P", 0.5, False),
+    ],
+)  # fmt: skip
+def test_values(read, log, value, pass_at, passed):
+    log["samples"][0]["scores"]["includes"]["value"] = value
+    assert read(log, pass_at=pass_at).rows[0]["passed"] is passed
+
+
+@pytest.mark.parametrize(
+    ("value", "message"), [(0.7, "--pass-at"), (7, "--pass-at"), ("c", "'c'"), ("F", "'F'")]
+)
+def test_refused_values(read, pack, log, value, message):
+    log["samples"][0]["scores"]["includes"]["value"] = value
+    with pytest.raises(InputError, match=f"samples/refund_epoch_1.json: includes .*{message}"):
+        read(pack(log))
+
+
+def test_only_a_later_scorer_may_be_absent(read, log):
+    scores = log["samples"][0]["scores"]
+    for name, passed in (("includes", True), ("model_graded_qa", None)):
+        log["samples"][0]["scores"] = {name: scores[name]}
+        assert read(log).rows[0]["passed"] is passed
+
+
+def test_an_invalidated_sample_is_unscored(read, log):
+    log["samples"][0]["invalidation"] = {"author": "ci"}
+    assert read(log).rows[0]["passed"] is None
+
+
+def test_a_model_that_grades_itself_is_the_judge(read, log):
+    log["eval"]["scorers"][1]["options"] = {}
+    assert read(log).rows[0]["pin_judge"] == "acme/small"
+    log["eval"]["model_roles"] = {"grader": {"model": "acme/large"}}
+    assert read(log).rows[0]["pin_judge"] == "acme/large"
+
+
+def test_metadata_decides_nothing(read, log):
+    clashes = {"passed": False, "Variant": "b", "check_x": True, "pin": {"judge": "j"}, "task": "t"}
+    log["samples"][0]["metadata"] = clashes | {"source": {"site": "fr"}, "category": "returns"}
+    row = read(log).rows[0]
+    assert (row["passed"], row["source.site"], row["category"]) == (True, "fr", "returns")
+    moved = {key.removeprefix("metadata.") for key in row if key.startswith("metadata.")}
+    assert moved == {"passed", "Variant", "check_x", "pin.judge", "task"}
+
+
+def test_a_crashed_run_lacks_what_it_promised(read, pack, log):
+    del log["status"], log["samples"][1:]
+    log["eval"]["config"]["epochs"] = 2
+    native = read(pack(log, header="_journal/start.json"))
+    assert [row.get("error") for row in native.rows] == [None] + [MISSING] * 5
+    assert "did not finish" in native.notes[0]
+
+
+def test_an_old_log_promises_a_number(read, log):
+    log["status"], log["eval"]["dataset"], log["eval"]["config"]["limit"] = "cancelled", {"samples": 90}, 5
+    assert [row.get("error") for row in read(log).rows[3:]] == [MISSING] * 2
+
+
+def test_an_absurd_promise(read, log):
+    log["eval"]["config"]["epochs"] = 10**9
+    with pytest.raises(InputError, match="promises"):
+        read(log)
+
+
+def test_a_log_without_samples(read, log):
+    log["samples"], log["eval"]["config"]["log_samples"] = [], False
+    with pytest.raises(InputError, match="--no-log-samples"):
+        read(log)
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_the_last_duplicate_wins(read, pack, log):
+    retried = log["samples"][0] | {"id": "outage"}
+    rows = read(pack(log, extra=[("samples/outage_epoch_1.json", retried)])).rows
+    assert [row["passed"] for row in rows] == [True, False, True]
+
+
+def test_a_sample_in_a_folder(read, pack, log):
+    whole = read(log)
+    shell = log["samples"].pop(1) | {"input": [{"role": "user", "content": "attachment://1"}]}
+    parts = {"metadata": shell.pop("metadata"), "sample": shell, "events/0": []}
+    parts |= {"attachments/0": ["unused"], "attachments/1": ["Change my address"]}
+    extra = [(f"samples/address_epoch_1/{name}.json", part) for name, part in parts.items()]
+    assert read(pack(log, extra=extra)) == whole
+
+
+def test_a_cut_or_damaged_archive(read, pack, log):
+    data = pack(log, zipfile.ZIP_STORED)
+    with pytest.raises(InputError, match="cut off"):
+        read(data[:-200])
+    with pytest.raises(InputError, match=r"samples/address_epoch_1\.json: it is damaged"):
+        read(data.replace(b'"value": "I"', b'"value": "C"', 1))
+
+
+def test_limits_on_an_archive(read, pack, log):
+    with pytest.raises(InputError, match=r"samples/big_epoch_1\.json: .*32 MiB"):
+        read(pack(log, extra=[("samples/big_epoch_1.json", bytes(MAX_RECORD + 1))]))
+    data = bytearray(pack(log))
+    struct.pack_into("<I", data, data.rindex(b"PK\x01\x02") + 24, 2 << 30)
+    with pytest.raises(InputError, match="over 1 GiB"):
+        read(bytes(data))
+
+
+def test_zstd_frames_are_joined_and_bounded():
+    text = json.dumps(list(range(100))).encode()
+    packed = zstd.compress(text[:99]) + zstd.compress(text[99:])
+    member = zipfile.ZipInfo("a")
+    member.header_offset, member.compress_type, member.compress_size = 0, 93, len(packed)
+    member.file_size, member.CRC = len(text), zlib.crc32(text)
+    assert unpack(io.BytesIO(bytes(30) + packed), member) == text
+    with pytest.raises(Unreadable):
+        unpack(io.BytesIO(bytes(30) + zstd.compress(text + bytes(1 << 20))), member)
+
+
+def test_the_benchmark_log(read, tmp_path):
+    write(tmp_path / "large.eval", 20)
+    assert [row["passed"] for row in read(tmp_path / "large.eval").rows] == [
+        False,
+        True,
+        True,
+        True,
+        True,
+    ] * 4

@@ -1,0 +1,122 @@
+from copy import deepcopy
+
+import pytest
+
+from promptlab.errors import InputError
+from promptlab.schema import MISSING
+
+OUTAGE = {
+    "pass": False,
+    "reason": "down",
+    "assertion": {"type": "llm-rubric"},
+    "metadata": {"graderError": True},
+}
+FAILED = {"pass": False, "reason": "no date", "assertion": {"type": "contains"}}
+PASSED = {"pass": True, "reason": "fine", "assertion": {"type": "contains"}}
+
+
+@pytest.fixture
+def log(sample):
+    return sample("promptfoo.json")
+
+
+@pytest.fixture
+def results(log):
+    return log["results"]["results"]
+
+
+def test_pins_and_measures(read, log):
+    native = read(log)
+    expected = {
+        "pin_model": "acme:small", "pin_prompt": "Be brief. {{q}}", "pin_sampling": '{"temperature": 0.2}',
+        "pin_judge": "acme/judge", "check_includes": True, "cached": True, "latency_ms": 250, "cost": 0.01,
+    }  # fmt: skip
+    assert expected.items() <= native.rows[0].items()
+    assert native.rows[1]["reason"] == "rude"
+    assert "not-a-real-key" not in repr(native)
+
+
+def test_jsonl_and_old_schemas(read, results):
+    assert [row["passed"] for row in read(results).rows] == [True, False, None]
+    old = [
+        {key: one[key] for key in ("prompt", "vars", "response", "success", "error") if key in one}
+        for one in results
+    ]
+    rows = read({"version": 1, "results": old}).rows
+    assert [row["passed"] for row in rows] == [True, False, None]
+    assert [row["case_id"] for row in read({"version": 1, "results": old[::-1]}).rows[::-1]] == [
+        row["case_id"] for row in rows
+    ]
+
+
+@pytest.mark.parametrize(
+    ("components", "threshold", "passed"),
+    [
+        ([OUTAGE, PASSED], None, None),
+        ([OUTAGE, FAILED], None, False),
+        ([OUTAGE, FAILED], 0.5, None),
+        ([{"pass": False, "reason": "API error: 500", "assertion": {"type": "llm-rubric"}}], None, None),
+        (
+            [{"pass": False, "reason": "down", "componentResults": [PASSED, OUTAGE]}, PASSED, OUTAGE],
+            None,
+            None,
+        ),
+        ([{"pass": True, "componentResults": [PASSED, FAILED]}, PASSED, FAILED, OUTAGE], None, None),
+    ],
+)
+def test_a_judge_outage(read, results, components, threshold, passed):
+    results[1]["gradingResult"]["componentResults"], results[1]["testCase"]["threshold"] = (
+        components,
+        threshold,
+    )
+    assert read(results).rows[1]["passed"] is passed
+
+
+def test_redacted_metadata(read, results):
+    results[0]["testCase"]["metadata"]["id"] = "[REDACTED]"
+    assert read(results).rows[0]["case_id"] == "refund"
+
+
+def test_repeats_are_told_from_other_cases(read, results):
+    again, other_vars, other_assertion = (deepcopy(results[1]) for _ in range(3))
+    other_vars["vars"]["q"] = "Change my name"
+    other_assertion["testCase"]["assert"][0]["value"] = "short"
+    rows = read([results[1], again, other_vars, other_assertion]).rows
+    assert [row["repeat"] for row in rows] == [0, 1, 0, 0]
+    assert len({row["case_id"] for row in rows}) == 3
+
+
+@pytest.mark.parametrize(
+    ("change", "names"),
+    [
+        ({"provider": {"id": "acme:large", "label": "large"}}, ["acme:small", "large"]),
+        ({"prompt": {"raw": "Hi", "label": "Hello {{q}}"}}, ["brief", "prompt 2"]),
+        ({"prompt": {"raw": "Hi", "label": "new.txt: Hello {{q}}"}}, ["brief", "new.txt"]),
+        ({}, ["acme:small #1", "acme:small #2"]),
+    ],
+)
+def test_several_versions(read, results, change, names):
+    rows = read([results[0], results[0] | change | {"promptIdx": 1}]).rows
+    assert [(row["version"], row["case_id"]) for row in rows] == [(name, "refund") for name in names]
+
+
+def test_missing_attempts(read, log, results):
+    del results[1]
+    assert [row.get("error") for row in read(log).rows] == [None, "429", MISSING]
+    log["runtimeOptions"] = {"repeat": 2}
+    missing = [(row["case_id"], row["repeat"]) for row in read(log).rows if row.get("error") == MISSING]
+    assert missing == [("refund", 1), ("outage", 1)]
+
+
+def test_a_verdict_must_be_a_boolean(read, log, results):
+    results[1]["success"] = "false"
+    with pytest.raises(InputError, match="result 2: the verdict 'false'"):
+        read(log)
+
+
+@pytest.mark.parametrize(
+    "rest", [",Status,Score,Named Scores,Grader Reason\nHi,Yo,PASS,1,,", "\nHi,[PASS] Yo"]
+)
+def test_csv_is_refused(read, rest):
+    with pytest.raises(InputError, match="Export JSON"):
+        read("q,[acme:small] Be brief" + rest)

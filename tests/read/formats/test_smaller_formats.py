@@ -1,0 +1,157 @@
+"""lm-evaluation-harness, pydantic-evals, DeepEval, OpenAI evals and JUnit XML."""
+
+import json
+
+import pytest
+
+from promptlab.errors import InputError
+from promptlab.read.files import MAX_RECORD
+from promptlab.schema import MISSING
+
+
+def column(native, name):
+    return [row.get(name) for row in native.rows]
+
+
+def test_lm_eval_reads_the_results_beside_it(read, sample, tmp_path):
+    time, lines = "2026-01-05T09-00-00.5", sample("lm_eval.jsonl")
+    results = {
+        "model_name": "acme/small",
+        "config": {"model_args": "model=acme/small"},
+        "configs": {"shop_orders": {"doc_to_text": "Q: {{question}}"}},
+        "n-samples": {"shop_orders": {"effective": 4}},
+    }
+    (tmp_path / f"results_{time}.json").write_text(json.dumps(results))
+    path = tmp_path / f"samples_shop_orders_{time}.jsonl"
+    path.write_text("\n".join(map(json.dumps, lines)))
+    rows = read(path).rows
+    assert [rows[0][key] for key in ("version", "task", "pin_model", "pin_prompt")] == [
+        "acme/small", "shop_orders", "acme/small", "Q: {{question}}",
+    ]  # fmt: skip
+    assert (rows[1]["score.f1"], rows[3]["error"]) == (0.5, MISSING)
+
+
+def test_lm_eval_filters_are_checks_of_one_attempt(read, sample):
+    lines = sample("lm_eval.jsonl")[:2]
+    native = read(
+        lines + [line | {"filter": "loose", "exact_match": 1 - line["exact_match"]} for line in lines]
+    )
+    assert column(native, "passed") == [True, False]
+    assert column(native, "check_exact_match_loose") == [False, True]
+    with pytest.raises(InputError, match="line 3: document 0 is scored twice"):
+        read(lines + lines)
+
+
+def test_lm_eval_choices_and_scores(read):
+    line = {
+        "doc_id": 7,
+        "doc": {"question": "Sky?"},
+        "arguments": {"gen_args_0": {"arg_1": "red"}, "gen_args_1": {"arg_1": "blue"}},
+        "resps": [[["-10.5", "False"]], [["-2.0", "True"]]],
+        "perplexity": 3.2,
+        "mc2": 0.8,
+    }
+    with pytest.raises(InputError, match=r"document 7: mc2 .*--pass-at"):
+        read([line])
+    (row,) = read([line], pass_at=0.5).rows
+    assert (row["case_id"], row["output"], row["passed"]) == ("7", "blue", True)
+
+
+def test_pydantic_evals_scores_and_pins(read, sample):
+    report = sample("pydantic_evals.json")
+    row = read(report).rows[0]
+    assert [row[f"pin_{name}"] for name in ("model", "prompt", "judge")] == [
+        "acme/small",
+        "Be brief.",
+        "acme/judge",
+    ]
+    assert read(report, pass_at=0.7).rows[0]["passed"] is False
+    report["cases"][0]["assertions"] = {}
+    with pytest.raises(InputError, match=r"cases\[0\]: style .*--pass-at"):
+        read(report)
+
+
+def test_pydantic_evals_repeats_and_outages(read, sample):
+    report = sample("pydantic_evals.json")
+    report["cases"][0] |= {"name": "refund [2/2]", "source_case_name": "refund"}
+    for case in report["cases"]:
+        case["evaluator_failures"] = [{"name": "Tone", "error_message": "down"}]
+    assert [
+        (row["case_id"], row["repeat"], row["passed"], row.get("error")) for row in read(report).rows
+    ] == [
+        ("refund", 1, None, "Tone: down"),
+        ("address", 0, False, None),
+        ("outage", 0, None, "429"),
+        ("refund", 0, None, MISSING),
+    ]
+
+
+def test_deepeval_wrapped_under_its_default_name(read, sample):
+    row = read({"testRunData": sample("deepeval.json")}, ".latest_test_run.json").rows[0]
+    assert (row["version"], row["pin_model"], row["pin_judge"]) == ("nightly", "acme/small", "acme/judge")
+
+
+def test_deepeval_default_names_pair_by_input(read, sample):
+    run, ids = sample("deepeval.json"), []
+    for order in ((0, 1, 2), (2, 1, 0)):
+        for case, position in zip(run["testCases"], order, strict=True):
+            case |= {"name": f"test_case_{position}", "order": position}
+        ids.append(column(read(run), "case_id"))
+    assert ids[0] == ids[1][::-1]
+
+
+def test_deepeval_flaky_metrics_decide_nothing(read, sample):
+    run = sample("deepeval.json")
+    run["testCases"][0]["metricsData"].append({"name": "Tone", "success": False, "flaky": True})
+    run["testCases"][1]["metricsData"].append({"name": "Tone", "success": False, "error": "down"})
+    run["testFailed"] = 3
+    native = read(run)
+    assert column(native, "passed") == [True, False, None, None]
+    assert (native.rows[0]["check_tone"], native.rows[3]["error"]) == (False, MISSING)
+
+
+def test_openai_evals_gaps_and_default_name(read, sample):
+    lines = [line for line in sample("openai_evals.jsonl")[:-1] if line.get("sample_id") != "orders.dev.1"]
+    native = read(lines, "260105090000ABCDEFGH_small_orders.jsonl")
+    assert column(native, "error") == [None, "429", MISSING]
+    assert (native.rows[0]["version"], native.rows[0]["pin_prompt"]) == ("acme/small", "Be brief.")
+    assert "did not finish" in native.notes[0]
+
+
+def test_openai_evals_model_graded(read, sample):
+    verdicts = [
+        {"choice": "Y", "score": 1.0},
+        {"choice": "N", "score": 0.0},
+        {"choice": "__invalid__", "score": 0},
+    ]
+    events = [{"sample_id": f"a.dev.{n}", "type": "metrics", "data": data} for n, data in enumerate(verdicts)]
+    native = read(sample("openai_evals.jsonl")[:1] + events)
+    assert column(native, "passed") == [True, False, None]
+    assert native.rows[0]["pin_judge"] == "acme/small"
+
+
+def test_junit_outcomes(read):
+    native = read(
+        """<testsuite name="all" tests="9"><testsuite name="shop" tests="5">
+        <testcase name="a"><skipped/></testcase><testcase name="b" status="notrun"/>
+        <testcase name="c"><error/><failure message="rude">trace</failure></testcase>
+        <testcase name="d"><flakyFailure/></testcase></testsuite></testsuite>"""
+    )
+    assert column(native, "error") == ["skipped", "status: notrun", None, None, MISSING]
+    assert (native.rows[2]["reason"], native.rows[2]["family"]) == ("rude\ntrace", "shop")
+    assert (native.rows[3]["case_id"], native.rows[3]["retries"]) == ("shop::d", 1)
+
+
+@pytest.mark.parametrize(
+    ("start", "filler", "times", "message"),
+    [
+        ('<!DOCTYPE a [<!ENTITY b "bb"><!ENTITY c "&b;&b;">]><testsuite>', "&c;", 1, "line 1: .*DOCTYPE"),
+        ("<testsuite>\n", "<a>", 5000, "line 2: .*200 levels"),
+        ("<testsuite>", "x", MAX_RECORD + 1, "32 MiB"),
+        ("<testsuite>", "", 0, "no JUnit XML results"),
+        ("<testsuite>", "<testcase/>", 1, "testcase 1: 'name' is missing"),
+    ],
+)
+def test_junit_refusals(read, start, filler, times, message):
+    with pytest.raises(InputError, match=message):
+        read(start + filler * times + "</testsuite>")
