@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from promptlab.errors import InputError
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 HEAD = 1 << 18
 """Bytes from which a file's format and columns are first recognised."""
@@ -60,7 +60,7 @@ def check_expansion(path: Path, size: int) -> None:
         )
 
 
-def open_file(path: Path, *, thorough: bool = False) -> File:
+def open_file(path: Path, *, thorough: bool = False, may_be_empty: bool = False) -> File:
     """Make `path` readable. Its encoding is judged from its head, or from all of it when `thorough`."""
     try:
         file = _at(path, path)
@@ -70,7 +70,7 @@ def open_file(path: Path, *, thorough: bool = False) -> File:
             file = _as_utf8(file, thorough)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}. Check the path.") from None
-    if file.whole and not file.head.strip():
+    if file.whole and not file.head.strip() and not may_be_empty:
         raise InputError(f"{path} is empty. Check that the run finished and wrote its results.")
     return file
 

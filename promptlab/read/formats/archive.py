@@ -6,7 +6,7 @@ import zlib
 from typing import TYPE_CHECKING, BinaryIO
 
 from promptlab.errors import InputError
-from promptlab.read.files import MAX_RECORD, File, check_expansion, zstd  # type: ignore[attr-defined]
+from promptlab.read.files import MAX_RECORD, File, check_expansion, zstd
 from promptlab.read.formats.records import TOO_LARGE, Unreadable
 
 if TYPE_CHECKING:

@@ -1,0 +1,50 @@
+"""Pass rates with their intervals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from promptlab.analysis.counts import count
+from promptlab.analysis.sides import as_scored, group_codes, protected_ids
+from promptlab.errors import unknown
+from promptlab.policy import Policy
+from promptlab.read.log import Log
+from promptlab.read.part import ORIGIN
+from promptlab.read.roles import find, role_of
+from promptlab.stats import paired
+
+
+def rates(log: Log, by: Sequence[str], policy: Policy) -> pd.DataFrame:
+    columns = [column for column in log.columns if column != ORIGIN]
+    by = [column for column in dict.fromkeys(_column(name, columns) for name in by) if column != "version"]
+    counts = count(
+        log, by=[column for column in by if column not in ("case_id", "family", "group", "protected")]
+    )
+    cases = as_scored(counts.cases, policy).assign(
+        protected=counts.cases["case_id"].isin(protected_ids(counts, policy))
+    )
+    keys = ["version", *(f"by:{column}" if f"by:{column}" in cases else column for column in by)]
+    cases = cases.sort_values([*keys, "case_id"])
+    grouped = cases.groupby(keys, dropna=False)
+    table = grouped[["attempts", "scored", "passes"]].sum().astype("int64")
+    scored = cases["scored"].to_numpy() > 0
+    groups = group_codes(cases.get("group"))
+    slices = paired.Slices(
+        grouped.ngroup().to_numpy()[scored], len(table), None if groups is None else groups[scored]
+    )
+    rate = paired.rate(*(cases[name].to_numpy(np.int64)[scored] for name in ("passes", "scored")), slices)
+    table.insert(0, "cases", slices.cases)
+    table["unscored"] = table["attempts"] - table["scored"]
+    table["rate"] = rate["rate"]
+    for bound in ("lower", "upper"):
+        table[bound] = rate[f"{policy.scope}_{bound}"]
+    table = table.reset_index().rename(columns=lambda name: name.removeprefix("by:"))
+    table.attrs = {"scope": policy.scope, "policy": policy.name, "notes": counts.about.notes}
+    return table
+
+
+def _column(name: str, columns: list[str]) -> str:
+    if column := find(name, columns) or find(role_of(name), columns):
+        return column
+    raise unknown("column", name, columns, "The log")

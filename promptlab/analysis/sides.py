@@ -1,0 +1,88 @@
+"""Counts → the versions of a comparison, lined up case by case."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from promptlab.analysis.counts import Counts
+from promptlab.errors import InputError, listing, unknown
+from promptlab.policy import Policy
+from promptlab.stats.intervals import Ints
+
+NO_FAMILY = "(no family)"
+_LABELS = ("version", "case_id", "family", "group", "protected", "input")
+
+
+def choose_versions(
+    counts: Counts, baseline: str | None, candidate: str | None, rerun: str | None
+) -> tuple[str | None, str]:
+    """The baseline and the candidate: as named, or where the log leaves no doubt."""
+    versions = counts.versions
+    named = [version for version in (baseline, candidate, rerun) if version is not None]
+    for version in named:
+        if version not in versions:
+            raise unknown("version", version, versions, listing(counts.about.files, 3) or "The log")
+    if len(set(named)) < len(named):
+        raise InputError(f"Baseline, candidate and rerun must differ, but they are {listing(named)}.")
+    rest = [version for version in versions if version not in named]
+    if candidate is None and len(rest) == 1:
+        candidate = rest[0]
+    elif candidate is None and baseline is None:
+        origins = sorted((origin, version) for version, origin in counts.about.origins if version in rest)
+        if rest == ["baseline", "candidate"]:
+            baseline, candidate = rest
+        elif len(rest) == len(origins) == len(dict(origins)) == 2:
+            baseline, candidate = (version for _, version in origins)
+    if candidate is None or (rerun is not None and baseline is None):
+        raise InputError(
+            f"The log has the versions {listing(versions, 20)}. "
+            "Say which to compare with --baseline and --candidate."
+        )
+    return baseline, candidate
+
+
+def as_scored(cases: pd.DataFrame, policy: Policy) -> pd.DataFrame:
+    """Counts with unscored attempts as the policy takes them. One that was never made cannot fail."""
+    if policy.unscored == "exclude":
+        return cases
+    return cases.assign(scored=cases["attempts"] - cases.get("missing", pd.Series(0, cases.index)).fillna(0))
+
+
+def protected_ids(counts: Counts, policy: Policy) -> set[str]:
+    flagged = (
+        counts.cases["case_id"][counts.cases["protected"].eq(True)] if "protected" in counts.cases else ()
+    )
+    return {*flagged, *policy.protected}
+
+
+def line_up(counts: Counts, versions: Iterable[str | None], also: Iterable[str]) -> pd.Series:
+    """The sorted ids of the cases that any of `versions` has, and of `also`."""
+    ids = counts.cases["case_id"][counts.cases["version"].isin([v for v in versions if v is not None])]
+    return pd.Series(pd.concat([ids, pd.Series(list(also), dtype="str")]).unique()).sort_values(
+        ignore_index=True
+    )
+
+
+def positions(wanted: pd.Series, ids: pd.Series) -> Ints:
+    """Where each of `wanted` stands in `ids`, or -1."""
+    found = pc.index_in(pa.array(wanted, pa.large_string()), pa.array(ids, pa.large_string()))
+    return np.asarray(found.fill_null(-1), np.int64)
+
+
+def side(counts: Counts, version: str | None, ids: pd.Series, policy: Policy) -> pd.DataFrame:
+    """One version's counts, a row for each of `ids`; zero where it lacks the case."""
+    rows = as_scored(counts.cases[counts.cases["version"] == version], policy).drop(columns="version")
+    rows = rows.reset_index(drop=True).reindex(positions(ids, rows.pop("case_id"))).reset_index(drop=True)
+    whole = [name for name in rows if name not in _LABELS and not name.startswith("total:")]
+    return rows.assign(**{name: rows[name].fillna(0).astype("int64") for name in whole})
+
+
+def group_codes(groups: pd.Series | None) -> Ints | None:
+    """A number for each group; a case with none is a group by itself."""
+    if groups is None or groups.isna().all():
+        return None
+    codes = groups.factorize()[0]
+    return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)

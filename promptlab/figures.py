@@ -1,0 +1,62 @@
+"""How numbers are written, everywhere. An unknown number is a dash."""
+
+import math
+
+UNKNOWN = "–"
+
+
+def _unknown(value: float | None) -> bool:
+    return value is None or math.isnan(value)
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    """Never rounds a rate to 0% or 100% that is not."""
+    if share is None or _unknown(share):
+        return UNKNOWN
+    step = 10.0**-digits
+    shown = min(max(100 * share, step), 100 - step) if 1e-12 < share < 1 - 1e-12 else 100 * share
+    return f"{shown:.{digits}f}%"
+
+
+def below(share: float, limit: float) -> str:
+    """`share` with as many digits as it takes to look smaller than `limit`."""
+    return next(
+        (percent(share, d) for d in (1, 2, 3) if percent(share, d) != percent(limit, d)), percent(share, 5)
+    )
+
+
+def points(change: float | None) -> str:
+    """A change of rate, in percentage points and with its sign."""
+    if change is None or _unknown(change):
+        return UNKNOWN
+    digits = 2 if 0 < abs(change) < 0.0005 else 1
+    return f"{100 * change:+.{digits}f}".replace("-", "−") if change else "0.0"
+
+
+def span(lower: float | None, upper: float | None) -> str:
+    return UNKNOWN if _unknown(lower) else f"{percent(lower).removesuffix('%')}–{percent(upper)}"
+
+
+def points_span(lower: float | None, upper: float | None) -> str:
+    return UNKNOWN if _unknown(lower) else f"{points(lower)} to {points(upper)}"
+
+
+def p_value(p: float | None) -> str:
+    if p is None or _unknown(p):
+        return UNKNOWN
+    return "< 0.0001" if p < 0.0001 else f"{p:.4f}" if p < 0.1 else f"{p:.2f}"
+
+
+def p_is(p: float) -> str:
+    return f"p {'' if p < 0.0001 else '= '}{p_value(p)}"
+
+
+def amount(value: float | None, signed: bool = False) -> str:
+    """Three significant figures, or all the whole ones, and never an exponent."""
+    if value is None or _unknown(value):
+        return UNKNOWN
+    if math.isinf(value):
+        return "∞"
+    digits = min(12, max(0, 2 - math.floor(math.log10(abs(value))))) if value else 0
+    text = f"{value:{'+' if signed and value else ''},.{digits}f}"
+    return (text.rstrip("0").rstrip(".") if digits else text).replace("-", "−")

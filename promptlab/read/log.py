@@ -1,0 +1,191 @@
+"""The observation table as something to query, so that no analysis has to hold it in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from promptlab.errors import InputError, listing
+from promptlab.read import sql
+from promptlab.read.part import ORIGIN
+from promptlab.read.reading import Reading, select
+from promptlab.read.sources import find_sources
+from promptlab.schema import kind_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from promptlab.read.sources import Logs
+
+_ATTRS = "promptlab"
+
+
+@dataclass(frozen=True)
+class About:
+    """What is known of a log besides its rows. It travels in a loaded frame's `attrs`, so it is plain JSON."""
+
+    notes: list[str] = field(default_factory=list)
+    """What had to be interpreted or was left out, a sentence each."""
+    files: list[str] = field(default_factory=list)
+    decided_by: list[str] = field(default_factory=list)
+    """Where verdicts came from: passed, checks, score, match or nothing."""
+    origins: list[list[Any]] = field(default_factory=list)
+    """Pairs of a version and the place of its path among those given."""
+    applied: dict[str, Any] = field(default_factory=dict)
+    """What was already done to the rows, so that it is not done twice."""
+
+    def __or__(self, other: About) -> About:
+        def both(key: str) -> list[Any]:
+            return list(dict.fromkeys(getattr(self, key) + getattr(other, key)))
+
+        origins, applied = self.origins or other.origins, self.applied | other.applied
+        return About(both("notes"), both("files"), both("decided_by"), origins, applied)
+
+
+@dataclass(frozen=True)
+class Log:
+    reading: Reading
+    known: About = field(default_factory=About)
+    executor: Executor | None = None
+    steps: tuple[str, ...] = ()
+    tables: Mapping[str, pa.Table] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(column for part in self.reading.parts for column in part.columns))
+
+    @property
+    def about(self) -> About:
+        parts = self.reading.parts
+        files = [str(source.data) for source in self.reading.given if isinstance(source.data, Path)]
+        decided_by = [] if self.known.decided_by else [part.decided_by for part in parts]
+        return About([note for part in parts for note in part.notes], files, decided_by) | self.known
+
+    def query(self, statement: str, **tables: pa.Table) -> pa.Table:
+        """The result of a SELECT from `obs`, the observations, and from any of `tables`."""
+        return select(self.reading.parts, statement, self.steps, **self.tables, **tables)
+
+    def gather(self, reduce: Callable[[Log], pa.Table]) -> tuple[pa.Table, About]:
+        """The rows that `reduce` gives, for the caller to add up: from each file apart, given an executor."""
+        if self.executor and len(self.reading.given) > 1:
+            shards = [replace(self, reading=reading, executor=None) for reading in self.reading.shards()]
+            results = list(self.executor.map(partial(_reduce_shard, reduce), shards))
+            if all(results):
+                tables, abouts = zip(*filter(None, results), strict=True)
+                return pa.concat_tables(tables, promote_options="permissive"), sum_of(abouts)
+        return reduce(self), self.about
+
+    def derive(self, step: str | None = None, known: About | None = None, **tables: pa.Table) -> Log:
+        """This log as `step`, a SELECT from `obs` and `tables` that keeps its columns, changes it."""
+        steps = (*self.steps, step) if step else self.steps
+        return replace(
+            self, steps=steps, known=self.known | (known or About()), tables={**self.tables, **tables}
+        )
+
+    def frame(
+        self, versions: Iterable[str] | None = None, cases: Iterable[str] | None = None
+    ) -> pd.DataFrame:
+        """The observations, or those of some versions and cases, as a plain DataFrame."""
+        import pandas as pd
+
+        where = ["true" if versions is None else f"version IN ({sql.texts(versions)})"]
+        where += [] if cases is None else ["case_id IN (FROM wanted)"]
+        rows = self.query(
+            f"FROM obs WHERE {' AND '.join(where)}", wanted=sql.ids(() if cases is None else cases)
+        )
+        origins = rows.group_by(["version", ORIGIN]).aggregate([]).to_pylist()
+        rows = rows.drop_columns(ORIGIN)
+        if cases is None:
+            bits = ", ".join(f"{expression} AS {name}" for name, expression in KEY_BITS.items())
+            self.check(rows, f"FROM (SELECT version, case_id, {bits} FROM partial GROUP BY ALL)")
+        for index, name in enumerate(rows.column_names):
+            if not kind_of(name):
+                rows = rows.set_column(index, name, _as_numbers(rows[name]))
+        frame = rows.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
+        if (unnumbered := frame["repeat"].isna()).any():
+            case = [frame["version"], frame["case_id"]]
+            after = frame["repeat"].groupby(case).transform("max").fillna(-1)
+            frame["repeat"] = (
+                frame["repeat"].fillna(after + unnumbered.groupby(case).cumsum()).astype("int64")
+            )
+        for flag in {"protected", "cached"} & set(frame):
+            frame[flag] = frame[flag].fillna(False).astype(bool)
+        if "protected" in frame and frame["protected"].any():
+            frame["protected"] = frame["case_id"].isin(frame["case_id"][frame["protected"]].unique())
+        frame.attrs[_ATTRS] = asdict(self.about | About(origins=[list(row.values()) for row in origins]))
+        return frame
+
+    def check(self, partial: pa.Table, keys: str) -> None:
+        """Refuse a log with no rows or with a key twice. `keys` selects each case's `KEY_BITS` from `partial`."""
+        if not partial.num_rows and not self.steps:
+            given = listing(dict.fromkeys(source.given for source in self.reading.given))
+            raise InputError(f"{given} has a header and no rows. Check that the run wrote its results.")
+        twice = sql.run(
+            f"""SELECT version, case_id {keys} GROUP BY version, case_id, block
+               HAVING sum(numbered) > bit_count(bit_or(bits)) ORDER BY ALL LIMIT 1""",
+            {"partial": partial},
+        )
+        for row in twice.to_pylist():
+            raise self.reading.duplicate(**row)
+
+
+KEY_BITS = {
+    "block": "repeat >> 6",
+    "bits": "bit_or(1::UBIGINT << (repeat & 63)::UBIGINT)",
+    "numbered": "count(repeat)",
+}
+"""A case's repeats as one bit each. Fewer bits than rows means a duplicate, and shards' bits combine."""
+
+
+def open_log(
+    logs: Logs | Log, columns: Mapping[str, str], pass_at: float | None, executor: Executor | None = None
+) -> Log:
+    if isinstance(logs, Log):
+        return logs
+    sources = find_sources(logs)
+    settings = {"columns": dict(columns), "pass_at": pass_at}
+    known = sum_of(About(**source.data.attrs.get(_ATTRS, {})) for source in sources if _is_frame(source.data))
+    if len(sources) > 1:
+        known = About(known.notes, known.files)
+    if known.applied.get("reading") == settings:
+        columns, pass_at = {}, None
+    return Log(Reading(sources, columns, pass_at), known | About(applied={"reading": settings}), executor)
+
+
+def sum_of(abouts: Iterable[About]) -> About:
+    total = About()
+    for about in abouts:
+        total |= about
+    return total
+
+
+def _is_frame(data: object) -> bool:
+    return not isinstance(data, Path)
+
+
+def _reduce_shard(reduce: Callable[[Log], pa.Table], shard: Log) -> tuple[pa.Table, About] | None:
+    """None for another tool's file, whose case ids depend on which tasks the other files hold."""
+    return None if any(part.first.native for part in shard.reading.parts) else (reduce(shard), shard.about)
+
+
+def _as_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A text column as numbers, if they spell exactly the same: `007` and `1.10` stay text."""
+    if pa.types.is_large_string(column.type) or pa.types.is_string(column.type):
+        for kind in (pa.int64(), pa.float64()):
+            try:
+                column.slice(0, 100).cast(kind)
+                numbers = column.cast(kind)
+            except pa.ArrowInvalid:
+                continue
+            spelled = sql.run(
+                "SELECT bool_and(text IN (number::VARCHAR, rtrim(rtrim(number::VARCHAR, '0'), '.'))) FROM cells",
+                {"cells": pa.table({"text": column, "number": numbers})},
+            )
+            return numbers if spelled[0][0].as_py() else column
+    return column

@@ -1,0 +1,95 @@
+"""What the user named → the files and frames to read."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from promptlab.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    One: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+    Logs: TypeAlias = One | Iterable[One] | Mapping[str, One]
+
+ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", ".xls", ".eval", ".xml")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    data: Path | pd.DataFrame
+    name: str | None
+    """The version that the user gave it."""
+    origin: int
+    """Its place among the paths given; the files of one folder share it."""
+    given: str
+    """That path as it was written."""
+    folder: str | None = None
+    """The version of rows that carry none, where the file's own name would not tell runs apart."""
+
+
+def find_sources(logs: Logs) -> tuple[Source, ...]:
+    """A file, folder, pattern, `NAME=PATH` or DataFrame; a list of them; or a mapping from versions to them."""
+    named: list[tuple[str | None, One]]
+    if isinstance(logs, Mapping):
+        named = [(str(name), log) for name, log in logs.items()]
+    elif isinstance(logs, str | os.PathLike) or hasattr(logs, "columns"):
+        named = [(None, logs)]
+    else:
+        named = [(None, log) for log in logs]
+    sources: list[Source] = []
+    for origin, (name, log) in enumerate(named):
+        if hasattr(log, "columns"):
+            sources.append(Source(log, name, origin, f"log{origin + 1}"))
+            continue
+        path = os.fspath(log)
+        before, _, after = path.partition("=")
+        if name is None and before and after and "/" not in before and not _files(path):
+            name, path = before, after
+        if not (files := _files(path)):
+            raise InputError(
+                f"{path} holds no logs. Name a file, or a folder with files that end in {', '.join(ENDINGS)}."
+                if Path(path).is_dir()
+                else f"{path} does not exist. Check the path."
+            )
+        sources += [Source(file, name, origin, path) for file in files]
+    if not sources:
+        raise InputError("No log was given. Name a file, a folder or a DataFrame.")
+    return tuple(_with_folders(sources, several=len(named) > 1))
+
+
+def _with_folders(sources: list[Source], several: bool) -> list[Source]:
+    """`old/ new/` are two runs however many files each has, and so are `old/log.csv new/log.csv`."""
+    paths = {source: source.data for source in sources if isinstance(source.data, Path)}
+    namesakes = Counter(path.name for path in set(paths.values()))
+    folders = {s: path.parent.resolve() for s, path in paths.items() if namesakes[path.name] > 1}
+    folders |= {s: Path(s.given).resolve() for s in paths if several and Path(s.given).is_dir()}
+    if not folders:
+        return sources
+    common = os.path.commonpath([folder.parent for folder in set(folders.values())])
+    return [
+        replace(s, folder=folders[s].relative_to(common).as_posix()) if s in folders else s for s in sources
+    ]
+
+
+def _files(given: str) -> list[Path]:
+    path = Path(given).expanduser()
+    matches = [path] if os.path.exists(path) else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH
+    found = (file for match in matches for file in (_inside(match) if match.is_dir() else [match]))
+    return list(dict.fromkeys(found))
+
+
+def _inside(folder: Path) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if file.name.lower().removesuffix(".gz").removesuffix(".zst").endswith(ENDINGS)
+        and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+        and file.is_file()
+    )

@@ -1,0 +1,66 @@
+"""DuckDB, set up so that a query reads only what it names and text is never taken for SQL."""
+
+from __future__ import annotations
+
+import glob
+import os
+import secrets
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from tempfile import gettempdir
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "python_enable_replacements": False,
+    "arrow_large_buffer_size": True,
+}
+
+
+@cache
+def _database(process: int) -> duckdb.DuckDBPyConnection:
+    """Opening one takes longer than most queries. It holds no data, and a forked process gets its own."""
+    spill = Path(gettempdir(), f"promptlab-{secrets.token_hex(8)}")
+    return duckdb.connect(config=_SETTINGS | {"temp_directory": str(spill)})
+
+
+def run(sql: str, tables: Mapping[str, pa.Table] | None = None) -> pa.Table:
+    """The result of one query, which can name any of `tables`."""
+    with _database(os.getpid()).cursor() as connection:
+        connection.execute("SET enable_progress_bar = false; SET max_expression_depth = 100000")
+        for key, table in (tables or {}).items():
+            connection.register(key, table)
+        return connection.sql(sql).to_arrow_table()
+
+
+def name(identifier: str) -> str:
+    return '"' + identifier.replace('"', '""').replace("\0", "") + '"'
+
+
+def text(value: str) -> str:
+    return "'" + value.replace("'", "''").replace("\0", "") + "'"
+
+
+def texts(values: Iterable[str]) -> str:
+    return ", ".join(map(text, values))
+
+
+def trimmed(cell: str) -> str:
+    """Text without outer white space or carriage returns, which vary with the program that saved it."""
+    clean = f"{cell} >= '!' AND NOT ({cell} LIKE '% ' OR suffix({cell}, chr(10)) OR suffix({cell}, chr(9)))"
+    slowly = f"trim(replace({cell}, chr(13), ''), ' ' || chr(10) || chr(9))"
+    return f"CASE WHEN {clean} AND NOT contains({cell}, chr(13)) THEN {cell} ELSE {slowly} END"
+
+
+def paths(files: Iterable[Path]) -> str:
+    """A list of exactly these files: DuckDB would take `r[1].csv` for a pattern."""
+    return f"[{texts(glob.escape(str(file.absolute())) for file in files)}]"
+
+
+def ids(values: Iterable[str]) -> pa.Table:
+    """A one-column table of case ids, to join against."""
+    return pa.table({"case_id": pa.array(list(values), pa.large_string())})

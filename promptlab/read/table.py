@@ -1,0 +1,133 @@
+"""A table as DuckDB sees it, whatever file it came from, before any column has a meaning."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from promptlab.errors import InputError, shorten
+from promptlab.read import sql
+
+REJECTED = "promptlab rejects a value"
+"""What a query raises when it meets a value that a role cannot take."""
+
+
+@dataclass(eq=False)
+class Table:
+    """`scan` names the columns `c0`, `c1`, ..., so that no header can be mistaken for SQL or for another."""
+
+    label: str
+    """What messages call it."""
+    name: str
+    """The version of its rows, unless they say."""
+    headers: tuple[str, ...]
+    types: tuple[str, ...] = ()
+    """Arrow's name for each column's type; empty when all are text."""
+    notes: tuple[str, ...] = ()
+    decimal_comma: bool = False
+    native: bool = False
+    """Whether it is already in the observation columns, with its verdicts decided."""
+
+    def scan(self, tables: Sequence[Any]) -> str:
+        """SQL for the rows of `tables`, which share this one's `kind`, with each row's `file_index`."""
+        raise NotImplementedError
+
+    @property
+    def kind(self) -> Hashable:
+        """Tables of one kind are read in one scan."""
+        return self
+
+    @property
+    def cells(self) -> str:
+        return ", ".join(f"c{index}" for index in range(len(self.headers)))
+
+    def data(self) -> dict[str, pa.Table]:
+        """What `scan` needs registered."""
+        return {}
+
+    def places(self) -> Iterator[str]:
+        """Where each row stands in the file."""
+        return iter(())
+
+    def place(self, row: int) -> str:
+        return f"{self.label}, {next(islice(self.places(), row - 1, None), f'record {row}')}"
+
+    def mend(self) -> None:
+        """After a failed scan: make the table readable, or raise the error that names the fault."""
+
+
+@dataclass(eq=False)
+class Memory(Table):
+    rows: pa.Table = None
+    lines: Sequence[int] = field(default=(), repr=False)
+    unit: str = "row"
+
+    def scan(self, tables: Sequence[Any]) -> str:
+        return f"SELECT *, 0 AS file_index FROM memory_{id(self)}"
+
+    def data(self) -> dict[str, pa.Table]:
+        return {f"memory_{id(self)}": self.rows.rename_columns(self.cells.split(", "))}
+
+    def places(self) -> Iterator[str]:
+        return (f"{self.unit} {line}" for line in self.lines)
+
+
+def from_arrow(label: str, name: str, rows: pa.Table, **more: Any) -> Memory:
+    if not rows.num_rows or not rows.num_columns:
+        raise InputError(f"{label} has no rows. Check that the run finished and wrote its results.")
+    types = tuple(str(kind) for kind in rows.schema.types)
+    return Memory(label, name, tuple(rows.column_names), types, rows=rows, **more)
+
+
+def from_records(label: str, name: str, records: Sequence[Mapping[str, object]], **more: Any) -> Memory:
+    keys = dict.fromkeys(key for record in records for key in record)
+    columns = {_valid(key): text_column(record.get(key) for record in records) for key in keys}
+    return from_arrow(label, name, pa.table(columns), **more)
+
+
+def text_column(values: Iterable[object]) -> pa.Array:
+    """Values of any type as text; lists and mappings as JSON."""
+    cells = [
+        value if value is None or isinstance(value, str) else _json(value).strip('"') for value in values
+    ]
+    try:
+        return pa.array(cells, pa.large_string())
+    except UnicodeEncodeError:  # Half of an emoji, left by an output that was cut.
+        return pa.array([cell and _valid(cell) for cell in cells], pa.large_string())
+
+
+_json = json.JSONEncoder(ensure_ascii=False, default=str, separators=(",", ":")).encode
+
+
+def _valid(text: str) -> str:
+    return text.encode("utf-8", "replace").decode()
+
+
+def query(tables: Sequence[Table], build: Callable[[], str], **more: pa.Table) -> pa.Table:
+    """Run `build()` over `tables`. If DuckDB cannot read them, they get one chance to mend or explain."""
+
+    def attempt() -> pa.Table:
+        return sql.run(build(), more | {key: rows for t in tables for key, rows in t.data().items()})
+
+    try:
+        return attempt()
+    except duckdb.Error as error:
+        if REJECTED in str(error):
+            raise
+    for table in tables:
+        table.mend()
+    try:
+        return attempt()
+    except duckdb.Error as error:
+        if REJECTED in str(error) or isinstance(error, duckdb.ParserException | duckdb.BinderException):
+            raise
+        culprit = next((table for table in tables if table.label in str(error)), tables[0])
+        raise InputError(
+            f"{culprit.label} cannot be read: {shorten(str(error), 300)} Export it again."
+        ) from None

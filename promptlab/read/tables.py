@@ -1,0 +1,101 @@
+"""Any file or DataFrame → tables. The format is recognised by content."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from promptlab.errors import InputError, listing, shorten
+from promptlab.read import sql
+from promptlab.read.files import PARQUET, File, open_file
+from promptlab.read.formats import read_native
+from promptlab.read.json_rows import is_json, read_json
+from promptlab.read.sheets import read_delimited, read_workbook
+from promptlab.read.table import Table, from_arrow, from_records, query, text_column
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(eq=False, kw_only=True)
+class Parquet(Table):
+    file: File
+
+    @property
+    def kind(self) -> Hashable:
+        return self.headers, self.types
+
+    def scan(self, tables: Sequence[Any]) -> str:
+        files = sql.paths(table.file.plain for table in tables)
+        return f"SELECT *, file_index FROM read_parquet({files}, hive_partitioning = false) t({self.cells})"
+
+
+def open_tables(files: Sequence[File], pass_at: float | None = None) -> list[list[Table]]:
+    """The tables of each file: one, but for a workbook with several sheets of cases."""
+    tables = {file: _open(file, pass_at) for file in files}
+    rows = read_json([file for file in files if not tables[file]])
+    return [tables[file] or [rows[file]] for file in files]
+
+
+def _open(file: File, pass_at: float | None) -> list[Table]:
+    if file.head.startswith(PARQUET):
+        return [_parquet(file)]
+    if native := read_native(file, pass_at=pass_at):
+        notes = tuple(f"{file.path}: {note}" for note in native.notes)
+        return [from_records(str(file.path), file.name, native.rows, notes=notes, native=True)]
+    if file.binary:
+        return read_workbook(file)
+    return [] if is_json(file) else [read_delimited(file)]
+
+
+def _parquet(file: File) -> Table:
+    from pyarrow.parquet import read_schema
+
+    try:
+        schema = read_schema(file.plain)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{file.path} is cut off or damaged: {shorten(str(error))} Copy it again.") from None
+    return Parquet(str(file.path), file.name, tuple(schema.names), tuple(map(str, schema.types)), file=file)
+
+
+def from_frame(frame: pd.DataFrame, **more: Any) -> Table:
+    named = [level for level in frame.index.names if level is not None and level not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    columns = [
+        text_column(column.where(column.notna(), None)) if column.dtype == object else pa.array(column)
+        for _, column in frame.items()
+    ]
+    rows = pa.table(columns, names=[str(header) for header in frame.columns])
+    return from_arrow("The DataFrame", "log", rows, lines=range(len(frame)), **more)
+
+
+def read_table(source: str | os.PathLike[str] | pd.DataFrame) -> pd.DataFrame:
+    """A label file, case list or sheet, with its own headers and every value as text.
+
+    `attrs` has its `label`, the `notes` on how it was read, and `place`, which says where a row stands
+    in the file: `place(0)` is the first row's, such as "labels.csv, line 2".
+    """
+    if isinstance(source, str | os.PathLike):
+        table, *others = open_tables([open_file(Path(source))])[0]
+        if others:
+            sheets = listing(sheet.name for sheet in (table, *others))
+            raise InputError(
+                f"{source} has several sheets of cases ({sheets}). Save the one you mean by itself."
+            )
+    else:
+        table = from_frame(source)
+    kept = {i: header for i, header in enumerate(table.headers) if header}
+    if twice := [header for header in kept.values() if table.headers.count(header) > 1]:
+        raise InputError(f"{table.label} has two columns named {twice[0]!r}. Rename or remove one.")
+    cells = ", ".join(f"c{i}::VARCHAR AS c{i}" for i in kept)
+    rows = query([table], lambda: f"SELECT {cells} FROM ({table.scan([table])})")
+    if not rows.num_rows:
+        raise InputError(f"{table.label} has a header and no rows. Check that it is the right file.")
+    frame = rows.rename_columns(list(kept.values())).to_pandas()
+    frame.attrs = {"label": table.label, "notes": table.notes, "place": lambda row: table.place(row + 1)}
+    return frame

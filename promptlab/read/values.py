@@ -1,0 +1,82 @@
+"""A cell → the value of its role, as SQL. Each kind has one rule, for files and DataFrames alike."""
+
+from dataclasses import dataclass
+
+from promptlab.read.sql import texts
+from promptlab.read.table import REJECTED
+from promptlab.schema import BLANK_WORDS, FALSE_WORDS, TRUE_WORDS, UNSCORED_WORDS, Kind
+
+
+@dataclass(frozen=True)
+class Value:
+    """`parsed` is null for a blank cell and for a bad one; `blank` tells them apart."""
+
+    cell: str
+    parsed: str
+    blank: str = "true"
+    remedy: str = ""
+
+    @property
+    def sql(self) -> str:
+        if self.blank == "true":
+            return self.parsed
+        return f"coalesce({self.parsed}, CASE WHEN NOT ({self.blank}) THEN error('{REJECTED}') END)"
+
+    @property
+    def invalid(self) -> str:
+        return f"({self.parsed}) IS NULL AND NOT ({self.blank})"
+
+
+def parse(kind: Kind, cell: str, dtype: str, *, decimal_comma: bool, pass_at: float | None) -> Value:
+    """`dtype` is Arrow's name for the cell's type, so that typed columns skip the trip through text."""
+    text = f"{cell}::VARCHAR"
+    word = f"lower(trim({text}))"
+    blank = f"{cell} IS NULL OR {word} IN ({texts(BLANK_WORDS)})"
+    numeric = dtype.startswith(("int", "uint", "double", "float"))
+    number = f"{cell}::DOUBLE" if numeric else _number(text, decimal_comma)
+    if kind == "text":
+        return Value(cell, f"nullif({text}, '')")
+    if kind == "label":
+        return Value(cell, f"nullif(trim({text}), '')")
+    if kind == "id":
+        return Value(cell, f"nullif(trim({text}), '')", "false", "Fill it in or remove the row")
+    if kind == "number":
+        finite = f"nullif(nullif(nullif({number}, 'nan'), 'inf'), '-inf')"
+        return Value(cell, finite, blank, "Write a plain number, such as 1234.5")
+    if kind == "repeat":
+        if dtype.startswith("int"):
+            return Value(cell, f"{cell}::BIGINT")
+        fraction = f"contains({text}, '.') AND try_cast({text} AS DOUBLE) % 1 <> 0"
+        whole = f"CASE WHEN NOT ({fraction}) THEN try_cast({text} AS BIGINT) END"
+        return Value(cell, whole, blank, "Number the attempts 0, 1, 2")
+    if dtype == "bool":
+        return Value(cell, cell)
+    by_number = f"CASE {number} WHEN 1 THEN true WHEN 0 THEN false END"
+    if kind == "flag":
+        return Value(cell, _words(text, by_number, TRUE_WORDS + ("x",)), blank, "Write true or false")
+    blank += f" OR {word} IN ({texts(UNSCORED_WORDS)})"
+    remedy = "Write pass or fail, or leave it blank for an unscored attempt; for a score, give --pass-at"
+    if pass_at is None:
+        return Value(cell, by_number if numeric else _words(text, by_number), blank, remedy)
+    return Value(
+        cell, f"coalesce(nullif({number}, 'nan') >= {pass_at!r}, {_words(text, 'NULL')})", blank, remedy
+    )
+
+
+def _words(text: str, otherwise: str, true: tuple[str, ...] = TRUE_WORDS) -> str:
+    """The commonest spellings come first, as they need no change of case."""
+    return f"""CASE WHEN {text} = 'true' OR {text} = '1' THEN true WHEN {text} = 'false' OR {text} = '0' THEN false
+        WHEN lower(trim({text})) IN ({texts(true)}) THEN true
+        WHEN lower(trim({text})) IN ({texts(FALSE_WORDS)}) THEN false ELSE {otherwise} END"""
+
+
+def _number(text: str, decimal_comma: bool) -> str:
+    """`1,234` could be either of two numbers, and is refused unless the file uses decimal commas."""
+    bare = f"regexp_replace({text}, '[$€£''\\s\\x{{a0}}\\x{{202f}}]', '', 'g')"
+    ambiguous = "false" if decimal_comma else f"regexp_full_match({bare}, '-?[1-9]\\d{{0,2}},\\d{{3}}')"
+    return f"""coalesce(try_cast({text} AS DOUBLE), try_cast(CASE
+        WHEN {ambiguous} THEN NULL
+        WHEN regexp_full_match({bare}, '-?(\\d+|\\d{{1,3}}(\\.\\d{{3}})+),\\d+([eE][-+]?\\d+)?')
+            THEN replace(replace({bare}, '.', ''), ',', '.')
+        WHEN regexp_full_match({bare}, '-?\\d{{1,3}}(,\\d{{3}})+(\\.\\d+)?') THEN replace({bare}, ',', '')
+        ELSE {bare} END AS DOUBLE))"""

@@ -1,0 +1,1 @@
+"""Results and a policy → a verdict, and the records that keep it honest."""

@@ -1,0 +1,64 @@
+"""Which cases changed, and how many would have by chance. A case has x passes in k scored attempts."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from promptlab.stats.exact import deal, holm, significant, tails
+from promptlab.stats.intervals import Floats, Ints
+
+Flags: TypeAlias = NDArray[np.bool_]
+STATES = ("pass", "unstable", "fail")
+PASS, UNSTABLE, FAIL = range(3)
+CONFIRMING = 3
+"""Attempts on each side that it takes to tell a flip from a coin's."""
+
+
+def state(x: Ints, k: Ints) -> Ints:
+    """An index into `STATES`: a stable pass is at least 90% passes, a stable fail at most 10%."""
+    return np.where(10 * x >= 9 * k, PASS, np.where(10 * x <= k, FAIL, UNSTABLE))
+
+
+def _distinct(*parts: Ints) -> tuple[list[tuple[int, ...]], Ints]:
+    """The distinct tuples among `parts`, and the index of each case's."""
+    index = np.zeros(len(parts[0]), np.int64)
+    for part in parts:
+        index = index * (int(part.max(initial=0)) + 1) + part
+        if index.max(initial=0) >= 1 << 31:
+            index = np.unique(index, return_inverse=True)[1]
+    _, first, index = np.unique(index, return_index=True, return_inverse=True)
+    return list(zip(*(part[first].tolist() for part in parts), strict=True)), index
+
+
+def fisher_drop(xa: Ints, ka: Ints, xb: Ints, kb: Ints) -> Floats:
+    """Fisher's one-sided p-value for each case passing less often on the second side."""
+    tables, index = _distinct(xa + xb, ka, kb, xb)
+    return np.array([deal(*table[:3])[: table[3] + 1].sum() for table in tables], float)[index]
+
+
+def broke(xa: Ints, ka: Ints, xb: Ints, kb: Ints, p: Floats | None = None) -> Flags:
+    """Stable pass to stable fail, or a drop of at least ½ with Fisher's p ≤ 1/20. Swap the sides for fixed."""
+    halved = 2 * (xa * kb - xb * ka) >= ka * kb
+    if p is None:
+        p = np.ones(len(xa))
+        p[halved] = fisher_drop(xa[halved], ka[halved], xb[halved], kb[halved])
+    return np.asarray((state(xa, ka) == PASS) & (state(xb, kb) == FAIL) | halved & significant(p))
+
+
+def dropped(xa: Ints, ka: Ints, xb: Ints, kb: Ints) -> Flags:
+    """A drop of any size whose Fisher p-value survives Holm's adjustment across the cases."""
+    return np.asarray(significant(holm(fisher_drop(xa, ka, xb, kb))))
+
+
+def noise_floor(xa: Ints, ka: Ints, xb: Ints, kb: Ints, breaks: int) -> tuple[float, float]:
+    """The breaks to expect if the versions are alike, and the chance of `breaks` or more."""
+    tables, index = _distinct(xa + xb, ka, kb)
+    variables = []
+    for (passes, first, second), copies in zip(tables, np.bincount(index).tolist(), strict=True):
+        pmf = deal(passes, first, second)
+        x = np.flatnonzero(pmf)
+        breaking = broke(passes - x, np.full(len(x), first), x, np.full(len(x), second), pmf.cumsum()[x])
+        if chance := float(pmf[x][breaking].sum()):
+            variables.append((np.array([1 - chance, chance]), copies))
+    return sum(float(pmf[1]) * copies for pmf, copies in variables), tails(variables, breaks)[1]

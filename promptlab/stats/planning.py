@@ -1,0 +1,50 @@
+"""How much evidence a question takes."""
+
+import math
+
+import numpy as np
+
+from promptlab.stats.intervals import Floats, Ints
+
+_POWER = 2.8016
+"""z for a two-sided 5% test plus z for 80% power."""
+
+
+def variances(xa: Ints, ka: Ints, xb: Ints, kb: Ints) -> tuple[float, float]:
+    """A pilot's ω², how much the change truly varies between cases, and V, the noise of one pair of attempts.
+
+    Without repeats the two cannot be told apart, and all of it counts as ω², which no repeat reduces.
+    """
+    ya, yb = xa / ka, xb / kb
+    total = float(np.var(yb - ya, ddof=1)) if len(xa) > 1 else 0.0
+    repeated = (ka > 1) & (kb > 1)
+    if not repeated.any():
+        return total, 0.0
+    na, nb = (
+        float(np.mean((y * (1 - y) * k)[repeated] / (k[repeated] - 1))) for y, k in ((ya, ka), (yb, kb))
+    )
+    return max(0.0, total - na * float(np.mean(1 / ka)) - nb * float(np.mean(1 / kb))), na + nb
+
+
+def detectable(between: float, within: float, cases: float, repeats: float) -> float:
+    """The smallest true change that a 5% test finds 80% of the time."""
+    return _POWER * math.sqrt((between + within / repeats) / cases) + 1 / (cases * repeats)
+
+
+def cases_needed(between: float, within: float, repeats: float, change: float) -> int:
+    """The fewest cases for which `detectable` is at most `change`: it is a quadratic in 1/√cases."""
+    spread = _POWER * math.sqrt(between + within / repeats)
+    return math.ceil(((spread + math.sqrt(spread**2 + 4 * change / repeats)) / (2 * change)) ** 2)
+
+
+def attempts_to_see(rate: float) -> int:
+    """The attempts after which a failure of this rate has shown itself 95% of the time."""
+    return math.ceil(math.log(0.05) / math.log1p(-rate)) if rate < 1 else 1
+
+
+def all_of(x: Ints, k: Ints, j: int) -> Floats:
+    """The chance that j attempts drawn from a case's k are all among its x: C(x, j) / C(k, j).
+
+    Of the passes this is pass^j; one minus it, of the failures, is pass@j.
+    """
+    return np.asarray(np.prod([np.maximum(x - i, 0) / (k - i) for i in range(j)], axis=0), float)
