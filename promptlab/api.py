@@ -2,63 +2,91 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from promptlab.analysis.counts import count
-from promptlab.errors import InputError
-from promptlab.policy import Policy, PolicyLike, Scope, find_policy
-from promptlab.read.log import Log, open_log
+from promptlab.errors import InputError, unknown
+from promptlab.policy import PolicyLike, Scope, find_policy
+from promptlab.read.log import open_log
+from promptlab.read.roles import role_of
+from promptlab.release.ledger import read_ledger, remembered
+from promptlab.release.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from promptlab.analysis.comparison import Comparison
+    from promptlab.analysis.history import History
     from promptlab.analysis.plan import Plan
     from promptlab.read.sources import Logs
+    from promptlab.release.ledger import Entry
+    from promptlab.release.status import Status
     from promptlab.release.verdict import Verdict
+
+File = str | PathLike[str] | None
 
 
 class Options(TypedDict, total=False):
-    """What every verb that reads a log accepts. All but the first and last override the policy's key."""
+    """What every verb that reads a log accepts. Those from `columns` to `reviews` override the policy's key."""
 
     policy: PolicyLike
     columns: Mapping[str, str] | None
     pass_at: float | None
     scope: Scope | None
+    split: File
+    ledger: File
+    reviews: File
+    held_out: bool
+    override: str | None
+    text: bool
     executor: Executor | None
 
 
-def _open(logs: Logs | Log, options: Options) -> tuple[Log, Policy]:
-    if unknown := set(options) - set(Options.__annotations__):
-        raise TypeError(f"Unknown option {unknown.pop()!r}. Use: {', '.join(Options.__annotations__)}.")
-    keys = {key: value for key, value in options.items() if key not in ("policy", "executor")}
-    policy = find_policy(options.get("policy"), **keys)
-    return open_log(logs, policy.columns, policy.pass_at, options.get("executor")), policy
+def _study(logs: Logs, options: Options) -> Study:
+    keys: dict[str, Any] = dict(options)
+    for key in keys.keys() - Options.__annotations__.keys():
+        raise TypeError(f"Unknown option {key!r}. Use: {', '.join(Options.__annotations__)}.")
+    held_out, override, text = keys.pop("held_out", False), keys.pop("override", None), keys.pop("text", True)
+    executor, policy = keys.pop("executor", None), find_policy(keys.pop("policy", None), **keys)
+    log = open_log(logs, policy.columns, policy.pass_at, executor)
+    # A frame that was loaded with held_out=True holds nothing else.
+    held_out = held_out or bool(policy.split and log.known.applied.get("held_out"))
+    return Study(log, policy, held_out, override, text)
+
+
+def _names(*versions: object) -> list[str | None]:
+    return [None if version is None else str(version) for version in versions]
+
+
+def _several(names: str | Sequence[str] | None) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names or ()
 
 
 def load(logs: Logs, **options: Unpack[Options]) -> pd.DataFrame:
     """The observation table: one row for each attempt at a case by a version.
 
     `logs` is a file, folder, pattern or DataFrame, a list of them, or a mapping from version names to them.
-    What had to be interpreted is listed in `attrs["promptlab"]["notes"]`.
+    What had to be interpreted or was sealed is listed in `attrs["promptlab"]["notes"]`.
     """
-    log, policy = _open(logs, options)
-    frame = log.frame()
-    if policy.protected:
-        frame["protected"] = frame["case_id"].isin(policy.protected) | frame.get("protected", False)
+    study = _study(logs, options)
+    frame = replace(study.shown(), text=study.text).frame()
+    if study.policy.protected:
+        frame["protected"] = frame["case_id"].isin(study.policy.protected) | frame.get("protected", False)
     return frame
 
 
-def rates(logs: Logs, by: str | Sequence[str] = (), **options: Unpack[Options]) -> pd.DataFrame:
-    """Each version's pass rate, for each value of `by`: the mean of its cases' rates, with Wilson's 95% bounds."""
+def rates(logs: Logs, by: str | Sequence[str] | None = None, **options: Unpack[Options]) -> pd.DataFrame:
+    """Each version's pass rate for each value of `by`: the mean of its cases' rates, with Wilson's 95% bounds."""
     from promptlab.analysis.rates import rates
 
-    log, policy = _open(logs, options)
-    return rates(log, [by] if isinstance(by, str) else by or (), policy)
+    study = _study(logs, options)
+    return rates(study.shown(), _several(by), study.policy)
 
 
 def compare(
@@ -71,29 +99,13 @@ def compare(
 ) -> Comparison:
     """What changed from `baseline` to `candidate`. `rerun` is the baseline run again, to measure noise.
 
-    Given paths rather than a loaded frame, it holds only per-case counts in memory.
+    With no baseline, the last accepted release is one. Given paths, only per-case counts are held in memory.
     """
-    log, policy = _open(logs, options)
-    return _compare(
-        log, policy, *(None if name is None else str(name) for name in (baseline, candidate, rerun))
-    )
+    baseline, candidate, rerun = _names(baseline, candidate, rerun)
+    return _study(logs, options).compare(baseline, candidate, rerun)
 
 
-def _compare(
-    log: Log, policy: Policy, baseline: str | None, candidate: str | None, rerun: str | None
-) -> Comparison:
-    counts = count(log)
-
-    from promptlab.analysis.comparison import Comparison
-    from promptlab.analysis.sides import choose_versions
-    from promptlab.release.verdict import check_names
-
-    baseline, candidate = choose_versions(counts, baseline, candidate, rerun)
-    check_names(policy, counts)
-    return Comparison(baseline, candidate, rerun, policy, log, counts)
-
-
-def gate(diff: Comparison, policy: Policy | str | PathLike[str] | None = None) -> Verdict:
+def gate(diff: Comparison, policy: PolicyLike = None) -> Verdict:
     """The verdict on a comparison, by the policy that it was made under.
 
     Given another `policy`, the comparison is first made again under that one.
@@ -106,8 +118,12 @@ def gate(diff: Comparison, policy: Policy | str | PathLike[str] | None = None) -
             raise InputError(
                 f"{other.name} reads the log differently. Pass it to load or compare as policy=."
             )
-        other = replace(other, columns=made.columns, pass_at=made.pass_at)
-        diff = _compare(diff.log, other, diff.baseline, diff.candidate, diff.rerun)
+        kept = {key: getattr(other, key) or getattr(made, key) for key in ("split", "ledger", "reviews")}
+        assert isinstance(diff.study, Study)
+        study = replace(diff.study, policy=replace(other, columns=made.columns, pass_at=made.pass_at, **kept))
+        diff = study.compare(
+            diff.baseline and diff.baseline.removesuffix(" (accepted)"), diff.candidate, diff.rerun
+        )
     return judge(diff)
 
 
@@ -116,3 +132,106 @@ def plan(diff: Comparison, *, change: float = 0.05, failure_rate: float = 0.05) 
     from promptlab.analysis.plan import plan
 
     return plan(diff, change, failure_rate)
+
+
+def accept(
+    logs: Logs,
+    *,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    rerun: str | None = None,
+    reason: str | None = None,
+    **options: Unpack[Options],
+) -> Entry:
+    """Store `candidate` as the baseline of later comparisons. One that the gate stops needs a `reason`."""
+    from promptlab.release.accepting import accept
+
+    study = _study(logs, options)
+    if study.held_out:
+        raise InputError("A release is accepted on its dev cases. Leave out --held-out.")
+    baseline, candidate, rerun = _names(baseline, candidate, rerun)
+    return accept(study, gate(study.compare(baseline, candidate, rerun, portable=True)), reason)
+
+
+def history(
+    logs: Logs | None = None, *, versions: Sequence[str] | None = None, **options: Unpack[Options]
+) -> History:
+    """The accepted releases over time or, given `logs`, their `versions` side by side."""
+    from promptlab.analysis.history import history
+    from promptlab.release.baselines import accepted_counts
+
+    if logs is None:
+        keys = {key: options.get(key) for key in ("scope", "split", "ledger")}
+        policy = find_policy(options.get("policy"), **keys)
+        counts, known = accepted_counts(policy)
+    else:
+        study = _study(logs, options)
+        policy, counts = study.policy, count(study.shown(versions or None))
+        first = {version: origin for version, origin in sorted(counts.about.origins, reverse=True)}
+        known = sorted(counts.versions, key=lambda version: (first.get(version, 0), _naturally(version)))
+    for version in set(versions or ()).difference(known):
+        raise unknown("version", version, known, "The ledger" if logs is None else "The log")
+    return history(counts, list(dict.fromkeys(versions or known)), policy, releases=logs is None)
+
+
+def _naturally(name: str) -> list[str]:
+    """So that v10 follows v9."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+
+def split(
+    cases: Logs,
+    by: str | Sequence[str] | None = None,
+    *,
+    ratio: float = 0.7,
+    seed: int = 11,
+    version: str | None = None,
+    extend: File = None,
+    retire: bool = False,
+    policy: PolicyLike = None,
+    columns: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """case_id, split (`dev` or `held_out`) and stratum, with `ratio` of the cases in dev.
+
+    `cases` is a case list, label file or log; `version` says whose results `by` means. `extend` is a split
+    file whose cases stay put; with `retire`, its held-out cases go to dev and new cases take their place.
+    What could not be balanced is listed in `attrs["notes"]`.
+    """
+    from promptlab.release import splits
+
+    rules = find_policy(policy, columns=columns)
+    log = open_log(cases, rules.columns, rules.pass_at, judged=False)
+    table = splits.case_table(log, _several(by), version)
+    earlier = splits.read_split(Path(extend)) if extend else {}
+    if retire:
+        if not extend or table["case_id"].isin(earlier).all():
+            raise InputError(
+                "Retiring held-out cases takes the earlier split, and new cases to replace them."
+            )
+        earlier = dict.fromkeys(earlier, splits.DEV)
+    protected = {*rules.protected, *remembered(read_ledger(rules.ledger_path))}
+    return splits.divide(table, ratio, seed, protected, earlier)
+
+
+def ledger(
+    cases: Logs | None = None,
+    by: str | Sequence[str] | None = None,
+    *,
+    policy: PolicyLike = None,
+    split: File = None,
+    ledger: File = None,
+    columns: Mapping[str, str] | None = None,
+) -> Status:
+    """The ledger's entries and the held-out cases' wear. Given `cases`, also the split's balance on `by`."""
+    from promptlab.release.splits import case_table, is_result
+    from promptlab.release.status import status
+
+    rules = find_policy(policy, split=split, ledger=ledger, columns=columns)
+    for column in (column for column in _several(by) if is_result(role_of(column))):
+        raise InputError(
+            f"A balance by {column} would show held-out results. Use a column that describes the cases."
+        )
+    if not cases:
+        return status(rules, None)
+    log = open_log(cases, rules.columns, rules.pass_at, judged=False)
+    return status(rules, case_table(log, _several(by) or [c for c in log.columns if c == "family"], None))

@@ -4,6 +4,5 @@ from importlib import import_module
 
 
 class Displayed:
-    def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, object], dict[str, object]]:
-        bundle: tuple[dict[str, object], dict[str, object]] = import_module("promptlab.view").bundle(self)
-        return bundle
+    def _repr_html_(self) -> str:
+        return str(import_module("promptlab.view.show").glance(self).html())

@@ -4,7 +4,6 @@ These are plain dataclasses, so that pydantic is imported only when there is a f
 """
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -22,7 +21,7 @@ Budgeted = Literal[
     "cost", "input_tokens", "output_tokens", "retries", "latency_ms", "latency_median", "latency_p95"
 ]
 DEFAULT_FILE = Path("promptlab.toml")
-_PATHS = ("split", "ledger", "baseline", "calibration", "reviews")
+_PATHS = ("split", "ledger", "calibration", "reviews")
 
 
 class _Table:
@@ -93,7 +92,6 @@ class _Keys(_Table):
     columns: dict[str, str] = field(default_factory=dict)
     split: Path | None = None
     ledger: Path | None = None
-    baseline: Path | None = None
     calibration: Path | None = None
     reviews: Path | None = None
     thresholds: Limits = Limits()
@@ -110,6 +108,13 @@ class Policy(_Keys):
     """A policy file's keys, and `path`, the file. `Policy()` is the default rules alone."""
 
     path: Path | None = None
+    given: dict[str, Any] = field(default_factory=dict, compare=False)
+    """The keys that options overrode."""
+
+    @property
+    def ledger_path(self) -> Path:
+        """As set, else beside the split, else beside the policy."""
+        return self.ledger or (self.split or self.path or DEFAULT_FILE).with_name("ledger.jsonl")
 
     @property
     def name(self) -> str:
@@ -128,11 +133,10 @@ def find_policy(policy: PolicyLike = None, **overrides: Any) -> Policy:
         policy = _read(Path(policy or DEFAULT_FILE)) if policy or DEFAULT_FILE.exists() else Policy()
     given = {key: value for key, value in overrides.items() if value is not None}
     given |= {key: Path(given[key]) for key in _PATHS if key in given}
-    if isinstance(given.get("columns"), Mapping):
-        given["columns"] = policy.columns | dict(given["columns"])
     if given.get("scope", "fixed") not in ("population", "fixed"):
         raise InputError(f"There is no scope {given['scope']!r}. Use 'population' or 'fixed'.")
-    return replace(policy, **given)
+    columns = policy.columns | dict(given.get("columns", {}))
+    return replace(policy, **given | {"columns": columns}, given=policy.given | given)
 
 
 def _read(path: Path) -> Policy:

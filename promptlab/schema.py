@@ -46,6 +46,8 @@ KEY = ("version", "case_id", "repeat")
 MEASURES = tuple(name for name, role in ROLES.items() if role.kind == "number")
 CHECK, PIN = "check_", "pin_"
 
+ORIGIN = "promptlab_origin"
+"""While a log is read, the column that says which of the paths given a row came from."""
 MISSING = "missing from the log"
 """The `error` of an attempt that its file promised and does not hold."""
 

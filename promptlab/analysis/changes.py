@@ -47,6 +47,10 @@ class Pair:
         xa, ka, xb, kb = (side[name].to_numpy() for side in (a, b) for name in names)
         return cls(xa, ka, xb, kb, groups)
 
+    def alone(self) -> "Pair":
+        """The candidate with no baseline."""
+        return Pair(0 * self.xa, 0 * self.ka, self.xb, self.kb, self.groups)
+
     @cached_property
     def both(self) -> Flags:
         return (self.ka > 0) & (self.kb > 0)

@@ -29,6 +29,12 @@ class Comparison(Displayed):
     policy: Policy
     log: Log
     totals: Counts
+    remembered: frozenset[str] = frozenset()
+    """Cases that accepted releases protected."""
+    guarded: Comparison | None = None
+    """For held-out cases: the same versions on the dev cases, where the protected ones are."""
+    study: object = None
+    """What made it, so that `gate` can make it again under another policy."""
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
@@ -221,7 +227,7 @@ class Comparison(Displayed):
 
     @cached_property
     def _protected(self) -> set[str]:
-        return protected_ids(self.totals, self.policy)
+        return protected_ids(self.totals, self.policy) | self.remembered
 
     @cached_property
     def _ids(self) -> pd.Series:

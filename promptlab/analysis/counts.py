@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,13 +12,13 @@ import pyarrow as pa
 from promptlab.errors import InputError
 from promptlab.read import sql
 from promptlab.read.log import KEY_BITS, About, Log
-from promptlab.read.part import ORIGIN
-from promptlab.schema import CHECK, MEASURES, MISSING, PIN
+from promptlab.schema import CHECK, MEASURES, MISSING, ORIGIN, PIN
 
 if TYPE_CHECKING:
     import pandas as pd
 
 UNTYPED = "(no type)"
+TABLES = ("cases", "failures", "pins", "latency")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,27 @@ class Counts:
     @property
     def versions(self) -> list[str]:
         return sorted(self.cases["version"].unique())
+
+    def of(self, version: str) -> Counts:
+        tables = {name: getattr(self, name) for name in TABLES}
+        return replace(self, **{name: table[table["version"] == version] for name, table in tables.items()})
+
+    def only(self, cases: Iterable[str], inside: bool) -> Counts:
+        """With just these cases, or without them. Latencies are of dev cases, so are dropped with those."""
+        ids = list(cases)
+        own, failures = (table[table["case_id"].isin(ids) == inside] for table in (self.cases, self.failures))
+        return replace(self, cases=own, failures=failures, latency=self.latency.iloc[: 0 if inside else None])
+
+    def plus(self, other: Counts | None) -> Counts:
+        """With the counts of other versions, or of other cases."""
+        import pandas as pd
+
+        if other is None:
+            return self
+        tables = {
+            name: pd.concat([getattr(self, name), getattr(other, name)], ignore_index=True) for name in TABLES
+        }
+        return Counts(**tables, about=self.about | other.about)
 
     def named(self, prefix: str) -> list[str]:
         """The checks, for `passes:`, or the measures, for `total:`."""

@@ -26,6 +26,7 @@ class Plan(Displayed):
     """V: the noise of one pair of attempts."""
     assumed: str | None
     """What stands in for evidence that the pilot lacks."""
+    detectable: float
     change: float
     options: pd.DataFrame
     """repeats, detectable (with the pilot's cases), cases_needed (to detect `change`)."""
@@ -36,6 +37,7 @@ class Plan(Displayed):
     """Attempts at one case to see a failure of `failure_rate` at least once, 95% of the time."""
     reliability: pd.DataFrame
     """version, k, pass_at_k (any of k attempts passes), pass_hat_k (all do), over cases with k attempts."""
+    notes: list[str]
 
 
 def plan(diff: Comparison, change: float, failure_rate: float) -> Plan:
@@ -80,8 +82,8 @@ def plan(diff: Comparison, change: float, failure_rate: float) -> Plan:
         if j <= k.max()
     ]
     return Plan(
-        cases, repeats, between, within, assumed, change,
+        cases, repeats, between, within, assumed, planning.detectable(between, within, cases, repeats), change,
         pd.DataFrame(options, columns=["repeats", "detectable", "cases_needed"]), next(enough, None),
         failure_rate, planning.attempts_to_see(failure_rate),
-        pd.DataFrame(reliability, columns=["version", "k", "pass_at_k", "pass_hat_k"]),
+        pd.DataFrame(reliability, columns=["version", "k", "pass_at_k", "pass_hat_k"]), diff.about.notes,
     )  # fmt: skip

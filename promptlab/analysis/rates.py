@@ -7,17 +7,18 @@ import pandas as pd
 
 from promptlab.analysis.counts import count
 from promptlab.analysis.sides import as_scored, group_codes, protected_ids
-from promptlab.errors import unknown
 from promptlab.policy import Policy
 from promptlab.read.log import Log
-from promptlab.read.part import ORIGIN
-from promptlab.read.roles import find, role_of
+from promptlab.read.roles import column_named
 from promptlab.stats import paired
 
 
 def rates(log: Log, by: Sequence[str], policy: Policy) -> pd.DataFrame:
-    columns = [column for column in log.columns if column != ORIGIN]
-    by = [column for column in dict.fromkeys(_column(name, columns) for name in by) if column != "version"]
+    by = [
+        column
+        for column in dict.fromkeys(column_named(name, log.columns, "The log") for name in by)
+        if column != "version"
+    ]
     counts = count(
         log, by=[column for column in by if column not in ("case_id", "family", "group", "protected")]
     )
@@ -42,9 +43,3 @@ def rates(log: Log, by: Sequence[str], policy: Policy) -> pd.DataFrame:
     table = table.reset_index().rename(columns=lambda name: name.removeprefix("by:"))
     table.attrs = {"scope": policy.scope, "policy": policy.name, "notes": counts.about.notes}
     return table
-
-
-def _column(name: str, columns: list[str]) -> str:
-    if column := find(name, columns) or find(role_of(name), columns):
-        return column
-    raise unknown("column", name, columns, "The log")

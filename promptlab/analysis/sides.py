@@ -17,9 +17,12 @@ _LABELS = ("version", "case_id", "family", "group", "protected", "input")
 
 
 def choose_versions(
-    counts: Counts, baseline: str | None, candidate: str | None, rerun: str | None
+    counts: Counts, baseline: str | None, candidate: str | None, rerun: str | None, accepted: bool
 ) -> tuple[str | None, str]:
-    """The baseline and the candidate: as named, or where the log leaves no doubt."""
+    """The baseline and the candidate: as named, or where the log leaves no doubt.
+
+    `accepted` says that a stored release can stand in for the baseline.
+    """
     versions = counts.versions
     named = [version for version in (baseline, candidate, rerun) if version is not None]
     for version in named:
@@ -36,7 +39,7 @@ def choose_versions(
             baseline, candidate = rest
         elif len(rest) == len(origins) == len(dict(origins)) == 2:
             baseline, candidate = (version for _, version in origins)
-    if candidate is None or (rerun is not None and baseline is None):
+    if candidate is None or (rerun is not None and baseline is None and not accepted):
         raise InputError(
             f"The log has the versions {listing(versions, 20)}. "
             "Say which to compare with --baseline and --candidate."
@@ -52,6 +55,9 @@ def as_scored(cases: pd.DataFrame, policy: Policy) -> pd.DataFrame:
 
 
 def protected_ids(counts: Counts, policy: Policy) -> set[str]:
+    """A case is protected if any version, or the policy, says so. None is among the held-out ones."""
+    if counts.about.applied.get("held_out"):
+        return set()
     flagged = (
         counts.cases["case_id"][counts.cases["protected"].eq(True)] if "protected" in counts.cases else ()
     )

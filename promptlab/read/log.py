@@ -13,10 +13,9 @@ import pyarrow as pa
 
 from promptlab.errors import InputError, listing
 from promptlab.read import sql
-from promptlab.read.part import ORIGIN
 from promptlab.read.reading import Reading, select
 from promptlab.read.sources import find_sources
-from promptlab.schema import kind_of
+from promptlab.schema import ORIGIN, kind_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,10 +54,17 @@ class Log:
     executor: Executor | None = None
     steps: tuple[str, ...] = ()
     tables: Mapping[str, pa.Table] = field(default_factory=dict)
+    text: bool = True
+    """If not, no query sees a column that could hold an input, an output or a reason."""
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(column for part in self.reading.parts for column in part.columns))
+        columns = dict.fromkeys(column for part in self.reading.parts for column in part.columns)
+        return [
+            c
+            for c in columns
+            if self.text or c == ORIGIN or (kind_of(c) not in (None, "text") and c != "error")
+        ]
 
     @property
     def about(self) -> About:
@@ -69,7 +75,8 @@ class Log:
 
     def query(self, statement: str, **tables: pa.Table) -> pa.Table:
         """The result of a SELECT from `obs`, the observations, and from any of `tables`."""
-        return select(self.reading.parts, statement, self.steps, **self.tables, **tables)
+        hiding = () if self.text else (f"SELECT {', '.join(map(sql.name, self.columns))} FROM obs",)
+        return select(self.reading.parts, statement, self.steps + hiding, **self.tables, **tables)
 
     def gather(self, reduce: Callable[[Log], pa.Table]) -> tuple[pa.Table, About]:
         """The rows that `reduce` gives, for the caller to add up: from each file apart, given an executor."""
@@ -144,10 +151,12 @@ KEY_BITS = {
 
 
 def open_log(
-    logs: Logs | Log, columns: Mapping[str, str], pass_at: float | None, executor: Executor | None = None
+    logs: Logs,
+    columns: Mapping[str, str],
+    pass_at: float | None,
+    executor: Executor | None = None,
+    judged: bool = True,
 ) -> Log:
-    if isinstance(logs, Log):
-        return logs
     sources = find_sources(logs)
     settings = {"columns": dict(columns), "pass_at": pass_at}
     known = sum_of(About(**source.data.attrs.get(_ATTRS, {})) for source in sources if _is_frame(source.data))
@@ -155,7 +164,9 @@ def open_log(
         known = About(known.notes, known.files)
     if known.applied.get("reading") == settings:
         columns, pass_at = {}, None
-    return Log(Reading(sources, columns, pass_at), known | About(applied={"reading": settings}), executor)
+    return Log(
+        Reading(sources, columns, pass_at, judged), known | About(applied={"reading": settings}), executor
+    )
 
 
 def sum_of(abouts: Iterable[About]) -> About:

@@ -6,23 +6,21 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pyarrow as pa
 
-from promptlab.errors import InputError, listing, shorten
+from promptlab.errors import InputError, listing
 from promptlab.read import sql
 from promptlab.read.roles import resolve
 from promptlab.read.table import Table, query
 from promptlab.read.values import Value, parse
-from promptlab.schema import CHECK, ROLES, Kind, kind_of, normal
-
-ORIGIN = "promptlab_origin"
-"""A column that says which of the paths given a row came from."""
+from promptlab.schema import CHECK, ORIGIN, ROLES, Kind, kind_of, normal
+from promptlab.spreadsheet import ESCAPED
 
 
 class Part:
-    """`name` is the version that the user gave these tables, if any."""
+    """`name` is the version that the user gave these tables, if any. A case list is not `judged`."""
 
     def __init__(
         self, tables: Sequence[Table], name: str | None, origin: int, columns: Mapping[str, str],
-        pass_at: float | None, by_task: bool,
+        pass_at: float | None, by_task: bool, judged: bool,
     ) -> None:  # fmt: skip
         self.tables, self.first, self.name = tables, tables[0], name
         self.roles = resolve(self.first.headers, self.first.label, columns, native=self.first.native)
@@ -41,7 +39,9 @@ class Part:
             task = self._cell("task")[0]
             fields["case_id"] = f"concat({task} || '/', {fields['case_id']})"
             fields.setdefault("family", task)
-        self._variants = self._verdicts(fields)
+        self._variants = (
+            self._verdicts(fields) if judged else [{"passed": fields.get("passed", "NULL::BOOLEAN")}]
+        )
         ordered = {role: fields.get(role, "") for role in ROLES if role in fields or role == "passed"}
         self._fields = ordered | fields | dict(self._others(columns, fields)) | {ORIGIN: str(origin)}
         self._note_spellings(columns)
@@ -74,11 +74,8 @@ class Part:
             for row in found.to_pylist():
                 (header, value), cell = self._checks[row["i"]], row["cells"][row["i"]] or ""
                 role = next((role for role, name in self.roles.items() if name == header), "passed")
-                raise InputError(
-                    f"{table.place(row['n'])}: {header} is {repr(shorten(cell)) if cell.strip() else 'blank'}. "
-                    f"{value.remedy}."
-                    + (f" If that is the wrong column, use --column {role}=NAME." if header != role else "")
-                )
+                more = f" If that is the wrong column, use --column {role}=NAME." if header != role else ""
+                raise value.error(table.place(row["n"]), header, cell, more)
 
     def _verdicts(self, fields: dict[str, str]) -> list[dict[str, str]]:
         """What decides `passed`. A wide table has one answer, and so one SELECT, for each version."""
@@ -129,7 +126,9 @@ class Part:
         taken = {*fields, *ROLES, ORIGIN}
         by_hand = {normal(name) for name in chosen.values()} - set(fields)
         for index, header in enumerate(self.first.headers):
-            if header and (header not in self.roles.values() or normal(header) in by_hand):
+            if header not in ("", ESCAPED) and (
+                header not in self.roles.values() or normal(header) in by_hand
+            ):
                 name = f"original_{header}" if kind_of(normal(header)) else header
                 while name.lower() in taken:
                     name += "_"

@@ -15,17 +15,24 @@ from promptlab.errors import InputError
 from promptlab.read import sql
 from promptlab.read.files import open_file
 from promptlab.read.formats import is_companion
-from promptlab.read.part import ORIGIN, Part
+from promptlab.read.part import Part
 from promptlab.read.sources import Source
 from promptlab.read.table import Memory, Table, query
 from promptlab.read.tables import from_frame, open_tables
+from promptlab.schema import ORIGIN
 
 
 class Reading:
     """Files are opened when first needed, and once."""
 
-    def __init__(self, sources: Sequence[Source], columns: Mapping[str, str], pass_at: float | None) -> None:
-        self.given, self.columns, self.pass_at = sources, columns, pass_at
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        columns: Mapping[str, str],
+        pass_at: float | None,
+        judged: bool = True,
+    ) -> None:
+        self.given, self.columns, self.pass_at, self.judged = sources, columns, pass_at, judged
         self._tables: dict[Source, list[Table]] = {}
 
     @cached_property
@@ -118,7 +125,7 @@ class Reading:
                     tasks[name or own].update(table.rows["task"].unique().to_pylist())
         by_task = any(len(found) > 1 for found in tasks.values())
         return [
-            Part(tables, name, origin, self.columns, self.pass_at, by_task)
+            Part(tables, name, origin, self.columns, self.pass_at, by_task, self.judged)
             for (origin, name, _), tables in kinds.items()
         ]
 

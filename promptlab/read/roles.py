@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from promptlab.errors import InputError, listing, unknown
-from promptlab.schema import CHECK, PIN, ROLES, kind_of, normal
+from promptlab.schema import CHECK, ORIGIN, PIN, ROLES, kind_of, normal
 
 _DESCRIPTIVE = ("family", "protected", "group", "error_type")
 
@@ -13,6 +13,14 @@ def find(name: str, headers: Sequence[str]) -> str | None:
     """The header that `name` means: itself, else the only one that differs in case or punctuation."""
     alike = [header for header in headers if normal(header) == normal(name)]
     return name if name in headers else alike[0] if len(alike) == 1 else None
+
+
+def column_named(name: str, columns: Iterable[str], where: object) -> str:
+    """The column that a user means by `name`, in any usual spelling."""
+    headers = [column for column in columns if column != ORIGIN]
+    if column := find(name, headers) or find(role_of(name), headers):
+        return column
+    raise unknown("column", name, headers, str(where))
 
 
 def resolve(

@@ -19,6 +19,7 @@ from promptlab.read import sql
 from promptlab.read.files import MAX_RECORD, ZIP, File, check_expansion, open_file
 from promptlab.read.table import Table, from_arrow, text_column
 from promptlab.schema import ROLES, normal
+from promptlab.spreadsheet import ESCAPED, FORMULA
 
 _CASE_HEADERS = {"case_id", *ROLES["case_id"].aliases.split()}
 _TOP = 30
@@ -71,8 +72,12 @@ class Delimited(Table):
             layout = f"skip = {self.top}, buffer_size = {8 << 20}"
         columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(len(self.headers)))
         header_again = " AND ".join(f"c{i} = {sql.text(h)}" for i, h in enumerate(self.headers) if h)
+        restored = ", ".join(
+            f"regexp_replace(c{i}, {sql.text(f'^{chr(39)}({FORMULA})')}, '\\1') AS c{i}"
+            for i in range(len(self.headers))
+        )
         return f"""
-            SELECT *, file_index FROM read_csv({files}, columns = {{{columns}}}, auto_detect = false,
+            SELECT {restored if ESCAPED in self.headers else "*"}, file_index FROM read_csv({files}, columns = {{{columns}}}, auto_detect = false,
                 header = false, delim = {sql.text(self.delimiter)}, quote = '"', escape = '"',
                 compression = 'none', hive_partitioning = false, {layout})
             WHERE CASE WHEN {header_again} THEN false WHEN c0 >= '!' THEN true

@@ -17,6 +17,9 @@ from promptlab.read.formats import read_native
 from promptlab.read.json_rows import is_json, read_json
 from promptlab.read.sheets import read_delimited, read_workbook
 from promptlab.read.table import Table, from_arrow, from_records, query, text_column
+from promptlab.read.values import parse
+from promptlab.schema import Kind
+from promptlab.spreadsheet import ESCAPED
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,7 +92,7 @@ def read_table(source: str | os.PathLike[str] | pd.DataFrame) -> pd.DataFrame:
             )
     else:
         table = from_frame(source)
-    kept = {i: header for i, header in enumerate(table.headers) if header}
+    kept = {i: header for i, header in enumerate(table.headers) if header not in ("", ESCAPED)}
     if twice := [header for header in kept.values() if table.headers.count(header) > 1]:
         raise InputError(f"{table.label} has two columns named {twice[0]!r}. Rename or remove one.")
     cells = ", ".join(f"c{i}::VARCHAR AS c{i}" for i in kept)
@@ -97,5 +100,23 @@ def read_table(source: str | os.PathLike[str] | pd.DataFrame) -> pd.DataFrame:
     if not rows.num_rows:
         raise InputError(f"{table.label} has a header and no rows. Check that it is the right file.")
     frame = rows.rename_columns(list(kept.values())).to_pandas()
-    frame.attrs = {"label": table.label, "notes": table.notes, "place": lambda row: table.place(row + 1)}
+    frame.attrs = {
+        "label": table.label,
+        "notes": table.notes,
+        "decimal_comma": table.decimal_comma,
+        "place": lambda row: table.place(row + 1),
+    }
     return frame
+
+
+def read_column(table: pd.DataFrame, header: str, kind: Kind, pass_at: float | None = None) -> pd.Series:
+    """A column of `read_table`'s result as verdicts, flags, numbers or ids, by the same rules as a log's."""
+    import pandas as pd
+
+    value = parse(kind, "cell", "string", decimal_comma=table.attrs["decimal_comma"], pass_at=pass_at)
+    cells = pa.table({"cell": pa.array(table[header], pa.large_string())})
+    rows = sql.run(f"SELECT {value.parsed} AS value, {value.invalid} AS bad FROM cells", {"cells": cells})
+    found = rows.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get).set_index(table.index)
+    for row in found.index[found["bad"].fillna(False)][:1]:
+        raise value.error(table.attrs["place"](row), header, table[header].fillna("")[row])
+    return found["value"].rename(header)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from promptlab.errors import InputError, shorten
 from promptlab.read.sql import texts
 from promptlab.read.table import REJECTED
 from promptlab.schema import BLANK_WORDS, FALSE_WORDS, TRUE_WORDS, UNSCORED_WORDS, Kind
@@ -22,6 +23,10 @@ class Value:
             return self.parsed
         return f"coalesce({self.parsed}, CASE WHEN NOT ({self.blank}) THEN error('{REJECTED}') END)"
 
+    def error(self, place: str, header: str, cell: str, more: str = "") -> InputError:
+        found = repr(shorten(cell)) if cell.strip() else "blank"
+        return InputError(f"{place}: {header} is {found}. {self.remedy}.{more}")
+
     @property
     def invalid(self) -> str:
         return f"({self.parsed}) IS NULL AND NOT ({self.blank})"
@@ -41,7 +46,7 @@ def parse(kind: Kind, cell: str, dtype: str, *, decimal_comma: bool, pass_at: fl
     if kind == "id":
         return Value(cell, f"nullif(trim({text}), '')", "false", "Fill it in or remove the row")
     if kind == "number":
-        finite = f"nullif(nullif(nullif({number}, 'nan'), 'inf'), '-inf')"
+        finite = f"CASE WHEN isfinite({number}) THEN {number} END"
         return Value(cell, finite, blank, "Write a plain number, such as 1234.5")
     if kind == "repeat":
         if dtype.startswith("int"):

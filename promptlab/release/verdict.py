@@ -7,6 +7,7 @@ from promptlab.analysis.counts import Counts
 from promptlab.display import Displayed
 from promptlab.errors import unknown
 from promptlab.policy import Policy
+from promptlab.read.log import Log
 from promptlab.release.finding import LEVELS, Finding, Level
 from promptlab.release.rules import RULES
 from promptlab.schema import MEASURES
@@ -42,12 +43,19 @@ def judge(diff: Comparison) -> Verdict:
     return Verdict(findings[0].level if findings else "pass", tuple(findings), diff)
 
 
-def check_names(policy: Policy, counts: Counts) -> None:
+def check_names(policy: Policy, counts: Counts, log: Log) -> None:
     """Refuse a policy that names what the log lacks: a misspelt name would guard nothing."""
     change, limits = policy.change, (policy.thresholds, policy.allowed_drop)
     cases = [*policy.protected, *(case for patch in change.patches for case in patch.cases)]
-    families = counts.cases["family"].dropna().unique().tolist() if "family" in counts.cases else []
-    ids = counts.cases["case_id"].unique().tolist() if cases or change.targets else []
+    tables = [counts.cases, *([log.tables["outside"].to_pandas()] if "outside" in log.tables else [])]
+    families = [name for table in tables if "family" in table for name in table["family"].dropna().unique()]
+    ids = (
+        [case for table in tables for case in table["case_id"].unique().tolist()]
+        if cases or change.targets
+        else []
+    )
+    if counts.about.applied.get("held_out"):  # Its log need not hold the dev cases that the policy names.
+        ids += [*cases, *change.targets]
     measures = [name if name in MEASURES else "latency_ms" for name in policy.budgets]
     for kind, names, known in (
         ("family", [name for limit in limits for name in limit.family], families),
@@ -61,4 +69,4 @@ def check_names(policy: Policy, counts: Counts) -> None:
         ("measure", measures, counts.named("total:")),
     ):
         for name in sorted(set(names).difference(known)):
-            raise unknown(kind, name, sorted(known), f"{policy.name} names what is not there: the log")
+            raise unknown(kind, name, sorted(set(known)), f"{policy.name} names what is not there: the log")

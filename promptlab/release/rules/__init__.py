@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from promptlab.analysis.comparison import Comparison
 from promptlab.release.finding import Findings
-from promptlab.release.rules import control, evidence, limits, regressions
+from promptlab.release.rules import control, evidence, judge, limits, records, regressions
 
 RULES: tuple[Callable[[Comparison], Findings], ...] = (
     regressions.protected,
@@ -26,4 +26,7 @@ RULES: tuple[Callable[[Comparison], Findings], ...] = (
     control.steady_model,
     control.retirement,
     control.on_target,
+    records.still_protected,
+    records.held_out_wear,
+    judge.calibrated,
 )

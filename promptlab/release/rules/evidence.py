@@ -26,6 +26,7 @@ def something_to_judge_by(diff: Comparison) -> Findings:
 
 
 def protected_scored(diff: Comparison) -> Findings:
+    diff = diff.guarded or diff
     cases = diff.cases
     if ids := diff.ids(cases["protected"] & (2 * cases["candidate_scored"] <= cases["candidate_attempts"])):
         message = f"{plural(len(ids), 'protected case')} went missing or largely unscored on {diff.candidate}"

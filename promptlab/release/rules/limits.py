@@ -73,12 +73,14 @@ def allowed_drops(diff: Comparison) -> Findings:
 
 
 def invariants(diff: Comparison) -> Findings:
-    (a, b), wanted = diff.sides, diff.policy.invariants
+    wanted, dev = diff.policy.invariants, diff.guarded or diff
     subjects = [
-        (f"Check {name}", f":{name}", a[f"scored:{name}"] + b[f"scored:{name}"] > 0) for name in wanted.checks
+        (diff, f"Check {name}", f":{name}", sum(side[f"scored:{name}"] for side in diff.sides) > 0)
+        for name in wanted.checks
     ]
-    subjects += [("Every protected case", "", diff.cases["protected"])] if wanted.protected else []
-    for name, suffix, applies in subjects:
+    subjects += [(dev, "Every protected case", "", dev.cases["protected"])] if wanted.protected else []
+    for diff, name, suffix, applies in subjects:
+        b = diff.sides[1]
         scored, must = b[f"scored{suffix}"], f"{name} must always pass, and"
         if ids := diff.ids(applies & (b[f"passes{suffix}"] < scored)):
             yield Finding(

@@ -10,7 +10,8 @@ from promptlab.stats.flips import CONFIRMING
 
 
 def protected(diff: Comparison) -> Findings:
-    cases = diff.cases[diff.cases["protected"]]
+    cases = (diff.guarded or diff).cases
+    cases = cases[cases["protected"]]
     failures = cases["candidate_scored"] - cases["candidate_passes"]
     broke = cases["change"] == "broke"
     failing = ~broke & (2 * failures > cases["candidate_scored"])

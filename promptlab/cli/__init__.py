@@ -1,0 +1,77 @@
+"""The `promptlab` command. A command is a plain function; its docstring is its help."""
+
+import gc
+import os
+import sys
+from importlib import import_module
+
+import typer
+
+from promptlab.errors import InputError
+from promptlab.report.speed import skip_slow_import
+
+COMMANDS = {
+    "review": "release",
+    "gate": "release",
+    "rates": "logs",
+    "lab": "lab",
+    "calibrate": "calibrate",
+    "plan": "logs",
+    "split": "records",
+    "accept": "records",
+    "unprotect": "records",
+    "ledger": "records",
+    "history": "records",
+    "init": "init",
+    "convert": "logs",
+    "run": "record",
+    "regrade": "record",
+    "revise": "record",
+}
+
+
+def application(wanted: str | None = None) -> typer.Typer:
+    """All the commands, or only the one that is about to run."""
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+
+    @app.callback(invoke_without_command=True)
+    def promptlab(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+        """Can this prompt or model change ship, and what did it break?
+
+        Example: promptlab review old.eval new.eval
+        """
+        if version:
+            print(import_module("importlib.metadata").version("promptlab-toolkit"))
+            raise typer.Exit
+
+    for name in [wanted] if wanted in COMMANDS else COMMANDS:
+        app.command(name)(getattr(import_module(f"promptlab.cli.{COMMANDS[name]}"), name))
+    return app
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command in this process, and give its exit code."""
+    try:
+        application(arguments[0] if arguments else None)(arguments, "promptlab")
+    except InputError as error:
+        from promptlab.view.text import harmless
+
+        print(f"promptlab: {harmless(str(error))}", file=sys.stderr)
+        return 2
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else 0
+    return 0
+
+
+def main() -> None:
+    skip_slow_import()
+    # Most objects here come from imports and live to the end, so collecting early only costs time.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

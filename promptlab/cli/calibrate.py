@@ -1,0 +1,5 @@
+"""Calibrating a judge."""
+
+
+def calibrate() -> None:
+    """Measure a judge against labels."""

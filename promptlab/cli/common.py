@@ -1,0 +1,147 @@
+"""The options that commands share, progress, and rendering a notebook."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from promptlab.errors import InputError
+
+Logs = Annotated[
+    list[str], Argument(metavar="LOG...", help="Files, folders or patterns. NAME=PATH names a version.")
+]
+MaybeLogs = Annotated[list[str] | None, Argument(metavar="[LOG]...", help="Files, folders or patterns.")]
+Out = Annotated[Path | None, Option(metavar="FILE.html", help="Where to write the report.")]
+Options = dict[str, Any]
+"""The shared options that were given, under the library's names for them."""
+
+
+def _option(kind: Any, flag: str, metavar: str | None, text: str) -> Any:
+    return Annotated[kind, Option(flag, metavar=metavar, help=text, show_default=False)]
+
+
+SHARED = {
+    "baseline": _option(
+        str | None,
+        "--baseline",
+        "VERSION",
+        "The version in use. Default: the first path, or the last accepted release.",
+    ),
+    "candidate": _option(str | None, "--candidate", "VERSION", "The version to judge."),
+    "rerun": _option(str | None, "--rerun", "VERSION", "The baseline run again, to measure noise."),
+    "policy": _option(str | None, "--policy", "FILE", "Default: promptlab.toml, if there is one."),
+    "columns": _option(
+        list[str] | None, "--column", "ROLE=NAME", "Which column plays a role. May be repeated."
+    ),
+    "pass_at": _option(float | None, "--pass-at", "SCORE", "The lowest score that passes."),
+    "scope": _option(
+        Literal["population", "fixed"] | None,
+        "--scope",
+        None,
+        "Cases like these, or these very cases run again.",
+    ),
+    "split": _option(str | None, "--split", "FILE", "Seal the cases that this file holds out."),
+    "ledger": _option(str | None, "--ledger", "FILE", "Default: ledger.jsonl beside the split or policy."),
+    "reviews": _option(str | None, "--reviews", "FILE", "Apply the decisions exported from a report."),
+    "held_out": _option(bool, "--held-out", None, "Record a scoring, then show the held-out cases."),
+    "override": _option(
+        str | None, "--override", "REASON", "Allow a second held-out scoring, as dev results."
+    ),
+    "no_text": _option(bool, "--no-text", None, "Keep inputs, outputs and reasons out."),
+    "scheduler": _option(str | None, "--scheduler", "ADDRESS", "Reduce the files on this Dask cluster."),
+}
+VERSIONS = ("baseline", "candidate", "rerun")
+READING = ("policy", "columns", "pass_at", "scope", "split", "ledger", "reviews")
+HELD_OUT = ("held_out", "override")
+
+
+def takes(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these shared options, which it receives together as `options`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def wrapper(**arguments: Any) -> None:
+            options = {
+                name: value
+                for name in names
+                if (value := arguments.pop(name)) is not None and value is not False
+            }
+            if "columns" in options:
+                options["columns"] = dict(map(_pair, options["columns"]))
+            if options.pop("no_text", False):
+                options["text"] = False
+            with ExitStack() as stack:
+                if address := options.pop("scheduler", None):
+                    options["executor"] = stack.enter_context(_cluster(address))
+                command(**arguments, options=options)
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+        shared = [
+            inspect.Parameter(
+                n,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=False if SHARED[n].__origin__ is bool else None,
+                annotation=SHARED[n],
+            )
+            for n in names
+        ]
+        wrapper.__signature__ = inspect.Signature(own + shared)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {p.name: p.annotation for p in own + shared}
+        del wrapper.__wrapped__
+        return wrapper
+
+    return decorate
+
+
+def _pair(text: str) -> tuple[str, str]:
+    role, equals, name = text.partition("=")
+    if not equals:
+        raise InputError(f"--column takes ROLE=NAME, such as passed=is_correct, and got {text!r}.")
+    return role, name
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install promptlab with its 'cluster' extra.") from None
+    try:
+        with Client(address, timeout=10) as client:  # type: ignore[no-untyped-call]
+            yield client.get_executor(pure=False)
+    except (OSError, ValueError, KilledWorker) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"The cluster at {address} failed, so there is no verdict: {error}") from None
+
+
+@contextmanager
+def working(what: str) -> Iterator[Callable[[int, int], object]]:
+    """A progress bar, on a terminal. It yields the function that moves it."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    with Progress(
+        what, BarColumn(), TimeElapsedColumn(), console=Console(stderr=True), transient=True
+    ) as bar:
+        task = bar.add_task(what, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def report(notebook: Path, parameters: Mapping[str, object], out: Path | None) -> None:
+    """Render a notebook, then print its first screen and where the page went."""
+    from promptlab.report.render import render
+
+    with working("Making the report") as progress:
+        path, opening = render(
+            notebook, {k: v for k, v in parameters.items() if v is not None}, out, progress
+        )
+    print(f"{opening}\n\nReport: {path}".lstrip())

@@ -1,0 +1,5 @@
+"""Opening JupyterLab on some logs."""
+
+
+def lab() -> None:
+    """Explore logs in JupyterLab."""

@@ -1,0 +1,103 @@
+"""Commands that describe or rewrite a log."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+import promptlab as lab
+from promptlab.atomic import replacing
+from promptlab.cli.common import HELD_OUT, READING, Logs, Options, takes, working
+from promptlab.errors import InputError, plural
+from promptlab.spreadsheet import to_csv
+
+By = Annotated[list[str] | None, Option(metavar="COLUMN", help="Slice by this column. May be repeated.")]
+Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
+
+
+def tell(notes: list[str]) -> None:
+    """Notes go beside machine-readable output, not in it."""
+    from promptlab.view.text import harmless
+
+    for note in notes:
+        print(harmless(note), file=sys.stderr)
+
+
+@takes(*READING, *HELD_OUT)
+def rates(
+    logs: Logs, by: By = None, format: Literal["text", "json", "csv"] = "text", *, options: Options
+) -> None:
+    """Print each version's pass rate with its 95% interval.
+
+    Example: promptlab rates data/assistant.csv --by family
+    """
+    from promptlab.view.verdicts import strict_json
+
+    with working("Counting"):
+        table = lab.rates(logs, by, **options)
+    if format == "text":
+        print(lab.show.rates(table))
+    else:
+        print(strict_json(table) if format == "json" else to_csv(table).rstrip("\n"))
+        tell([*table.attrs["notes"], f"Policy: {table.attrs['policy']}."])
+
+
+@takes("baseline", "candidate", *READING)
+def plan(
+    logs: Logs,
+    change: Annotated[float, Option(help="The change in pass rate that you want to detect.")] = 0.05,
+    failure_rate: Annotated[float, Option(help="The rate of a rare failure that you want to see.")] = 0.05,
+    format: Literal["text", "json"] = "text",
+    *,
+    options: Options,
+) -> None:
+    """Say what this suite can detect, and the cases or attempts that more would take.
+
+    Example: promptlab plan data/assistant.csv --baseline v7 --candidate v8 --change 0.03
+    """
+    from promptlab.view.verdicts import strict_json
+
+    with working("Counting"):
+        result = lab.plan(lab.compare(logs, **options), change=change, failure_rate=failure_rate)
+    print(lab.show.plan(result) if format == "text" else strict_json(vars(result)))
+
+
+@takes(*READING, *HELD_OUT, "no_text")
+def convert(
+    logs: Logs,
+    out: Annotated[Path, Option(metavar="FILE", help="A name that ends in .csv, .jsonl or .parquet.")],
+    force: Force = False,
+    *,
+    options: Options,
+) -> None:
+    """Write any logs as one tidy table.
+
+    Example: promptlab convert old.eval new.eval --out tidy.parquet
+    """
+    kind = out.suffix.lower()
+    if kind not in (".csv", ".jsonl", ".parquet"):
+        raise InputError(f"{out} names no format that convert writes. End it in .csv, .jsonl or .parquet.")
+    if out.exists() and not force:
+        raise InputError(f"{out} exists. Choose another name, or give --force to replace it.")
+    with working("Converting"):
+        frame = lab.load(logs, **options)
+        about, frame.attrs = frame.attrs["promptlab"], {}
+        if out.exists() and any(out.samefile(file) for file in about["files"]):
+            raise InputError(f"{out} is one of the logs being read. Choose another name.")
+        with replacing(out) as draft:
+            if kind == ".parquet":
+                frame.to_parquet(draft, index=False)
+            elif kind == ".jsonl":
+                frame.to_json(
+                    draft,
+                    orient="records",
+                    lines=True,
+                    force_ascii=False,
+                    double_precision=15,
+                    date_format="iso",
+                )
+            else:
+                draft.write_text(to_csv(frame), "utf-8", newline="")
+    tell(about["notes"])
+    print(f"Wrote {plural(len(frame), 'attempt')} to {out}.")

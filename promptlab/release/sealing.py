@@ -1,0 +1,53 @@
+"""Keeping held-out cases out of sight until a scoring is recorded."""
+
+from collections.abc import Collection
+
+import pyarrow as pa
+
+from promptlab.errors import InputError, listing, plural
+from promptlab.policy import Policy
+from promptlab.read import sql
+from promptlab.read.log import About, Log
+from promptlab.release.splits import held_out_cases, read_split
+
+
+def seal(log: Log, policy: Policy, remembered: Collection[str], held_out: bool) -> Log:
+    """The dev cases of `log` or, with `held_out`, the others. The caller records a scoring before showing those.
+
+    The table `outside` lists the cases left out, and `held` every case that the split holds out.
+    """
+    assert policy.split
+    split = read_split(policy.split)
+    cases = log.gather(_cases)[0].to_pandas()
+    protected = {*cases["case_id"][cases["protected"]], *policy.protected, *remembered}
+    held = held_out_cases(split, protected)
+    outside = cases[cases["case_id"].isin(held) != held_out].drop_duplicates("case_id")
+    outside = outside.assign(protected=outside["case_id"].isin(protected))
+    if held_out and not cases["case_id"].isin(held).any():
+        raise InputError(
+            f"The log has none of the {plural(len(held), 'case')} that {policy.split} holds out. "
+            "Pass the log that has them; a DataFrame must be loaded with held_out=True."
+        )
+    if not held_out and len(outside) == cases["case_id"].nunique():
+        raise InputError(
+            f"Every case in the log is held out by {policy.split}. To score them, give --held-out."
+        )
+    sealed = log.known.applied.get("sealed", 0) + len(outside)
+    notes = [] if held_out else [f"{plural(sealed, 'held-out case')} sealed by {policy.split} and left out."]
+    if unknown := sorted(set(cases["case_id"]) - split.keys()):
+        notes.append(
+            f"{plural(len(unknown), 'case')} not in {policy.split}, and so dev: {listing(unknown, 5)}."
+        )
+    applied = {"held_out": True} if held_out else {"sealed": sealed}
+    return log.derive(
+        "FROM obs WHERE case_id NOT IN (SELECT case_id FROM outside)",
+        About(notes, applied=applied),
+        outside=pa.Table.from_pandas(outside, preserve_index=False),
+        held=sql.ids(held),
+    )
+
+
+def _cases(log: Log) -> pa.Table:
+    family = "min(family)" if "family" in log.columns else "NULL::VARCHAR"
+    protected = "coalesce(bool_or(protected), false)" if "protected" in log.columns else "false"
+    return log.query(f"SELECT case_id, {family} AS family, {protected} AS protected FROM obs GROUP BY 1")

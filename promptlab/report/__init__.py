@@ -1,0 +1,1 @@
+"""A notebook → one offline HTML page."""

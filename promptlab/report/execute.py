@@ -1,0 +1,75 @@
+"""Running a notebook with papermill, in this interpreter."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
+from jupyter_client.manager import KernelManager
+
+from promptlab.errors import InputError, shorten
+from promptlab.report.parameters import declared, refuse_unknown
+
+Progress = Callable[[int, int], object]
+"""Called with the cells done and their total."""
+
+
+class _ThisPython(KernelSpecManager):
+    """A user's own `python3` kernel may be another environment."""
+
+    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
+        argv = [sys.executable, "-P", "-m", "promptlab.report.kernel", "-f", "{connection_file}"]
+        return KernelSpec(argv=argv, language="python", display_name="promptlab")
+
+
+@contextmanager
+def _kernel() -> Iterator[KernelManager]:
+    with TemporaryDirectory(prefix="promptlab-") as folder:
+        # Sockets in a private folder leave no port open. Their paths are limited to about 100 bytes.
+        private = {"transport": "ipc", "ip": f"{folder}/k"} if os.name == "posix" and len(folder) < 90 else {}
+        manager = KernelManager(
+            kernel_spec_manager=_ThisPython(), connection_file=f"{folder}/k.json", **private
+        )
+        try:
+            manager.start_kernel(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            yield manager
+        finally:
+            if manager.has_kernel:
+                manager.shutdown_kernel(now=True)
+
+
+def execute(path: Path, parameters: Mapping[str, object], progress: Progress) -> Any:
+    """The executed notebook. Bad input met in the kernel is raised here as the same error."""
+    with _kernel() as manager:
+        import nbformat
+        import papermill
+        from nbclient.exceptions import DeadKernelError
+
+        try:
+            notebook = nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
+        except Exception as error:  # nbformat raises many kinds
+            raise InputError(f"{path} is not a notebook that can be read: {shorten(str(error))}") from None
+        cells = [cell.source for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())]
+        refuse_unknown(parameters, declared(cells[0]) if cells else [], str(path))
+        try:
+            return papermill.execute_notebook(
+                notebook, None, dict(parameters), kernel_name="python3", language="python", progress_bar=False,
+                km=manager, on_cell_start=lambda cell, cell_index: progress(cell_index, len(notebook.cells) + 1),
+            )  # fmt: skip
+        except papermill.PapermillExecutionError as error:
+            if error.ename == InputError.__name__:
+                raise InputError(error.evalue) from None
+            raise InputError(
+                f"{path}, cell {error.exec_count} failed with {error.ename}: {error.evalue}"
+            ) from None
+        except DeadKernelError:
+            raise InputError(
+                f"The kernel died while running {path}. It may have run out of memory."
+            ) from None

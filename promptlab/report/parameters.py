@@ -1,0 +1,23 @@
+"""Refusing a misspelt notebook parameter, of which papermill only warns before running on the defaults."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from promptlab.errors import unknown
+
+
+def declared(cell: str) -> list[str]:
+    return re.findall(r"^(\w+)\s*(?::[^=\n]+)?=", cell, re.MULTILINE)
+
+
+def refuse_unknown(given: Iterable[str], known: Sequence[str], where: str) -> None:
+    for name in given:
+        if name not in known:
+            raise unknown("parameter", name, known, f"The cell tagged 'parameters' in {where}")
+
+
+def check_parameters(history: Sequence[str]) -> None:
+    """For a notebook's own use: `history` is IPython's `In`, where papermill's cell follows the defaults."""
+    for defaults, injected in zip(history, history[1:], strict=False):
+        if injected.startswith("# Parameters\n"):
+            refuse_unknown(declared(injected), declared(defaults), "this notebook")

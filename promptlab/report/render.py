@@ -1,0 +1,60 @@
+"""Making a report: run the notebook, then write the page and the executed notebook together."""
+
+import json
+import re
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from promptlab.atomic import replacing
+from promptlab.errors import InputError
+from promptlab.report.execute import Progress, execute
+
+FOLDER = Path("reports")
+_OURS = "promptlab_report"
+
+
+def render(
+    notebook: Path, parameters: Mapping[str, object], out: Path | None, progress: Progress
+) -> tuple[Path, str]:
+    """Where the page went, and its first screen as text. A failure leaves any earlier report whole."""
+    if out:
+        _check(out)
+    with ThreadPoolExecutor(1) as pool:
+        vega = []
+
+        def report(done: int, total: int) -> None:
+            # By the first cell this process has nothing else to do.
+            vega.extend([] if vega else [pool.submit(_vega)])
+            progress(done, total)
+
+        executed = execute(notebook, parameters, report)
+
+        from promptlab.report.page import make_page
+
+        page = make_page(executed, notebook.stem, lambda: vega[0].result())
+    if not out:
+        subject = re.sub(r"[^\w.]+", "-", page.headline.rpartition(": ")[2]).strip("-.")[:60]
+        out = _check(FOLDER / f"{'-'.join(filter(None, [notebook.stem, subject]))}.html")
+    executed.metadata[_OURS] = True
+    with replacing(out) as html, replacing(out.with_suffix(".ipynb")) as saved:
+        html.write_text(page.html, "utf-8")
+        saved.write_text(json.dumps(executed, indent=1), "utf-8")
+    return out, page.opening
+
+
+def _vega() -> str:
+    import vl_convert
+
+    return vl_convert.javascript_bundle()  # type: ignore[call-arg]
+
+
+def _check(out: Path) -> Path:
+    if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
+        raise InputError(f"{out} is not the name of an HTML file. Give --out one that ends in .html.")
+    beside = out.with_suffix(".ipynb")
+    if beside.exists() and not (beside.is_file() and _OURS.encode() in beside.read_bytes()):
+        raise InputError(
+            f"The executed notebook would replace {beside}, which is not a report's. Give another --out."
+        )
+    return out

@@ -1,0 +1,1 @@
+"""Results → charts, HTML, text, Markdown, JSON and JUnit. Nothing here computes a statistic."""

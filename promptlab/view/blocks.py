@@ -1,0 +1,143 @@
+"""What a section is made of. A section is written once, and each format renders the blocks that it can.
+
+Every string in a block is plain text. Only the renderers know markup, so only they need to escape it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_ROWS = 40
+Tone = Literal["", "good", "bad", "warn", "muted", "marks"]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`tone` only adds colour: the text must say the same. `aside` is set smaller, after it."""
+
+    text: str
+    tone: Tone = ""
+    aside: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.text} ({self.aside})" if self.aside else self.text
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. A heading that starts with `>` is over a column of numbers, which is aligned right."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    more: int = 0
+    """Rows left out."""
+
+    @property
+    def spanned(self) -> list[bool]:
+        """Which columns of numbers have an aside, for which all their cells then leave room."""
+        return [
+            heading.startswith(">") and any(getattr(row[i], "aside", "") for row in self.rows)
+            for i, heading in enumerate(self.headings)
+        ]
+
+    @classmethod
+    def of(
+        cls,
+        frame: pd.DataFrame,
+        columns: Mapping[str, Callable[[Any], str | Cell] | None],
+        most: int = MOST_ROWS,
+    ) -> Grid:
+        """The first rows of `frame`, with a function from a row to each column's cell; None leaves it out."""
+        shown = {heading: cell for heading, cell in columns.items() if cell}
+        rows = [[cell(row) for cell in shown.values()] for row in frame.head(most).to_dict("records")]
+        return cls(list(shown), rows, len(frame) - len(rows))
+
+    @classmethod
+    def listing(cls, headings: Sequence[str], rows: Iterable[Sequence[str | Cell]], total: int) -> Grid:
+        shown = list(islice(rows, MOST_ROWS))
+        return cls(headings, shown, total - len(shown))
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Labelled values. One with no value is left out."""
+
+    pairs: Iterable[tuple[str, str | None]]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "pairs", [(label, value) for label, value in self.pairs if value])
+
+    def __bool__(self) -> bool:
+        return bool(self.pairs)
+
+
+@dataclass(frozen=True)
+class Figure:
+    """An Altair chart, made only by a format that draws it. A `small` one stands beside what follows it."""
+
+    make: Callable[[], Any]
+    description: str
+    small: bool = False
+
+
+@dataclass(frozen=True)
+class Template:
+    """An HTML template, and what other formats show in its place. `scripts` are files in `assets`."""
+
+    name: str
+    context: Mapping[str, object]
+    otherwise: Sequence[Block] = ()
+    scripts: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Code:
+    """Lines to be shown as they are. Those of a `diff` start with `+`, `-` or a space."""
+
+    text: str
+    diff: bool = False
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Detail that a page shows on request, and that text leaves out."""
+
+    summary: str
+    blocks: Sequence[Block]
+
+
+Block: TypeAlias = str | Grid | Facts | Figure | Template | Code | Folded | None
+
+
+@dataclass(frozen=True, repr=False)
+class Section:
+    """With no blocks, it shows nothing at all. `headline` is set by the section that opens a page."""
+
+    title: str = ""
+    blocks: Sequence[Block] = field(default_factory=list)
+    headline: str = ""
+
+    def __bool__(self) -> bool:
+        return any(self.blocks)
+
+    def __repr__(self) -> str:
+        from promptlab.view.text import as_text
+
+        return as_text([self])
+
+    def html(self) -> str:
+        """Everything but the charts, as one styled fragment."""
+        from promptlab.view.html import fragment, styled
+
+        return styled(fragment(self.title, self.blocks))
+
+    def _ipython_display_(self) -> None:
+        from promptlab.view.html import display
+
+        display(self)

@@ -1,0 +1,1 @@
+"""Charts: Altair for pages and notebooks, matplotlib for slides."""

@@ -1,0 +1,77 @@
+"""Sections as HTML, through autoescaped templates, and as Jupyter outputs."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from promptlab import figures
+from promptlab.view.blocks import Block, Figure, Folded, Section, Template
+from promptlab.view.text import as_text
+
+MARK = "promptlab"
+"""The key, in an output's metadata, under which a section tells the page about itself."""
+_HERE = Path(__file__).parent
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_HERE / "templates"), autoescape=True, undefined=StrictUndefined,
+        trim_blocks=True, lstrip_blocks=True,
+    )  # fmt: skip
+    environment.globals |= {"figures": figures, "kind": lambda block: type(block).__name__}
+    environment.globals["render"] = lambda block: environment.get_template(block.name).render(block.context)
+    return environment
+
+
+def asset(name: str) -> str:
+    return (_HERE / "assets" / name).read_text("utf-8")
+
+
+def fragment(title: str, blocks: Sequence[Block]) -> str:
+    return templates().get_template("section.html").render(title=title, blocks=blocks)
+
+
+def styled(html: str) -> str:
+    """A fragment with the styles that it needs outside our own page."""
+    return f'<style>{asset("section.css")}</style><div class="promptlab">{html}</div>'
+
+
+def unstyled(html: str) -> str:
+    return html.partition("</style>")[2].removeprefix('<div class="promptlab">').removesuffix("</div>")
+
+
+def _scripts(blocks: Sequence[Block]) -> list[str]:
+    own = [script for block in blocks if isinstance(block, Template) for script in block.scripts]
+    return own + [
+        script for block in blocks if isinstance(block, Folded) for script in _scripts(block.blocks)
+    ]
+
+
+def display(section: Section) -> None:
+    """Send a section to the notebook: its charts as they are, and the HTML between them."""
+    from IPython.display import publish_display_data
+
+    if not section:
+        return
+    title = section.title
+    about: dict[str, object] = {
+        "title": title,
+        "headline": section.headline,
+        "scripts": _scripts(section.blocks),
+    }
+    for drawn, run in groupby(["", *section.blocks], lambda block: isinstance(block, Figure)):
+        blocks = list(run)
+        if not drawn:
+            data = {
+                "text/html": styled(fragment(title, blocks)),
+                "text/plain": as_text([Section(title, blocks)]),
+            }
+            publish_display_data(data, {MARK: about})  # type: ignore[no-untyped-call]
+            title, about = "", {}
+        for figure in (block for block in blocks if isinstance(block, Figure)):
+            chart = figure.make()._repr_mimebundle_() | {"text/plain": figure.description}
+            publish_display_data(chart, {MARK: {"small": figure.small}})  # type: ignore[no-untyped-call]

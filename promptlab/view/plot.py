@@ -1,0 +1,40 @@
+"""Charts. Each is an Altair chart but `summary`, a matplotlib figure for slides.
+
+A chart's module is imported when it is first asked for, so that text output never loads a plotting library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from promptlab.view.charts.comparison import intervals as intervals
+    from promptlab.view.charts.comparison import outputs as outputs
+    from promptlab.view.charts.comparison import transitions as transitions
+    from promptlab.view.charts.history import balance as balance
+    from promptlab.view.charts.history import case_map as case_map
+    from promptlab.view.charts.history import trends as trends
+    from promptlab.view.charts.judge import confusion as confusion
+    from promptlab.view.charts.judge import roc as roc
+    from promptlab.view.charts.slide import summary as summary
+
+_HOMES = {
+    "balance": "history",
+    "case_map": "history",
+    "confusion": "judge",
+    "intervals": "comparison",
+    "outputs": "comparison",
+    "roc": "judge",
+    "summary": "slide",
+    "transitions": "comparison",
+    "trends": "history",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"promptlab.plot has no chart {name!r}; it has {', '.join(_HOMES)}")
+    return getattr(import_module(f"promptlab.view.charts.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_HOMES)

@@ -1,0 +1,1 @@
+"""Results → sections, one module for each subject. `promptlab.show` gathers them."""

@@ -1,0 +1,113 @@
+"""Sections as text for a terminal, and as Markdown for a pull request."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+
+from promptlab.errors import shorten
+from promptlab.view.blocks import Block, Code, Facts, Grid, Section, Template
+
+WIDTH = 110
+MOST_MARKDOWN = 60_000
+"""Bytes. GitHub refuses a comment of over 65,536 characters."""
+
+
+def harmless(text: str) -> str:
+    """Without the control characters by which log text could steer a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "\ufffd", text)
+
+
+def _plain(blocks: Iterable[Block]) -> Iterator[str | Grid | Facts | Code]:
+    for block in blocks:
+        if isinstance(block, Template):
+            yield from _plain(block.otherwise)
+        elif block and isinstance(block, str | Grid | Facts | Code):
+            yield block
+
+
+def as_text(sections: Iterable[Section]) -> str:
+    parts = []
+    for section in sections:
+        if blocks := [_text(block) for block in _plain(section.blocks)]:
+            parts.append(
+                (f"{section.title}\n{'─' * len(section.title)}\n" if section.title else "")
+                + "\n\n".join(blocks)
+            )
+    return harmless("\n\n".join(parts))
+
+
+def _width(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def _text(block: str | Grid | Facts | Code) -> str:
+    if isinstance(block, str):
+        return _wrapped("", block)
+    if isinstance(block, Code):
+        return textwrap.indent(block.text, "    ")
+    if isinstance(block, Facts):
+        width = max(len(label) for label, _ in block.pairs) + 2
+        return "\n".join(_wrapped(label.ljust(width), str(value)) for label, value in block.pairs)
+    rows = [
+        [h.removeprefix(">") for h in block.headings],
+        *([shorten(str(cell), 70) for cell in row] for row in block.rows),
+    ]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(cell: str, width: int, heading: str) -> str:
+        space = " " * (width - _width(cell))
+        return space + cell if heading.startswith(">") else cell + space
+
+    lines = ["  ".join(map(padded, row, widths, block.headings)).rstrip() for row in rows]
+    return "\n".join(lines + [f"… and {block.more:,} more"] * bool(block.more))
+
+
+def _wrapped(label: str, text: str) -> str:
+    hanging = " " * len(label)
+    return textwrap.fill(text, WIDTH, initial_indent=label, subsequent_indent=hanging, break_on_hyphens=False)
+
+
+def as_markdown(sections: Sequence[Section]) -> str:
+    """The first section in full and the others folded, as far as they fit in a comment."""
+    first, *rest = sections
+    page = "### " + "\n\n".join(map(_markdown, _plain(first.blocks)))
+    page = page.encode()[:MOST_MARKDOWN].decode(errors="ignore")
+    left_out = []
+    for section in rest:
+        body = "\n\n".join(map(_markdown, _plain(section.blocks)))
+        more = f"\n\n<details><summary>{section.title}</summary>\n\n{body}\n\n</details>" if body else ""
+        if len((page + more).encode()) <= MOST_MARKDOWN:
+            page += more
+        else:
+            left_out.append(section.title)
+    return page + (
+        f"\n\nToo long for a comment, so only in the report: {', '.join(left_out)}." if left_out else ""
+    )
+
+
+def _escaped(text: object) -> str:
+    """One line that GitHub shows as it is. A word joiner keeps it from making mentions, links and emoji."""
+    line = re.sub(
+        r"[\\`*_\[\]|~$!#]|^[-+=]|(?<=^\d)\.(?= )", r"\\\g<0>", harmless(" ".join(str(text).split()))
+    )
+    line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"(?i)@|#|:(?=\S)|www(?=\.)|\bGH(?=-\d)", "\\g<0>\u2060", line)
+
+
+def _markdown(block: str | Grid | Facts | Code) -> str:
+    if isinstance(block, str):
+        return _escaped(block)
+    if isinstance(block, Code):
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", block.text)), default=0))
+        return f"{fence}{'diff' if block.diff else ''}\n{harmless(block.text)}\n{fence}"
+    if isinstance(block, Facts):
+        return "\n".join(f"- **{_escaped(label)}** {_escaped(value)}" for label, value in block.pairs)
+    rows = [
+        [_escaped(heading.removeprefix(">")) for heading in block.headings],
+        ["--:" if heading.startswith(">") else ":--" for heading in block.headings],
+        *([_escaped(shorten(str(cell), 120)) for cell in row] for row in block.rows),
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows) + (
+        f"\n\n… and {block.more:,} more" if block.more else ""
+    )
