@@ -1,0 +1,106 @@
+"""The commands that call a model."""
+
+from collections import Counter
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from promptlab.cli.common import HELD_OUT, Options, takes, working
+from promptlab.errors import InputError, plural
+from promptlab.figures import amount
+
+Suite = Annotated[Path, Argument(metavar="SUITE.toml", help="The cases, versions and graders.")]
+Versions = Annotated[list[str] | None, Option(metavar="NAME", help="Only this version. May be repeated.")]
+Log = Annotated[Path | None, Option(metavar="FILE.jsonl", help="The log, in place of the suite's.")]
+SEALING = ("policy", "split", "ledger")
+
+
+def _need_extra() -> None:
+    if not (find_spec("openai") and find_spec("jsonschema")):
+        raise InputError('This command needs the `record` extra. In a clone, run: pip install ".[record]"')
+
+
+@takes(*SEALING, *HELD_OUT)
+def run(suite: Suite, version: Versions = None, out: Log = None, *, options: Options) -> None:
+    """Ask a model a suite's cases, grade the answers and write the log.
+
+    Run it again to resume: only attempts without an answer are made. Exits 3 if any is left unscored.
+
+    Example: promptlab run suite.toml --version v2
+    """
+    _record(suite, options | {"versions": version or (), "out": out})
+
+
+@takes(*SEALING, *HELD_OUT)
+def regrade(suite: Suite, version: Versions = None, out: Log = None, *, options: Options) -> None:
+    """Grade a suite's stored outputs again, without asking for new ones.
+
+    Use it after a change to a grader or an expected answer. Only a judge is called.
+
+    Example: promptlab regrade suite.toml
+    """
+    _record(suite, options | {"versions": version or (), "out": out, "regrade": True})
+
+
+def _record(suite: Path, options: Options) -> None:
+    _need_extra()
+    from promptlab import record
+    from promptlab.view.text import harmless
+
+    with working("Recording") as progress:
+        done = record.run(suite, progress=progress, **options)
+    lines = []
+    for name in dict.fromkeys(row["version"] for row in done.rows):
+        rows = [row for row in done.rows if row["version"] == name]
+        tally = Counter(row["passed"] for row in rows)
+        costs = [row[key] for row in rows for key in ("cost", "judge_cost") if row.get(key) is not None]
+        lines.append(
+            f"{name}: {plural(len(rows), 'attempt')}, {tally[True]:,} passed, {tally[False]:,} failed, "
+            f"{tally[None]:,} unscored" + (f", known cost {amount(sum(costs))}" if costs else "")
+        )
+    lines += [f"Unscored, {plural(n, 'attempt')}: {why}" for why, n in Counter(done.errors).most_common(3)]
+    print(*map(harmless, [*lines, *done.notes, f"Log: {done.log}"]), sep="\n")
+    if done.errors:
+        print("`promptlab run` tries the unscored attempts again.")
+        raise Exit(3)
+
+
+@takes(*SEALING)
+def revise(
+    suite: Suite,
+    version: Annotated[str | None, Option(metavar="NAME", help="Where to start. Default: the last.")] = None,
+    rounds: Annotated[int, Option(min=1, max=20, help="The most drafts to try.")] = 3,
+    out: Annotated[Path | None, Option(metavar="FOLDER", help="Default: drafts, beside the suite.")] = None,
+    *,
+    options: Options,
+) -> None:
+    """Have a model draft a better prompt from the dev failures.
+
+    A draft is kept if it improves on the whole dev set and passes the gate. Held-out cases are never used.
+
+    Example: promptlab revise suite.toml --version v2 --rounds 3
+    """
+    _need_extra()
+    from promptlab import record
+    from promptlab.view.text import harmless
+
+    drafts = []
+    try:
+        with working("Revising") as progress:
+            # One by one, so that the rounds before an error are still reported.
+            for draft in record.revise(
+                suite, version=version, rounds=rounds, out=out, progress=progress, **options
+            ):
+                drafts.append(draft)
+    finally:
+        for draft in drafts:
+            print(harmless(f"{draft.name}, written for {plural(len(draft.cases), 'case')}, {draft.outcome}"))
+    if best := next((draft.prompt for draft in reversed(drafts) if draft.prompt), None):
+        print(
+            f"The best prompt is {best}. Add it to the suite as a new version, "
+            f"paste {best.with_suffix('.toml')} into the policy, and confirm it on held-out cases."
+        )
+    else:
+        print("No draft was kept." if drafts else "No dev attempt failed, so there is nothing to revise.")

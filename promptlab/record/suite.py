@@ -1,0 +1,140 @@
+"""The suite file: which cases, versions and graders make up a run."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from promptlab.errors import listing
+
+Positive = Annotated[int, Field(ge=1)]
+Count = Annotated[int, Field(ge=0)]
+
+
+def canonical(value: object) -> str:
+    return json.dumps(value, sort_keys=True, ensure_ascii=False)
+
+
+def digest(value: object) -> str:
+    """A short SHA-256 of any JSON value."""
+    return "sha256:" + hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Endpoint(Table):
+    """An OpenAI-compatible `url`, or a Python function to `call`."""
+
+    url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    call: str | None = None
+    key_env: str | None = None
+    timeout: Annotated[float, Field(gt=0)] = 120
+    retries: Count = 3
+    send_seed: bool = True
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if (self.url is None) == (self.call is None):
+            raise ValueError("give either `url` or `call`")
+        return self
+
+
+class Price(Table):
+    """Per million tokens."""
+
+    input: Annotated[float, Field(ge=0)]
+    output: Annotated[float, Field(ge=0)]
+
+
+class Model(Table):
+    model: str | None = None
+    endpoint: str | None = None
+    sampling: dict[str, Any] = {}
+    price: Price | None = None
+
+    @field_validator("sampling")
+    @classmethod
+    def _only_sampling(cls, sampling: dict[str, Any]) -> dict[str, Any]:
+        if taken := sorted(sampling.keys() & {"model", "messages", "seed", "tools", "stream", "n"}):
+            raise ValueError(f"remove {listing(taken)}, which the recorder sets")
+        return sampling
+
+
+class Examples(Table):
+    """All the rows of `file`, or the `k` nearest to the case."""
+
+    file: Path
+    k: Positive | None = None
+    embedder: str | None = None
+
+
+class Version(Model):
+    prompt: Path | None = None
+    examples: Examples | None = None
+    output_schema: str | None = None
+    schema_retries: Annotated[int, Field(ge=0, le=10)] = 1
+    tools: Path | None = None
+    tool_rounds: Positive = 8
+
+
+class Grader(Table):
+    kind: Literal["exact", "contains", "regex", "words", "schema", "tools", "call", "judge"]
+    ignore_case: bool = False
+    absent: bool = False
+    values: list[Annotated[str, Field(min_length=1)]] = []
+    pattern: str = ""
+    min: Count = 1
+    max: Count | None = None
+    output_schema: str = ""
+    allowed: list[str] = []
+    required: list[str] = []
+    call: str = ""
+    rubric: str = ""
+    against: str | None = None
+
+    @model_validator(mode="after")
+    def _fits_kind(self) -> Self:
+        needed, optional = {
+            "exact": ("", "ignore_case"),
+            "contains": ("", "values ignore_case absent"),
+            "regex": ("pattern", "ignore_case absent"),
+            "words": ("", "min max"),
+            "schema": ("output_schema", ""),
+            "tools": ("", "allowed required"),
+            "call": ("call", ""),
+            "judge": ("rubric", "against"),
+        }[self.kind]
+        if needed and not getattr(self, needed):
+            raise ValueError(f"a {self.kind} grader needs `{needed}`")
+        if stray := sorted(self.model_fields_set - {"kind", needed, *optional.split()}):
+            raise ValueError(f"a {self.kind} grader does not take {listing(stray)}")
+        return self
+
+
+class Suite(Table):
+    """Paths are relative to the suite file."""
+
+    cases: Path
+    endpoints: Annotated[dict[str, Endpoint], Field(min_length=1)]
+    defaults: Version = Version()
+    versions: Annotated[dict[str, Version], Field(min_length=1)]
+    graders: Annotated[dict[Annotated[str, Field(pattern=r"^[a-z0-9_]+$")], Grader], Field(min_length=1)]
+    judge: Model | None = None
+    reviser: Model | None = None
+    recordings: Path | None = None
+    log: Path | None = None
+    repeats: Annotated[int, Field(ge=1, le=10_000)] = 3
+    seed: int = 0
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 4
+    store: Literal["text", "hashes"] = "text"
+    keep: list[str] = []
+    tolerate: list[Literal["refusal", "cut_off"]] = []
+
+    def version(self, name: str) -> Version:
+        """A version's own keys, over the defaults."""
+        own = self.versions[name]
+        return self.defaults.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})
