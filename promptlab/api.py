@@ -167,7 +167,7 @@ def history(
     else:
         study = _study(logs, options)
         policy, counts = study.policy, count(study.shown(versions or None))
-        first = {version: origin for version, origin in sorted(counts.about.origins, reverse=True)}
+        first = dict(sorted(counts.about.origins, reverse=True))
         known = sorted(counts.versions, key=lambda version: (first.get(version, 0), _naturally(version)))
     for version in set(versions or ()).difference(known):
         raise unknown("version", version, known, "The ledger" if logs is None else "The log")

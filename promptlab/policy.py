@@ -135,8 +135,8 @@ def find_policy(policy: PolicyLike = None, **overrides: Any) -> Policy:
     given |= {key: Path(given[key]) for key in _PATHS if key in given}
     if given.get("scope", "fixed") not in ("population", "fixed"):
         raise InputError(f"There is no scope {given['scope']!r}. Use 'population' or 'fixed'.")
-    columns = policy.columns | dict(given.get("columns", {}))
-    return replace(policy, **given | {"columns": columns}, given=policy.given | given)
+    keys: dict[str, Any] = given | {"columns": policy.columns | dict(given.get("columns", {}))}
+    return replace(policy, **keys, given=policy.given | given)
 
 
 def _read(path: Path) -> Policy:

@@ -137,7 +137,7 @@ class Pair:
             return np.bincount(codes[chosen], minlength=len(names))
 
         row: dict[str, object] = {labels.name: names, "cases": tally(self.kb > 0), "paired": tally(self.both)}
-        scopes = {}
+        scopes: dict[str, object] = {}
         for side, x, k in ("baseline", self.xa, self.ka), ("candidate", self.xb, self.kb):
             rate = paired.rate(x[k > 0], k[k > 0], slices(k > 0))
             row[f"{side}_rate"] = rate.pop("rate")

@@ -103,7 +103,9 @@ def price(
 
     def saved(prices: dict[str, float]) -> Floats:
         old, new = (
-            np.bincount(rows["case"], rows["share"] * rows["error_type"].map(prices).fillna(0), len(a))
+            np.bincount(
+                rows["case"], rows["share"] * rows["error_type"].map(prices).astype(float).fillna(0), len(a)
+            )
             for rows in shares
         )
         return np.where(paired, PER * (old - new), np.nan)

@@ -34,7 +34,8 @@ def rates(log: Log, by: Sequence[str], policy: Policy) -> pd.DataFrame:
     slices = paired.Slices(
         grouped.ngroup().to_numpy()[scored], len(table), None if groups is None else groups[scored]
     )
-    rate = paired.rate(*(cases[name].to_numpy(np.int64)[scored] for name in ("passes", "scored")), slices)
+    x, k = (cases[name].to_numpy(np.int64)[scored] for name in ("passes", "scored"))
+    rate = paired.rate(x, k, slices)
     table.insert(0, "cases", slices.cases)
     table["unscored"] = table["attempts"] - table["scored"]
     table["rate"] = rate["rate"]

@@ -20,6 +20,8 @@ MAX_RECORD = 32 << 20
 """Bytes in one line of a table, or one sample of an archive."""
 MAX_NESTING = 200
 """Levels of JSON or XML."""
+MAX_UNPACKED = 1 << 30
+"""Bytes that any archive may unpack to; past that, 200 times its own size."""
 ZIP, PARQUET, OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
@@ -53,7 +55,7 @@ class File:
 
 def check_expansion(path: Path, size: int) -> None:
     """Refuse an archive that unpacks to over 1 GiB and to over 200 times its own size."""
-    if size > max(1 << 30, 200 * path.stat().st_size):
+    if size > max(MAX_UNPACKED, 200 * path.stat().st_size):
         raise InputError(
             f"{path} unpacks to over 1 GiB and over 200 times its own size. "
             "If it is a real log, unpack it yourself and pass the result."

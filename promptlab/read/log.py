@@ -159,7 +159,8 @@ def open_log(
 ) -> Log:
     sources = find_sources(logs)
     settings = {"columns": dict(columns), "pass_at": pass_at}
-    known = sum_of(About(**source.data.attrs.get(_ATTRS, {})) for source in sources if _is_frame(source.data))
+    frames = [source.data for source in sources if not isinstance(source.data, Path)]
+    known = sum_of(About(**frame.attrs.get(_ATTRS, {})) for frame in frames)
     if len(sources) > 1:
         known = About(known.notes, known.files)
     if known.applied.get("reading") == settings:
@@ -174,10 +175,6 @@ def sum_of(abouts: Iterable[About]) -> About:
     for about in abouts:
         total |= about
     return total
-
-
-def _is_frame(data: object) -> bool:
-    return not isinstance(data, Path)
 
 
 def _reduce_shard(reduce: Callable[[Log], pa.Table], shard: Log) -> tuple[pa.Table, About] | None:

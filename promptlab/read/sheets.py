@@ -159,13 +159,12 @@ def read_workbook(file: File) -> list[Table]:
                 check_expansion(file.path, sum(member.file_size for member in archive.infolist()))
         with file.plain.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
-        grids = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names}
+        sheets = {n: _rows(book.get_sheet_by_name(n, load_merged_cells=True)) for n in book.sheet_names}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{file.path} is cut off, or is not a workbook or a log that promptlab reads ({error}). "
             "Copy it again, or export it as CSV."
         ) from None
-    sheets = {name: [list(map(_cell, row)) for row in grid] for name, grid in grids.items()}
     tops = {name: _header_row(rows[:_TOP]) for name, rows in sheets.items() if any(map(_filled, rows))}
     chosen = [name for name, at in tops.items() if _names_cases(sheets[name][at])] or list(tops)[:1]
     if not chosen:
@@ -184,6 +183,15 @@ def _sheet(
     table = pa.table(columns, names=list(_headers(rows[at])))
     notes = note + _title_note(label, rows[:at])
     return from_arrow(label, name if several else file.name, table, lines=lines, notes=notes)
+
+
+def _rows(sheet: Any) -> list[list[str]]:
+    """A cell merged down several rows belongs to each of them."""
+    rows = [list(map(_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
 
 
 def _cell(value: object) -> str:

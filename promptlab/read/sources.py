@@ -79,8 +79,8 @@ def _with_folders(sources: list[Source], several: bool) -> list[Source]:
 
 
 def _files(given: str) -> list[Path]:
-    path = Path(given).expanduser()
-    matches = [path] if os.path.exists(path) else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH
+    path = os.path.expanduser(given)
+    matches = map(Path, [path] if os.path.exists(path) else sorted(glob.glob(path, recursive=True)))
     found = (file for match in matches for file in (_inside(match) if match.is_dir() else [match]))
     return list(dict.fromkeys(found))
 

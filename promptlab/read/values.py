@@ -58,7 +58,7 @@ def parse(kind: Kind, cell: str, dtype: str, *, decimal_comma: bool, pass_at: fl
         return Value(cell, cell)
     by_number = f"CASE {number} WHEN 1 THEN true WHEN 0 THEN false END"
     if kind == "flag":
-        return Value(cell, _words(text, by_number, TRUE_WORDS + ("x",)), blank, "Write true or false")
+        return Value(cell, _words(text, by_number, (*TRUE_WORDS, "x")), blank, "Write true or false")
     blank += f" OR {word} IN ({texts(UNSCORED_WORDS)})"
     remedy = "Write pass or fail, or leave it blank for an unscored attempt; for a score, give --pass-at"
     if pass_at is None:

@@ -1,7 +1,7 @@
 """One held-out scoring for each candidate, kept case by case so that no change to the split resets it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -97,7 +97,7 @@ def record(ledger: Path, scorings: Sequence[Entry], override: str | None) -> Sta
                 if not is_recorded(so_far, new):
                     if not (override and override.strip()):
                         raise _refusal(ledger, new, next(old for old in before if not _agree(old, new)))
-                    added.append(Entry(**vars(new) | {"reason": override}))
+                    added.append(replace(new, reason=override))
             elif not is_recorded(so_far, new):
                 added.append(new)
         keys = {key for new in scorings for key in new.scored}

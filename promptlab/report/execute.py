@@ -6,9 +6,11 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 from typing import Any
 
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
@@ -45,31 +47,53 @@ def _kernel() -> Iterator[KernelManager]:
                 manager.shutdown_kernel(now=True)
 
 
-def execute(path: Path, parameters: Mapping[str, object], progress: Progress) -> Any:
-    """The executed notebook. Bad input met in the kernel is raised here as the same error."""
+@contextmanager
+def running(path: Path, parameters: Mapping[str, object], progress: Progress) -> Iterator[Future[Any]]:
+    """The executed notebook, to come. Leaving the block stops the kernel, done or not."""
     with _kernel() as manager:
-        import nbformat
-        import papermill
-        from nbclient.exceptions import DeadKernelError
+        import papermill  # noqa: F401  (while the kernel starts)
 
-        try:
-            notebook = nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
-        except Exception as error:  # nbformat raises many kinds
-            raise InputError(f"{path} is not a notebook that can be read: {shorten(str(error))}") from None
-        cells = [cell.source for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())]
-        refuse_unknown(parameters, declared(cells[0]) if cells else [], str(path))
-        try:
-            return papermill.execute_notebook(
-                notebook, None, dict(parameters), kernel_name="python3", language="python", progress_bar=False,
-                km=manager, on_cell_start=lambda cell, cell_index: progress(cell_index, len(notebook.cells) + 1),
-            )  # fmt: skip
-        except papermill.PapermillExecutionError as error:
-            if error.ename == InputError.__name__:
-                raise InputError(error.evalue) from None
-            raise InputError(
-                f"{path}, cell {error.exec_count} failed with {error.ename}: {error.evalue}"
-            ) from None
-        except DeadKernelError:
-            raise InputError(
-                f"The kernel died while running {path}. It may have run out of memory."
-            ) from None
+        done: Future[Any] = Future()
+
+        def work() -> None:
+            try:
+                done.set_result(_execute(path, parameters, manager, progress))
+            except BaseException as error:
+                done.set_exception(error)
+
+        # In the main thread, nbclient would take over Ctrl-C and papermill would carry on after it.
+        Thread(target=work, daemon=True).start()
+        yield done
+
+
+def _execute(path: Path, parameters: Mapping[str, object], manager: KernelManager, progress: Progress) -> Any:
+    """Bad input met in the kernel is raised here as the same error."""
+    import nbformat
+    import papermill
+    from nbclient.exceptions import DeadKernelError
+
+    try:
+        notebook = nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
+    except Exception as error:  # nbformat raises many kinds
+        raise InputError(f"{path} is not a notebook that can be read: {shorten(str(error))}") from None
+    cells = [cell.source for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())]
+    refuse_unknown(parameters, declared(cells[0]) if cells else [], str(path))
+    try:
+        return papermill.execute_notebook(
+            notebook,
+            None,
+            dict(parameters),
+            kernel_name="python3",
+            language="python",
+            progress_bar=False,
+            km=manager,
+            on_cell_start=lambda cell, cell_index: progress(cell_index, len(notebook.cells) + 1),
+        )
+    except papermill.PapermillExecutionError as error:
+        if error.ename == InputError.__name__:
+            raise InputError(error.evalue) from None
+        raise InputError(
+            f"{path}, cell {error.exec_count} failed with {error.ename}: {error.evalue}"
+        ) from None
+    except DeadKernelError:
+        raise InputError(f"The kernel died while running {path}. It may have run out of memory.") from None

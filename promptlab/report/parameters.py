@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from promptlab.errors import unknown
 
@@ -18,6 +19,6 @@ def refuse_unknown(given: Iterable[str], known: Sequence[str], where: str) -> No
 
 def check_parameters(history: Sequence[str]) -> None:
     """For a notebook's own use: `history` is IPython's `In`, where papermill's cell follows the defaults."""
-    for defaults, injected in zip(history, history[1:], strict=False):
+    for defaults, injected in pairwise(history):
         if injected.startswith("# Parameters\n"):
             refuse_unknown(declared(injected), declared(defaults), "this notebook")

@@ -3,12 +3,11 @@
 import json
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from promptlab.atomic import replacing
 from promptlab.errors import InputError
-from promptlab.report.execute import Progress, execute
+from promptlab.report.execute import Progress, running
 
 FOLDER = Path("reports")
 _OURS = "promptlab_report"
@@ -20,19 +19,14 @@ def render(
     """Where the page went, and its first screen as text. A failure leaves any earlier report whole."""
     if out:
         _check(out)
-    with ThreadPoolExecutor(1) as pool:
-        vega = []
-
-        def report(done: int, total: int) -> None:
-            # By the first cell this process has nothing else to do.
-            vega.extend([] if vega else [pool.submit(_vega)])
-            progress(done, total)
-
-        executed = execute(notebook, parameters, report)
+    with running(notebook, parameters, progress) as done:
+        import vl_convert
 
         from promptlab.report.page import make_page
 
-        page = make_page(executed, notebook.stem, lambda: vega[0].result())
+        vega = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+        executed = done.result()
+    page = make_page(executed, notebook.stem, lambda: vega)
     if not out:
         subject = re.sub(r"[^\w.]+", "-", page.headline.rpartition(": ")[2]).strip("-.")[:60]
         out = _check(FOLDER / f"{'-'.join(filter(None, [notebook.stem, subject]))}.html")
@@ -41,12 +35,6 @@ def render(
         html.write_text(page.html, "utf-8")
         saved.write_text(json.dumps(executed, indent=1), "utf-8")
     return out, page.opening
-
-
-def _vega() -> str:
-    import vl_convert
-
-    return vl_convert.javascript_bundle()  # type: ignore[call-arg]
 
 
 def _check(out: Path) -> Path:

@@ -5,6 +5,7 @@
 """
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Slices:
 def rate(x: Ints, k: Ints, slices: Slices) -> dict[str, Floats]:
     """The mean of the cases' pass rates, with Wilson's bounds and the effective size in each scope."""
     mean = slices.mean(slices.by_unit(x / k))
-    result = {"rate": mean}
+    result: dict[str, Any] = {"rate": mean}
     for scope, size in ("population", slices.units * 1.0), ("fixed", 1 / slices.total(slices.weights**2 / k)):
         result[f"{scope}_lower"], result[f"{scope}_upper"] = wilson(mean, size)
         result[f"{scope}_size"] = size
@@ -62,7 +63,7 @@ def change(xa: Ints, ka: Ints, xb: Ints, kb: Ints, slices: Slices, scope: str) -
     delta = slices.mean(differences).round(14) + 0.0
     if scope == "fixed":
         u = slices.weights**2 * (1 / ka + 1 / kb) / 2
-        size = 1 / slices.total(u)
+        size: Any = 1 / slices.total(u)
         discordance = np.maximum(np.abs(delta), slices.total(u * (ya * (1 - yb) + yb * (1 - ya))) * size)
         lower, upper = bonett_price(delta, discordance, size)
         p = np.array([within_cases(xa[i], ka[i], xb[i], kb[i]) for i in slices.members(slices.of_case)])

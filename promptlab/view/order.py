@@ -20,6 +20,8 @@ def worst_families(diff: Comparison) -> tuple[pd.DataFrame, dict[str, float]]:
     table = table.sort_values(["fine", "delta", "candidate_rate"], kind="stable", na_position="first")
     whole = EVERYTHING + " (overall)" * bool((table["family"] == EVERYTHING).any())
     rows = [diff.overall.to_dict() | {"family": whole}, *table.to_dict("records")]
+    if diff.policy.calibration:  # Thresholds then apply to the corrected rates, which have their own section.
+        return pd.DataFrame(rows), {}
     return pd.DataFrame(rows), ({} if limits.overall is None else {whole: limits.overall}) | limits.family
 
 

@@ -118,7 +118,7 @@ def junit(verdict: Verdict) -> str:
     def valid(words: str) -> str:
         return harmless(words).replace("\ufffe", "").replace("\uffff", "")
 
-    tests = [("verdict", verdict.verdict, verdict.verdict, as_text([summary(verdict)]))]
+    tests = [("verdict", verdict.verdict, f"The verdict is {verdict.verdict}.", as_text([summary(verdict)]))]
     tests += [
         (f"{f.rule} {n}", f.level, f.message, "\n".join([f.message, *f.cases[:1000]]))
         for n, f in enumerate(verdict.findings, 1)
@@ -137,7 +137,7 @@ def junit(verdict: Verdict) -> str:
     root = ElementTree.Element("testsuites")
     root.append(suite)
     ElementTree.indent(root)
-    return ElementTree.tostring(root, "us-ascii", xml_declaration=True).decode()
+    return str(ElementTree.tostring(root, "us-ascii", xml_declaration=True).decode())
 
 
 FORMATS = {"text": text, "json": as_json, "markdown": markdown, "junit": junit}

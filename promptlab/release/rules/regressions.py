@@ -103,7 +103,8 @@ def against_noise(diff: Comparison) -> str:
         return f"{broke}, on too few attempts to tell a break from noise"
     if noise.measured:
         return f"{broke}, against {noise.floor:,.0f} in a rerun of the baseline"
-    return f"{broke}, where noise alone would break about {amount(round(noise.floor, 2 if noise.floor < 1 else 1))}"
+    floor = round(noise.floor, 2 if noise.floor < 1 else 1)
+    return f"{broke}, where noise alone would break {f'about {amount(floor)}' if floor else 'almost none'}"
 
 
 def flips(diff: Comparison) -> Findings:

@@ -1,5 +1,7 @@
 """Charts of one comparison."""
 
+from typing import Any
+
 import altair as alt
 
 from promptlab.analysis.comparison import Comparison
@@ -53,7 +55,7 @@ def intervals(diff: Comparison | Verdict) -> Chart:
     names = {"baseline": diff.baseline, "candidate": diff.candidate}
     versions = {side: shorten(name, 200) for side, name in names.items() if name is not None}
     differ = (table["candidate_fixed_size"] - table["candidate_population_size"]).abs().max() > 1e-6
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"family": row["family"], "version": version, "scope": SCOPES[scope], "rate": row[f"{side}_rate"]}
         | {"lower": (lower := row[f"{side}_{scope}_lower"]), "upper": (upper := row[f"{side}_{scope}_upper"])}
         | {
@@ -85,10 +87,10 @@ def intervals(diff: Comparison | Verdict) -> Chart:
     )
     shapes = alt.Scale(domain=order, range=["diamond", "circle"][-len(order) :])
     layers = [
-        base.mark_rule(**{} if differ else {"size": 2}).encode(
+        base.mark_rule(strokeWidth=alt.Undefined if differ else 2).encode(
             alt.X("lower:Q", scale=scale, axis=axis),
             alt.X2("upper:Q"),
-            *[alt.Size("scope:O", scale=widths, legend=legend)] * bool(differ),
+            *[alt.StrokeWidth("scope:O", scale=widths, legend=legend)] * bool(differ),
         ),
         base.mark_point(filled=True, opacity=1, size=110, stroke="white", strokeWidth=1.2).encode(
             alt.X("rate:Q"), alt.Shape("version:N", scale=shapes, title=None)

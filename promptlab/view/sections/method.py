@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from promptlab.analysis.comparison import Comparison
 from promptlab.view.blocks import MOST_ROWS, Block, Code, Facts, Grid, Section
@@ -39,7 +40,7 @@ def _command(diff: Comparison) -> list[str]:
         return []
     words = ["review", *dict.fromkeys(f"{s.name}={s.given}" if s.name else s.given for s in sources)]
     baseline = diff.baseline and diff.baseline.removesuffix(" (accepted)")
-    options = {
+    options: dict[str, Any] = {
         "baseline": baseline,
         "candidate": diff.candidate,
         "rerun": diff.rerun,

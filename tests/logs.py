@@ -1,0 +1,46 @@
+"""Small constructed logs."""
+
+from pathlib import Path
+
+import pandas as pd
+
+import promptlab as lab
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "data"
+ASSISTANT = DATA / "assistant.csv"
+_MARKS = {"+": True, "-": False, "?": None}
+
+
+def log(old, new, **columns):
+    """Versions `old` and `new`, each a list of cases c0, c1, ... whose attempts are `+`, `-` or `?` (unscored).
+
+    Each further column is a constant, or a function of the version and the case's number.
+    """
+    rows = [
+        {"version": version, "case_id": f"c{i}", "repeat": repeat, "passed": _MARKS[mark]}
+        | {name: value(version, i) if callable(value) else value for name, value in columns.items()}
+        for version, cases in (("old", old), ("new", new))
+        for i, marks in enumerate(cases)
+        for repeat, mark in enumerate(marks)
+    ]
+    return pd.DataFrame(rows).astype({"passed": "boolean"})
+
+
+def write(name, content):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def compare(frame, policy=None, **options):
+    """`policy` is a policy file's text."""
+    baseline = "old" if (frame["version"] == "old").any() else None
+    file = None if policy is None else write("policy.toml", policy)
+    return lab.compare(frame, baseline=baseline, candidate="new", policy=file, **options)
+
+
+def findings(frame, policy=None, **options):
+    """Rule → level."""
+    return {f.rule: f.level for f in reversed(lab.gate(compare(frame, policy, **options)).findings)}
