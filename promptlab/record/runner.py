@@ -147,7 +147,8 @@ class Runner:
                     self.progress(done := done + 1, len(jobs))
             finally:
                 pool.shutdown(cancel_futures=True)
-                log.save()
+                if todo:
+                    log.save()
         if fatal := next(filter(None, (client.fatal for client in clients)), None):
             raise InputError(f"{fatal} Then run again: {path} keeps what was done.")
         return [log.rows[job.key] for job in jobs]

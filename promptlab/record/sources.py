@@ -28,7 +28,8 @@ def read_rows(path: Path, *needed: str) -> list[Case]:
     """A table's rows under plain headers (`Order ID` is `order_id`), and under their roles' names too."""
     frame = read_table(path)
     roles = resolve(list(frame), str(path), roles=CASE_ROLES)
-    names = {normal(header): header for header in frame} | roles
+    # The expected answer has one name only, so that keeping that name from the model is enough.
+    names = {normal(header): header for header in frame if header != roles.get("expected")} | roles
     for role in needed:
         if role not in names:
             raise InputError(f"{path} has no {role} column, only {listing(frame)}. Add it, or rename one.")

@@ -65,7 +65,9 @@ def test_a_faulty_template_is_refused(template, message):
         render(template, case_id="c1", input="x")
 
 
-def test_the_expected_answer_is_no_variable(project):
-    project.write("prompt.txt", "{{ input }} {{ expected }}")
-    with pytest.raises(InputError, match="shows the model the expected answer"):
+@pytest.mark.parametrize("name", ["expected", "gold"])
+def test_the_expected_answer_is_no_variable(project, name):
+    project.write("cases.csv", "id,input,gold\nc0,question,yes\n")
+    project.write("prompt.txt", "{{ input }} {{ " + name + " }}")
+    with pytest.raises(InputError, match=r"shows the model the expected answer|no column 'gold'"):
         project.run()
