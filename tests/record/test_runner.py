@@ -1,7 +1,10 @@
+import re
+import shutil
 import subprocess
 import sys
 import threading
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -188,4 +191,13 @@ def test_a_faulty_suite_costs_no_call(project, mock, change, message):
     change(project)
     with pytest.raises(InputError, match=message):
         project.run()
+    assert not mock.requests
+
+
+def test_the_recorded_example_still_resumes_and_regrades_to_itself(project, mock):
+    shutil.copytree(Path(__file__).parents[2] / "data/support-router", project.folder, dirs_exist_ok=True)
+    project.write("suite.toml", re.sub(r"http://[^\"]+", mock.url, project.suite.read_text()))
+    recorded = project.rows(project.folder / "log.jsonl")
+    assert len(recorded) == 720
+    assert project.run() == project.run(regrade=True) == recorded
     assert not mock.requests
