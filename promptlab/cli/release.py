@@ -8,6 +8,7 @@ import typer
 import promptlab as lab
 from promptlab import shipped
 from promptlab.cli.common import HELD_OUT, READING, VERSIONS, Logs, Options, Out, report, takes, working
+from promptlab.report.speed import import_meanwhile
 
 
 @takes(*VERSIONS, *READING, *HELD_OUT, "no_text")
@@ -36,6 +37,7 @@ def gate(
     Example: promptlab gate old.jsonl new.jsonl --format markdown
     """
     with working("Judging"):
+        import_meanwhile("promptlab.view.verdicts")
         verdict = lab.gate(lab.compare(logs, **options))
 
         from promptlab.view.verdicts import FORMATS

@@ -18,6 +18,9 @@ from promptlab.read.table import Table, from_records
 from promptlab.schema import ROLES, normal
 
 _IDS = {name for role in ("version", "case_id", "group") for name in (role, *ROLES[role].aliases.split())}
+_INFER = "sample_size = 200, maximum_depth = 1, field_appearance_threshold = 0, map_inference_threshold = -1"
+_GUESS_FROM = 16 << 20
+"""Bytes from which a pass to find a file's fields costs more than guessing them."""
 _DECIMAL_FIELD = re.compile(r'"([\w -]{1,40})"\s*:\s*-?\d+[.eE]')
 
 
@@ -28,30 +31,46 @@ class JsonRows(Table):
 
     @property
     def kind(self) -> Hashable:
-        return self.headers, self.layout
+        return self if self.guessed else (self.headers, self.layout)
 
     def scan(self, tables: Sequence[Any]) -> str:
-        columns = ", ".join(f"{sql.text(key)}: 'VARCHAR'" for key in self.headers)
-        source = _arguments([table.file for table in tables], self.layout)
-        return f"""
-            SELECT *, file_index FROM read_json({source}, columns = {{{columns}}}, records = true) t({self.cells})
-            WHERE coalesce({self.cells}) IS NOT NULL"""
+        cells, source = self.cells, _arguments([table.file for table in tables], self.layout, self.guessed)
+        if self.guessed:
+            # Inferring makes DuckDB refuse a field that it has not seen, so long as all others are read.
+            cells = ", ".join(
+                f"CASE WHEN prefix({c}, '\"') THEN {c} ->> '$' ELSE {c}::VARCHAR END AS {c}"
+                for c in cells.split(", ")
+            )
+            source += f", {_INFER}"
+        else:
+            source += (
+                f""", columns = {{{", ".join(f"{sql.text(key)}: 'VARCHAR'" for key in self.headers)}}}"""
+            )
+        return f"""SELECT {cells}, file_index FROM read_json({source}, records = true) t({self.cells})
+            WHERE coalesce({", ".join(f"t.{c}" for c in self.cells.split(", "))}) IS NOT NULL"""
 
     def places(self) -> Iterator[str]:
         if self.layout == "newline_delimited":
             yield from (f"line {line}" for line, _ in _lines(self.file))
 
     def mend(self) -> None:
+        if self.guessed:
+            raise InputError(f"{self.label} has more fields than its first rows.")
         _parse(self.file)
 
 
 def is_json(file: File) -> bool:
-    return re.match(rb'\s*(\{\s*["}]|\[\s*[\[{\]])', file.head) is not None
+    """True of JSON Lines under a comment or a code fence too, so that the error can point at that line."""
+    return re.match(rb'\s*(\{\s*["}]|\[\s*[\[{\]]|[#/`].*\n\s*\{\s*")', file.head) is not None
 
 
-def read_json(files: Sequence[File]) -> dict[File, Table]:
-    """A table for each file. One pass over them all finds every field, however late it first appears."""
-    tables: dict[File, Table] = {}
+def read_json(files: Sequence[File], guess: bool) -> dict[File, Table]:
+    """A table for each file. One pass over them all finds every field, however late it first appears.
+
+    With `guess`, a large file is taken to have the fields of its first rows, and its scan fails if it has more.
+    """
+    tables: dict[File, Table] = {file: table for file in files if guess and (table := _guessed(file))}
+    files = [file for file in files if file not in tables]
     for layout, group in groupby(sorted(files, key=_layout), key=_layout):
         alike = list(group)
         for file, keys in zip(alike, _fields(alike, layout), strict=True):
@@ -65,6 +84,20 @@ def read_json(files: Sequence[File]) -> dict[File, Table]:
     return tables
 
 
+def _guessed(file: File) -> Table | None:
+    if file.plain.stat().st_size < _GUESS_FROM or not (layout := _layout(file)):
+        return None
+    try:
+        keys = sql.run(
+            f"FROM read_json({_arguments([file], layout, True)}, {_INFER}, records = true) LIMIT 0"
+        ).column_names
+    except duckdb.Error:
+        return None
+    if not all(f'"{key}"' in file.text for key in keys):  # DuckDB renames some.
+        return None
+    return JsonRows(str(file.path), file.name, tuple(keys), guessed=True, file=file, layout=layout)
+
+
 def _layout(file: File) -> str:
     """DuckDB's name for how the rows are laid out, or "" for a file that it would not read faithfully."""
     if any(normal(key) in _IDS for key in set(_DECIMAL_FIELD.findall(file.text[:20_000]))):
@@ -75,10 +108,11 @@ def _layout(file: File) -> str:
     return "newline_delimited" if first[0].rstrip().endswith(b"}") and first[2].strip() else ""
 
 
-def _arguments(files: Sequence[File], layout: str) -> str:
+def _arguments(files: Sequence[File], layout: str, guessed: bool = False) -> str:
+    """A guess also takes rows to be under 1 MiB, as small buffers are faster."""
     return (
         f"{sql.paths(file.plain for file in files)}, format = '{layout}', compression = 'uncompressed', "
-        f"hive_partitioning = false, maximum_object_size = {MAX_RECORD}"
+        f"hive_partitioning = false, maximum_object_size = {1 << 20 if guessed else MAX_RECORD}"
     )
 
 

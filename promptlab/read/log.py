@@ -86,7 +86,7 @@ class Log:
             if all(results):
                 tables, abouts = zip(*filter(None, results), strict=True)
                 return pa.concat_tables(tables, promote_options="permissive"), sum_of(abouts)
-        return reduce(self), self.about
+        return self.reading.first_pass(partial(reduce, self)), self.about
 
     def derive(self, step: str | None = None, known: About | None = None, **tables: pa.Table) -> Log:
         """This log as `step`, a SELECT from `obs` and `tables` that keeps its columns, changes it."""
@@ -103,8 +103,9 @@ class Log:
 
         where = ["true" if versions is None else f"version IN ({sql.texts(versions)})"]
         where += [] if cases is None else ["case_id IN (FROM wanted)"]
-        rows = self.query(
-            f"FROM obs WHERE {' AND '.join(where)}", wanted=sql.ids(() if cases is None else cases)
+        wanted = sql.ids(() if cases is None else cases)
+        rows = self.reading.first_pass(
+            lambda: self.query(f"FROM obs WHERE {' AND '.join(where)}", wanted=wanted)
         )
         origins = rows.group_by(["version", ORIGIN]).aggregate([]).to_pylist()
         rows = rows.drop_columns(ORIGIN)
@@ -179,7 +180,8 @@ def sum_of(abouts: Iterable[About]) -> About:
 
 def _reduce_shard(reduce: Callable[[Log], pa.Table], shard: Log) -> tuple[pa.Table, About] | None:
     """None for another tool's file, whose case ids depend on which tasks the other files hold."""
-    return None if any(part.first.native for part in shard.reading.parts) else (reduce(shard), shard.about)
+    result = shard.gather(reduce)
+    return None if any(part.first.native for part in shard.reading.parts) else result
 
 
 def _as_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -21,6 +22,8 @@ from promptlab.read.table import Memory, Table, query
 from promptlab.read.tables import from_frame, open_tables
 from promptlab.schema import ORIGIN
 
+T = TypeVar("T")
+
 
 class Reading:
     """Files are opened when first needed, and once."""
@@ -34,6 +37,27 @@ class Reading:
     ) -> None:
         self.given, self.columns, self.pass_at, self.judged = sources, columns, pass_at, judged
         self._tables: dict[Source, list[Table]] = {}
+        self._guess = False
+
+    def first_pass(self, scan: Callable[[], T]) -> T:
+        """`scan()`, which reads every row. If nothing is open yet, it first tries on a guess at the fields."""
+        if self._tables:
+            return scan()
+        self._guess = True
+        try:
+            result = scan()
+        except BaseException as error:
+            guessed = any(table.guessed for tables in self._tables.values() for table in tables)
+            vars(self).pop("parts", None)
+            vars(self).pop("names", None)
+            self._tables, self._guess = {}, False
+            if guessed and isinstance(error, InputError | duckdb.Error):
+                return scan()
+            raise
+        self._guess = False
+        for table in (table for tables in self._tables.values() for table in tables):
+            table.guessed = False
+        return result
 
     @cached_property
     def names(self) -> dict[int, str]:
@@ -105,7 +129,9 @@ class Reading:
                 self._tables[source] = [from_frame(source.data)]
             elif not is_companion(file := open_file(source.data)) or Path(source.given).is_file():
                 files[source] = file
-        for source, tables in zip(files, open_tables(list(files.values()), self.pass_at), strict=True):
+        for source, tables in zip(
+            files, open_tables(list(files.values()), self.pass_at, self._guess), strict=True
+        ):
             self._tables[source] = tables
             if len(tables) == 1:
                 tables[0].name = source.folder or tables[0].name

@@ -123,7 +123,7 @@ def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
 
 def read_delimited(file: File) -> Table:
     text = file.text
-    if "\0" in text[:1000]:
+    if "\0" in text[:20]:
         raise InputError(
             f"{file.path} is not a table or a log that promptlab reads. Export it as CSV or JSONL."
         )

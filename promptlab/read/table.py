@@ -33,6 +33,8 @@ class Table:
     decimal_comma: bool = False
     native: bool = False
     """Whether it is already in the observation columns, with its verdicts decided."""
+    guessed: bool = False
+    """Whether `headers` are only those of the first rows, until a whole scan bears them out."""
 
     def scan(self, tables: Sequence[Any]) -> str:
         """SQL for the rows of `tables`, which share this one's `kind`, with each row's `file_index`."""

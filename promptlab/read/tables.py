@@ -38,10 +38,12 @@ class Parquet(Table):
         return f"SELECT *, file_index FROM read_parquet({files}, hive_partitioning = false) t({self.cells})"
 
 
-def open_tables(files: Sequence[File], pass_at: float | None = None) -> list[list[Table]]:
+def open_tables(
+    files: Sequence[File], pass_at: float | None = None, guess: bool = False
+) -> list[list[Table]]:
     """The tables of each file: one, but for a workbook with several sheets of cases."""
     tables = {file: _open(file, pass_at) for file in files}
-    rows = read_json([file for file in files if not tables[file]])
+    rows = read_json([file for file in files if not tables[file]], guess)
     return [tables[file] or [rows[file]] for file in files]
 
 

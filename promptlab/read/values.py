@@ -41,10 +41,13 @@ def parse(kind: Kind, cell: str, dtype: str, *, decimal_comma: bool, pass_at: fl
     number = f"{cell}::DOUBLE" if numeric else _number(text, decimal_comma)
     if kind == "text":
         return Value(cell, f"nullif({text}, '')")
+    # Trimming is slow, and only text that starts with white space or could end with some needs it.
+    tidy = f"{text} BETWEEN '!' AND '~' AND NOT (suffix({text}, ' ') OR suffix({text}, chr(160)))"
+    label = f"CASE WHEN {tidy} THEN {text} ELSE nullif(trim({text}), '') END"
     if kind == "label":
-        return Value(cell, f"nullif(trim({text}), '')")
+        return Value(cell, label)
     if kind == "id":
-        return Value(cell, f"nullif(trim({text}), '')", "false", "Fill it in or remove the row")
+        return Value(cell, label, "false", "Fill it in or remove the row")
     if kind == "number":
         finite = f"CASE WHEN isfinite({number}) THEN {number} END"
         return Value(cell, finite, blank, "Write a plain number, such as 1234.5")

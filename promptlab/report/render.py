@@ -3,9 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
-from promptlab.atomic import replacing
+from platformdirs import user_cache_path
+
+from promptlab.atomic import replacing, write_atomic
 from promptlab.errors import InputError
 from promptlab.report.execute import Progress, running
 
@@ -20,13 +24,10 @@ def render(
     if out:
         _check(out)
     with running(notebook, parameters, progress) as done:
-        import vl_convert
-
         from promptlab.report.page import make_page
 
-        vega = vl_convert.javascript_bundle()  # type: ignore[call-arg]
         executed = done.result()
-    page = make_page(executed, notebook.stem, lambda: vega)
+    page = make_page(executed, notebook.stem, _vega)
     if not out:
         subject = re.sub(r"[^\w.]+", "-", page.headline.rpartition(": ")[2]).strip("-.")[:60]
         out = _check(FOLDER / f"{'-'.join(filter(None, [notebook.stem, subject]))}.html")
@@ -35,6 +36,19 @@ def render(
         html.write_text(page.html, "utf-8")
         saved.write_text(json.dumps(executed, indent=1), "utf-8")
     return out, page.opening
+
+
+def _vega() -> str:
+    """The charts' script. Building it takes a second, so it is kept in the user's cache where that is possible."""
+    kept = user_cache_path("promptlab") / f"vega-{version('vl-convert-python')}.js"
+    with suppress(OSError):
+        return kept.read_text("utf-8")
+    import vl_convert
+
+    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    with suppress(InputError):
+        write_atomic(kept, script)
+    return script
 
 
 def _check(out: Path) -> Path:

@@ -98,10 +98,16 @@ def test_what_was_interpreted_is_said():
     ]
 
 
-def test_late_surprises_in_a_large_file():
+@pytest.mark.parametrize("guess_from", [0, 1 << 30])
+def test_late_surprises_in_a_large_file(monkeypatch, guess_from):
+    monkeypatch.setattr("promptlab.read.json_rows._GUESS_FROM", guess_from)
+    assert rows_of(lab.load(write("small.jsonl", SAVED["mixed-types.jsonl"]))) == ROWS
     lines = "".join(f'{{"case_id": "c{i}", "passed": true}}\n' for i in range(200_000))
     late = write("late.jsonl", lines + '{"case_id": "z", "passed": false, "protected": true}\n')
     assert lab.gate(lab.compare(late)).findings[0].cases == ["z"]
+    assert lab.load(late)["protected"].sum() == 1
+    with pytest.raises(lab.InputError, match="line 200001: passed is 'so-so'"):
+        lab.rates(write("late.jsonl", lines + '{"case_id": "z", "passed": "so-so"}\n'))
     accent = "case_id,passed\n" + "".join(f"c{i},1\n" for i in range(50_000)) + "é,0\n"
     assert lab.load(write("late.csv", accent.encode("cp1252")))["case_id"].iloc[-1] == "é"
 

@@ -1,0 +1,57 @@
+"""Constructed logs of each shape that the benchmark times. The same call always writes the same rows."""
+
+from pathlib import Path
+
+import duckdb
+
+
+def attempts(version, cases, repeats, *, families=12, text=True, flipping=False):
+    """SQL for one version's rows. With text, a row is about 600 bytes of JSON."""
+    chance = "CASE WHEN hash(c) % 10 < 7 THEN 98 ELSE 40 END"
+    passed = f"(c % 2 = 0) = ('{version}' = 'a')" if flipping else f"hash(i, '{version}') % 100 < {chance}"
+    words = f", repeat(md5(c::VARCHAR), 4) AS input, md5(i || '{version}') || repeat(' the answer is', 21) AS output"
+    return f"""
+        SELECT '{version}' AS version, 'case-' || c AS case_id, i % {repeats} AS repeat, 'f' || c % {families} AS family,
+            {passed} AS passed, CASE WHEN NOT passed THEN 'type' || hash(c) % 4 END AS error_type {words * text}
+        FROM (SELECT i, i // {repeats} AS c FROM range({cases * repeats}) t(i))"""
+
+
+def write(path, rows, options=""):
+    if not Path(path).exists():
+        draft, kind = f"{path}.draft", {".jsonl": "json", ".parquet": "parquet"}.get(Path(path).suffix, "csv")
+        duckdb.sql(f"SET enable_progress_bar = false; COPY ({rows}) TO '{draft}' (FORMAT {kind} {options})")
+        Path(draft).rename(path)
+    return str(path)
+
+
+def pair(name, ending, *size, **shape):
+    """A baseline's file and a candidate's."""
+    return [write(f"{name}-{version}.{ending}", attempts(version, *size, **shape)) for version in "ab"]
+
+
+def versions(count, cases, repeats):
+    rows = " UNION ALL ".join(attempts(f"v{n}", cases, repeats, text=False) for n in range(count))
+    return write(f"versions-{count}.parquet", rows)
+
+
+def small_files(count, ending):
+    folder = Path(f"small-{ending}")
+    if not folder.exists():
+        whole = pair("small", ending, 50 * count, 1, text=False)
+        folder.mkdir()
+        for version, path in zip("ab", whole, strict=True):
+            lines = Path(path).read_text().splitlines(keepends=True)
+            header = lines.pop(0) if ending == "csv" else ""
+            for n in range(count // 2):
+                (folder / f"{version}{n}.{ending}").write_text(
+                    header + "".join(lines[100 * n : 100 * n + 100])
+                )
+    return str(folder)
+
+
+def labels(rows):
+    human = "hash(i) % 10 < 7"
+    return write(
+        "labels.csv",
+        f"SELECT i AS case_id, {human} AS human, ({human}) = (hash(i, 1) % 10 < 9) AS judge, 'f' || i % 12 AS family FROM range({rows}) t(i)",
+    )
