@@ -80,5 +80,5 @@ def history(counts: Counts, versions: Sequence[str], policy: Policy, releases: b
             pd.Index(ids, name="case_id"),
         ),
         ids[chronic].tolist(),
-        counts.about.notes,
+        [*counts.about.notes, f"Policy: {policy.name}."],
     )

@@ -85,5 +85,5 @@ def plan(diff: Comparison, change: float, failure_rate: float) -> Plan:
         cases, repeats, between, within, assumed, planning.detectable(between, within, cases, repeats), change,
         pd.DataFrame(options, columns=["repeats", "detectable", "cases_needed"]), next(enough, None),
         failure_rate, planning.attempts_to_see(failure_rate),
-        pd.DataFrame(reliability, columns=["version", "k", "pass_at_k", "pass_hat_k"]), diff.about.notes,
+        pd.DataFrame(reliability, columns=["version", "k", "pass_at_k", "pass_hat_k"]), [*diff.about.notes, f"Policy: {diff.policy.name}."],
     )  # fmt: skip

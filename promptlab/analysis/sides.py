@@ -23,7 +23,8 @@ def choose_versions(
 
     `accepted` says that a stored release can stand in for the baseline.
     """
-    versions = counts.versions
+    hidden = set(counts.about.applied.get("hidden_versions", ())).difference(counts.versions)
+    versions = sorted({*counts.versions, *hidden})
     named = [version for version in (baseline, candidate, rerun) if version is not None]
     for version in named:
         if version not in versions:
@@ -31,6 +32,11 @@ def choose_versions(
     if len(set(named)) < len(named):
         raise InputError(f"Baseline, candidate and rerun must differ, but they are {listing(named)}.")
     rest = [version for version in versions if version not in named]
+    if len(versions) == 1 and not named and len({origin for _, origin in counts.about.origins}) > 1:
+        raise InputError(
+            f"Every path given holds version {versions[0]!r}. If they are parts of one run, say so with --candidate; "
+            "if they are two runs, name them: old=PATH new=PATH."
+        )
     if candidate is None and len(rest) == 1:
         candidate = rest[0]
     elif candidate is None and baseline is None:
@@ -43,6 +49,11 @@ def choose_versions(
         raise InputError(
             f"The log has the versions {listing(versions, 20)}. "
             "Say which to compare with --baseline and --candidate."
+        )
+    for version in hidden.intersection([baseline, candidate, rerun]):
+        side = "held-out" if counts.about.applied.get("held_out") else "dev"
+        raise InputError(
+            f"Version {version!r} has no {side} case. Check its log against the split, and --held-out."
         )
     return baseline, candidate
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from promptlab.errors import InputError, listing
 from promptlab.read import sql
 from promptlab.read.reading import Reading, select
 from promptlab.read.sources import find_sources
+from promptlab.read.table import no_rows
 from promptlab.schema import ORIGIN, kind_of
 
 if TYPE_CHECKING:
@@ -132,8 +132,7 @@ class Log:
     def check(self, partial: pa.Table, keys: str) -> None:
         """Refuse a log with no rows or with a key twice. `keys` selects each case's `KEY_BITS` from `partial`."""
         if not partial.num_rows and not self.steps:
-            given = listing(dict.fromkeys(source.given for source in self.reading.given))
-            raise InputError(f"{given} has a header and no rows. Check that the run wrote its results.")
+            raise no_rows(self.reading.given[0].given)
         twice = sql.run(
             f"""SELECT version, case_id {keys} GROUP BY version, case_id, block
                HAVING sum(numbered) > bit_count(bit_or(bits)) ORDER BY ALL LIMIT 1""",

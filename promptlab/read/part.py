@@ -33,7 +33,9 @@ class Part:
         fields = {role: self._value(header, kind_of(role) or "text") for role, header in self.roles.items()}
         names = sql.texts(table.name for table in tables)
         by_file = f"[{names}][file_index::BIGINT + 1]" if len(tables) > 1 else names
-        fields["version"] = sql.text(name) if name else fields.get("version", by_file)
+        fields["version"] = (
+            self._renamed(name, fields.get("version")) if name else fields.get("version", by_file)
+        )
         fields.setdefault("repeat", "NULL::BIGINT")
         if by_task and self.first.native and "task" in self.first.headers:
             task = self._cell("task")[0]
@@ -76,6 +78,19 @@ class Part:
                 role = next((role for role, name in self.roles.items() if name == header), "passed")
                 more = f" If that is the wrong column, use --column {role}=NAME." if header != role else ""
                 raise value.error(table.place(row["n"]), header, cell, more)
+
+    def _renamed(self, name: str, own: str | None) -> str:
+        """One name for rows that carry one version. Several must not be pooled as its repeats."""
+        if own is None:
+            return sql.text(name)
+        cell = self._parse(self.roles["version"], "label")
+        first = self._ask(f"SELECT coalesce({cell.parsed}, '') FROM raw LIMIT 1")[0][0].as_py()
+        remedy = (
+            f"It holds {first!r} too, so it cannot be named {name!r}; choose with --baseline and --candidate"
+        )
+        same = f"CASE WHEN coalesce({cell.parsed}, '') = {sql.text(first)} THEN {sql.text(name)} END"
+        self._checks.insert(0, (self.roles["version"], value := Value(cell.cell, same, "false", remedy)))
+        return value.sql
 
     def _verdicts(self, fields: dict[str, str]) -> list[dict[str, str]]:
         """What decides `passed`. A wide table has one answer, and so one SELECT, for each version."""

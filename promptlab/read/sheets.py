@@ -17,7 +17,7 @@ import pyarrow as pa
 from promptlab.errors import InputError, listing, plural, shorten
 from promptlab.read import sql
 from promptlab.read.files import MAX_RECORD, ZIP, File, check_expansion, open_file
-from promptlab.read.table import Table, from_arrow, text_column
+from promptlab.read.table import Table, from_arrow, no_rows, text_column
 from promptlab.schema import ROLES, normal
 from promptlab.spreadsheet import ESCAPED, FORMULA
 
@@ -143,6 +143,9 @@ def read_delimited(file: File) -> Table:
     label = str(file.path)
     if not _filled(header):
         raise InputError(f"{label} has no header in its first {_TOP} rows. Put the column names at the top.")
+    below = islice(_reader(io.StringIO(text, newline=""), delimiter), len(above) + 1, None)
+    if not any(_filled(row) and row != header for row in below) and file.whole:
+        raise no_rows(label)
     return Delimited(
         label, file.name, _headers(header), notes=_title_note(label, above), decimal_comma=delimiter == ";",
         file=file, delimiter=delimiter, top=top,

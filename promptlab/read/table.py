@@ -80,9 +80,14 @@ class Memory(Table):
         return (f"{self.unit} {line}" for line in self.lines)
 
 
+def no_rows(label: object) -> InputError:
+    """An empty log must not just drop out, leaving the other version to be judged alone."""
+    return InputError(f"{label} has a header and no rows. Check that the run finished and wrote its results.")
+
+
 def from_arrow(label: str, name: str, rows: pa.Table, **more: Any) -> Memory:
     if not rows.num_rows or not rows.num_columns:
-        raise InputError(f"{label} has no rows. Check that the run finished and wrote its results.")
+        raise no_rows(label)
     types = tuple(str(kind) for kind in rows.schema.types)
     return Memory(label, name, tuple(rows.column_names), types, rows=rows, **more)
 

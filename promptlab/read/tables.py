@@ -16,7 +16,7 @@ from promptlab.read.files import PARQUET, File, open_file
 from promptlab.read.formats import read_native
 from promptlab.read.json_rows import is_json, read_json
 from promptlab.read.sheets import read_delimited, read_workbook
-from promptlab.read.table import Table, from_arrow, from_records, query, text_column
+from promptlab.read.table import Table, from_arrow, from_records, no_rows, query, text_column
 from promptlab.read.values import parse
 from promptlab.schema import Kind
 from promptlab.spreadsheet import ESCAPED
@@ -59,12 +59,15 @@ def _open(file: File, pass_at: float | None) -> list[Table]:
 
 
 def _parquet(file: File) -> Table:
-    from pyarrow.parquet import read_schema
+    from pyarrow.parquet import read_metadata
 
     try:
-        schema = read_schema(file.plain)
+        metadata = read_metadata(file.plain)
+        schema = metadata.schema.to_arrow_schema()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{file.path} is cut off or damaged: {shorten(str(error))} Copy it again.") from None
+    if not metadata.num_rows:
+        raise no_rows(file.path)
     return Parquet(str(file.path), file.name, tuple(schema.names), tuple(map(str, schema.types)), file=file)
 
 
@@ -99,8 +102,6 @@ def read_table(source: str | os.PathLike[str] | pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"{table.label} has two columns named {twice[0]!r}. Rename or remove one.")
     cells = ", ".join(f"c{i}::VARCHAR AS c{i}" for i in kept)
     rows = query([table], lambda: f"SELECT {cells} FROM ({table.scan([table])})")
-    if not rows.num_rows:
-        raise InputError(f"{table.label} has a header and no rows. Check that it is the right file.")
     frame = rows.rename_columns(list(kept.values())).to_pandas()
     frame.attrs = {
         "label": table.label,

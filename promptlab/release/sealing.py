@@ -9,6 +9,7 @@ from promptlab.policy import Policy
 from promptlab.read import sql
 from promptlab.read.log import About, Log
 from promptlab.release.splits import held_out_cases, read_split
+from promptlab.schema import ORIGIN
 
 
 def seal(log: Log, policy: Policy, remembered: Collection[str], held_out: bool) -> Log:
@@ -34,14 +35,19 @@ def seal(log: Log, policy: Policy, remembered: Collection[str], held_out: bool) 
         )
     sealed = log.known.applied.get("sealed", 0) + len(outside)
     notes = [] if held_out else [f"{plural(sealed, 'held-out case')} sealed by {policy.split} and left out."]
-    if unknown := sorted(set(cases["case_id"]) - split.keys()):
+    if unknown := sorted(set(cases["case_id"].unique().tolist()) - split.keys()):
         notes.append(
             f"{plural(len(unknown), 'case')} not in {policy.split}, and so dev: {listing(unknown, 5)}."
         )
-    applied = {"held_out": True} if held_out else {"sealed": sealed}
+    applied: dict[str, object] = {"held_out": True} if held_out else {"sealed": sealed}
+    shown = cases["version"][cases["case_id"].isin(held) == held_out].unique()
+    applied["hidden_versions"] = sorted(
+        {*cases["version"].unique(), *log.known.applied.get("hidden_versions", ())}.difference(shown)
+    )
+    origins = cases[["version", ORIGIN]].drop_duplicates().to_numpy().tolist()
     return log.derive(
         "FROM obs WHERE case_id NOT IN (SELECT case_id FROM outside)",
-        About(notes, applied=applied),
+        About(notes, origins=origins, applied=applied),
         outside=pa.Table.from_pandas(outside, preserve_index=False),
         held=sql.ids(held),
     )
@@ -50,4 +56,6 @@ def seal(log: Log, policy: Policy, remembered: Collection[str], held_out: bool) 
 def _cases(log: Log) -> pa.Table:
     family = "min(family)" if "family" in log.columns else "NULL::VARCHAR"
     protected = "coalesce(bool_or(protected), false)" if "protected" in log.columns else "false"
-    return log.query(f"SELECT case_id, {family} AS family, {protected} AS protected FROM obs GROUP BY 1")
+    return log.query(
+        f"SELECT version, {ORIGIN}, case_id, {family} AS family, {protected} AS protected FROM obs GROUP BY ALL"
+    )

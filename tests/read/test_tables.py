@@ -253,6 +253,35 @@ def test_bad_input_is_one_message(cli, name, content, said):
         lab.compare(name)
 
 
+@pytest.mark.parametrize(
+    ("new", "logs", "said"),
+    [
+        ("version,case_id,passed\n,,\n", ["old.csv", "new.csv"], "new.csv has a header and no rows"),
+        ("version,case_id,passed\n", ["."], "new.csv has a header and no rows"),
+        (CLEAN.head(0).to_parquet(), ["old.csv", "new.csv"], "new.csv has a header and no rows"),
+        ("version,case_id,passed\nv,other,0\n", ["old.csv", "new.csv"], "Every path given holds version 'v'"),
+        ("", ["old.csv", "old.csv"], "Every path given holds version"),
+        (
+            "version,case_id,passed\nx,a,1\ny,a,0\n",
+            ["old.csv", "n=new.csv"],
+            "line 3: version is 'y'. It holds 'x' too",
+        ),
+        (
+            "version,case_id,passed\nw,held,0\n",
+            ["old.csv", "new.csv", "--split", "split.txt"],
+            "'w' has no dev case",
+        ),
+    ],
+    ids=range(7),
+)
+def test_the_baseline_is_never_judged_in_place_of_a_candidate_that_dropped_out(cli, new, logs, said):
+    write("old.csv", "version,case_id,passed,protected\nv,a,1,1\n")
+    write("split.txt", "case_id,split\nheld,held_out\n")
+    write("new.csv", new)
+    result = cli("gate", *logs)
+    assert result.code == 2 and said in result.err
+
+
 def test_load_refuses_a_key_given_twice():
     with pytest.raises(lab.InputError, match="row 1.*twice"):
         lab.load(pd.DataFrame({"case_id": ["a", "a"], "repeat": [0, 0], "passed": [True, False]}))

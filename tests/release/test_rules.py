@@ -157,6 +157,9 @@ def test_an_id_must_mean_the_same_input():
 
 
 def test_a_dropped_check_does_not_pass():
+    assert findings(log(STEADY, STEADY, check_a=sides(True, None), check_b=sides(None, True))) == {
+        "checks_differ": "warn"
+    }
     assert findings(log(STEADY, STEADY, check_a=True, check_b=True)) == {}
     assert findings(log(STEADY, STEADY, check_a=True, check_b=sides(True, None))) == {
         "check_missing": "inconclusive"

@@ -85,6 +85,12 @@ def same_checks(diff: Comparison) -> Findings:
     if table["paired"].any() and (names := table["check"][table["cases"] == 0].tolist()):
         message = f"{diff.candidate} was not graded on the baseline's {listing(names)}. Grade both alike."
         yield Finding("check_missing", "inconclusive", message)
+    elif table["cases"].any() and table["baseline_cases"].any() and not table["paired"].any():
+        yield Finding(
+            "checks_differ",
+            "warn",
+            "The versions have no check in common. Make sure that they were graded alike.",
+        )
 
 
 def fresh_repeats(diff: Comparison) -> Findings:

@@ -22,7 +22,7 @@ def trends(history: History) -> Chart:
         row | {"text": f"{percent(row['rate'])} ({span(row['lower'], row['upper'])})"}
         for row in shown.to_dict("records")
     ]
-    legend = alt.Legend(title=None, columns=alt.ExprRef("width < 500 ? 2 : 8"))
+    legend = alt.Legend(title=None, columns=3)
     base = alt.Chart().encode(
         alt.X("version:N", sort=history.versions, title=None, axis=alt.Axis(labelAngle=0, labelOverlap=True)),
         alt.Y(
@@ -82,4 +82,4 @@ def balance(table: pd.DataFrame) -> Chart:
         alt.Color("side:N", title=None, scale=alt.Scale(domain=list(sides.values()), range=["#b9c1ce", colours.ACCENT])),
         tooltip=["stratum:N", "side:N", "cases:Q"],
     )  # fmt: skip
-    return layered(rows, [bars], width="container", height=alt.Step(26))
+    return layered(rows, [bars], width="container", height=13 * len(rows))

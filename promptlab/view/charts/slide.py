@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import PercentFormatter
 
 from promptlab.analysis.comparison import Comparison
 from promptlab.errors import shorten
@@ -110,7 +109,7 @@ def _intervals(axes: Axes, diff: Comparison) -> None:
         )[0]
     axes.set_yticks(table.index, [shorten(name, 22) for name in table["family"]], parse_math=False)
     axes.set(ylim=(len(table) - 0.4, -0.6), xlim=(max(axes.get_xlim()[0], 0), 1), axisbelow=True)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     axes.set_xlabel(
         "Pass rate, with 95% interval" + f" (the worst {MOST_FAMILIES} families)" * (hidden > 0),
         color=colours.MUTED,

@@ -68,7 +68,8 @@ def case_map(result: History) -> Section:
     return Section(
         "Cases",
         [
-            Figure(lambda: plot.case_map(result), "Each restless case's state in each version."),
+            Figure(lambda: plot.case_map(result), "Each restless case's state in each version.", small=True),
             f"{plural(len(moving), 'case')} of {len(result.states):,} changed state or were unstable{shown}.",
+            "● is a stable pass, ~ unstable and ✕ a stable fail. A blank has no verdict.",
         ],
     )

@@ -33,15 +33,15 @@ def rates(table: pd.DataFrame) -> Section:
 def plan(result: Plan) -> Section:
     """What the suite can detect, and what more would take."""
     change = f"{100 * result.change:g} points"
-    repeats = (
-        f"{plural(result.repeats_needed, 'attempt')} a case"
+    needed = (
+        f"{result.repeats_needed:,} a case on these cases would do"
         if result.repeats_needed
-        else "more cases: no number of attempts is enough"
+        else "no number would do on these cases"
     )
     facts = {
         "Suite": f"{plural(result.cases, 'independent case')}, {amount(result.repeats)} attempts each",
         "Can detect": f"a change of {points(min(result.detectable, 1))[1:]} points, 80% of the time",
-        f"To detect {change}": f"these cases need {repeats}",
+        f"Attempts for {change}": needed,
         "Rare failures": f"one that happens {100 * result.failure_rate:g}% of the time takes {plural(result.attempts_needed, 'attempt')} to see, 95% of the time",
     }
     options = {
