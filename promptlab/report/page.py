@@ -1,7 +1,8 @@
-"""An executed notebook's prose and outputs → one HTML page that loads nothing and runs only its own scripts."""
+"""An executed notebook → one HTML page that loads nothing and runs only its own scripts."""
 
 import base64
 import hashlib
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -42,7 +43,7 @@ class Page:
 def make_page(notebook: Any, name: str, vega: Callable[[], str]) -> Page:
     """`vega` gives the script that draws charts."""
     sections: list[_Section] = []
-    scripts: list[str] = []
+    scripts = ["explorer-outputs.css"]
     headline = opening = ""
 
     def add(part: _Part, title: str = "") -> None:
@@ -80,16 +81,38 @@ def _part(output: Any, about: dict[str, Any] | None) -> _Part | None:
         return _Part(output.text) if output.name == "stdout" else None
     data = output.get("data", {})
     text = data.get("text/plain", "")
-    if chart := next(
-        (spec for kind, spec in data.items() if kind.startswith("application/vnd.vegalite")), None
-    ):
+    if chart := _chart(data):
         return _Part(text, chart=chart, small=bool(about and about["small"]))
     if html := data.get("text/html"):
-        return _Part(text, unstyled(html) if about is not None else f'<div class="scroll">{html}</div>')
+        return _Part(text, unstyled(html) if about is not None else _inert(html))
+    if "application/vnd.jupyter.widget-view+json" in data:
+        return _Part(text, '<p class="muted">This widget shows only in Jupyter.</p>')
     if svg := data.get("image/svg+xml"):
         return _Part(text, image=f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}")
     if kind := next((kind for kind in ("image/png", "image/jpeg") if kind in data), None):
         return _Part(text, image=f"data:{kind};base64,{data[kind].strip()}")
     if markdown := data.get("text/markdown"):
         return _Part(text, MarkdownIt("js-default").render(markdown))
-    return _Part(text) if text else None
+    # What a plotting call returns, such as `<Axes: >`, is no part of the figure.
+    return (
+        _Part(text) if text and not re.match(r"\[?<(Axes|matplotlib\.|\w+Container )|Text\(", text) else None
+    )
+
+
+def _chart(data: dict[str, Any]) -> object:
+    """An output's Vega-Lite spec. Altair by default sends it inside a script that needs the network."""
+    for kind in (kind for kind in data if kind.startswith("application/vnd.vegalite")):
+        return data[kind]
+    html = data.get("text/html", "")
+    call = 'id="altair-viz-' in html and re.search(r"^\s*\}\)\((?=\{)", html, re.MULTILINE)
+    return json.JSONDecoder().raw_decode(html, call.end())[0] if call else None
+
+
+def _inert(html: str) -> str:
+    """Another library's HTML, with its tags closed and without those that would act on the whole page."""
+    from bs4 import BeautifulSoup
+
+    soup = BeautifulSoup(html, "html.parser")
+    for tag in soup(["script", "meta", "link", "base", "iframe", "object", "embed", "plaintext"]):
+        tag.extract()
+    return f'<div class="scroll output" tabindex="0">{soup}</div>'

@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from promptlab.analysis.comparison import Comparison
-from promptlab.view.blocks import Cell, Grid, Section, Tone
+from promptlab.view.blocks import MOST_ROWS, Block, Cell, Grid, Section, Template, Tone
+from promptlab.view.explorer import SCRIPTS, as_json, explorer_data, has_text, left_out, listed
+from promptlab.view.html import fragment
 from promptlab.view.order import worst_cases
 
+LEGEND = "Each mark is an attempt: ● passed, ✕ failed, ○ unscored."
 _TONES: dict[str, Tone] = {"broke": "bad", "fixed": "good", "unscored": "warn", "absent": "warn"}
 
 
@@ -36,5 +39,17 @@ def case_grid(diff: Comparison, most: int) -> Grid | None:
 
 
 def cases(diff: Comparison) -> Section:
-    """The cases that matter, protected breaks first."""
-    return Section("Cases", [case_grid(diff, 40)])
+    """The case explorer, worst first. Where its script does not run, a table of the cases that matter."""
+    grid = case_grid(diff, MOST_ROWS)
+    if not grid and not has_text(diff):
+        return Section()
+    data = explorer_data(diff, listed(diff))
+    plain: list[Block] = [grid, LEGEND] if grid else ["No case needs a second look."]
+    context = {
+        "data": as_json(data),
+        "plain": fragment("", plain),
+        "readable": data["readable"],
+        "left_out": left_out(diff, data),
+    }
+    scripts = [*SCRIPTS, "explorer-page.js", "explorer.css"]
+    return Section("Cases", [Template("explorer.html", context, plain, scripts)])

@@ -1,0 +1,117 @@
+// One case: what was asked, each version's attempts side by side, and the controls to review them.
+
+const MARKS = { pass: "●", fail: "✕", unscored: "○" };
+const VERDICTS = { pass: "Passed", fail: "Failed", unscored: "Unscored" };
+const SIDES = ["baseline", "candidate"];
+const FIRST_OUTPUTS = 4;
+
+const strip = (verdicts) =>
+  el(
+    "span.x-marks",
+    { role: "img", "aria-label": `${verdicts.filter((v) => v === "pass").length} of ${verdicts.length} passed` },
+    verdicts.map((verdict) => el(`span.x-${verdict}`, null, MARKS[verdict])),
+  );
+
+/** A version's attempts from their counts: as marks, if there are at most `most`. */
+function tally([passes, scored, attempts], most) {
+  if (!attempts) return el("small", null, "missing");
+  if (attempts > most) return el("span.x-marks", null, scored ? `${number(passes)}/${number(scored)}` : "unscored");
+  return strip(Array.from({ length: attempts }, (_, i) => (i < passes ? "pass" : i < scored ? "fail" : "unscored")));
+}
+
+const badges = (item, paired) => [
+  item.protected && el("span.x-badge.x-protected", null, "protected"),
+  paired && el(`span.x-badge.x-${item.change}`, null, item.degraded ? "degraded" : item.change),
+];
+
+/** Confirm or overturn the grader's verdict on one output. Pressing the same button again withdraws the review. */
+function reviewForm(subject, reviews, changed) {
+  const key = reviewKey(subject);
+  const labels = subject.graded === "unscored"
+    ? { pass: "Pass", fail: "Fail" }
+    : { [subject.graded]: "Confirm", [subject.graded === "pass" ? "fail" : "pass"]: "Overturn" };
+  const save = (part) => {
+    // An overturned flip is no longer one, and still counts as a flip that was read.
+    const earlier = reviews.get(key);
+    const change = earlier?.comparison === subject.comparison ? earlier.change : subject.change;
+    reviews.set({ ...earlier, ...subject, change, ...part });
+    changed();
+  };
+  const buttons = Object.entries(labels).map(([value, label]) =>
+    el("button", { value, onclick: () => save({ verdict: reviews.get(key)?.verdict === value ? "" : value }) }, label));
+  const state = el("small", { role: "status" });
+  const note = el("textarea", { rows: 2, dir: "auto", placeholder: "Note", "aria-label": "Note", oninput: () => save({ note: note.value }) });
+  const form = el("div.x-review", null, buttons, state, note);
+  form.refresh = () => {
+    const { verdict, reviewer, note: text = "" } = reviews.get(key) ?? {};
+    buttons.forEach((button) => button.setAttribute("aria-pressed", button.value === verdict));
+    const applied = reviews.draft(key) ? ", not yet applied" : "";
+    state.textContent = verdict ? `A ${verdict}${reviewer ? `, says ${reviewer}` : ""}${applied}` : "";
+    note.hidden = !verdict;
+    if (note.value !== text) note.value = text;
+  };
+  form.refresh();
+  return form;
+}
+
+/** `view` has the versions, the reviews, whether to mark differences, and what to call when a review changes. */
+function caseBody(item, view) {
+  const rate = ([passes, scored]) => passes / scored;
+  const rose = rate(item.counts[1]) > rate(item.counts[0]);
+  // Each side leads with the output that tells the story: for a break, the old pass and the new failure.
+  const outputs = SIDES.map((side, i) => {
+    const tells = (output) => output.verdict === (rose === Boolean(i) ? "pass" : "fail");
+    return [...item.text[side].outputs].sort((a, b) => tells(b) - tells(a) || b.attempts.length - a.attempts.length);
+  });
+
+  function card(output, i) {
+    const { attempts, graded, verdict, fingerprint } = output;
+    const other = view.marking && outputs[1 - i].find((one) => one.output)?.output;
+    const which = attempts.length > 6 ? plural(attempts.length, "attempt") : `attempt${attempts[1] ? "s" : ""} ${attempts.join(", ")}`;
+    const fact = (label, texts = []) => texts.map((text, n) => el("div.x-fact", null, el("small", null, !n && label), passage(text)));
+    const [reason, ...reasons] = output.reason ?? [];
+    const subject = {
+      version: view.versions[i], case_id: item.id, fingerprint, graded,
+      change: item.change, comparison: view.versions.filter(Boolean).join(" → "),
+    };
+    return el(
+      "div.x-card",
+      null,
+      el("div.x-line", null,
+        el(`b.x-${verdict}`, null, `${MARKS[verdict]} ${VERDICTS[verdict]}`),
+        verdict !== graded && el("span.x-badge.x-unstable", null, `on review; graded ${graded}`),
+        output.error_type?.map((type) => el("bdi.x-type", null, type)),
+        item.counts[i][2] > 1 && el("small.x-end", null, which)),
+      output.output ? passage(output.output, other, i ? "ins" : "del") : fingerprint && el("p.muted", null, "No output."),
+      fact("Check", output.checks?.map((names) => `${MARKS.fail} ${names}`)), fact("Error", output.error), fact("Grader", reason && [reason]),
+      reasons[0] && el("details", null, el("summary", null, plural(reasons.length, "other reason")), fact("", reasons)),
+      fingerprint && (output.output || graded !== "unscored") && reviewForm(subject, view.reviews, view.changed),
+    );
+  }
+
+  function column(version, i) {
+    const verdicts = [];
+    for (const output of outputs[i]) for (const attempt of output.attempts) verdicts[attempt - 1] = output.verdict;
+    const rest = outputs[i].slice(FIRST_OUTPUTS);
+    const more = rest[0] && el("button.x-link", {
+      onclick() {
+        const cards = rest.map((output) => card(output, i));
+        more.replaceWith(...cards);
+        cards[0].querySelector("button")?.focus({ preventScroll: true });
+      },
+    }, `Show ${plural(rest.length, "more output")}`);
+    const none = item.counts[i][2] ? "An accepted release keeps counts, not attempts." : "The log has no attempt at this case.";
+    return el("div.x-side", null,
+      el("h4.x-line", null, el("bdi", null, version), el("small", null, SIDES[i]), verdicts[0] ? strip(verdicts) : tally(item.counts[i], 60)),
+      outputs[i].slice(0, FIRST_OUTPUTS).map((output) => card(output, i)), more, !verdicts[0] && el("p.muted", null, none));
+  }
+
+  const asked = Object.entries({ input: "Input", expected: "Expected" }).map(([name, label]) => {
+    const [before, after] = SIDES.map((side) => item.text[side][name]);
+    const fact = (title, ...text) => text[0] && el("div.x-fact", null, el("small", null, title), passage(...text));
+    return before && after
+      ? [fact(`${label} before`, before, after, "del"), fact(`${label} now`, after, before, "ins")]
+      : fact(label, before ?? after);
+  });
+  return [el("div.x-asked", null, asked), el("div.x-sides", null, view.versions.map((version, i) => version && column(version, i)))];
+}

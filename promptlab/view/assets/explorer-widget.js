@@ -1,0 +1,64 @@
+// The explorer in a notebook: it brings its own matrix and version menus, and asks Python for more text.
+
+function matrix(cases) {
+  const cell = (before, after) => {
+    const pick = transition(before, after);
+    const count = cases.items.filter(pick.test).length;
+    const kind = [before, after].includes("unstable") ? "unstable" : before === after ? "unchanged" : after === "fail" ? "broke" : "fixed";
+    return el(`button.x-${count ? kind : "unchanged"}`, { "aria-label": `${pick.label}: ${count}`, onclick: () => (cases.filter({ pick }), cases.focus()) }, number(count));
+  };
+  const label = (state) => el("small", null, capital(state));
+  return el("div.x-matrix", null, el("small", null, "Before ↓ After →"), STATES.map(label),
+    STATES.map((before) => [label(before), STATES.map((after) => cell(before, after))]));
+}
+
+function render({ model, el: output }) {
+  const reviews = new Reviews();
+  // Without the attribute, JupyterLab takes j and k for its own.
+  const frame = output.appendChild(el("div.promptlab", { "data-lm-suppress-shortcuts": "true" }));
+  const message = el("small", { role: "status" });
+  let cases, menus, pause;
+
+  function draw() {
+    const data = model.get("_data");
+    const { turn, versions, choices } = data;
+    cases = explorer(data, reviews, {
+      fetch: (places) => model.send({ turn, places }),
+      shown(shown, open) {
+        const places = shown.length < data.ids.length ? shown.map((item) => item.place) : null;
+        clearTimeout(pause);
+        pause = setTimeout(() => (model.set("_shown", { turn, places, case: open?.id ?? null }), model.save_changes()), 50);
+      },
+    });
+    const choose = (i) => {
+      const chosen = menus.map((menu, side) => choices[side][menu.selectedIndex]);
+      // Choosing the version that is on the other side swaps the two.
+      if (chosen[0] === chosen[1]) chosen[1 - i] = versions[i];
+      message.textContent = "Comparing…";
+      model.send({ versions: chosen });
+    };
+    menus = SIDES.map((side, i) => el("select", { "aria-label": capital(side), onchange: () => choose(i) },
+      choices[i].map((version) => el("option", { selected: version === versions[i] }, version ?? "none"))));
+    message.textContent = "";
+    fill(frame,
+      el("div.x-top", null,
+        el("div.x-versions", null, menus.map((menu, i) => el("label", null, el("small", null, capital(SIDES[i])), menu)), message),
+        versions[0] !== null && matrix(cases)),
+      cases.root);
+  }
+
+  function hear({ error, turn, places, texts }) {
+    if (error) {
+      const { choices, versions } = model.get("_data");
+      menus.forEach((menu, i) => (menu.selectedIndex = choices[i].indexOf(versions[i])));
+      message.textContent = error;
+    } else if (turn === model.get("_data").turn) cases.learn(places, texts);
+  }
+
+  model.on("change:_data", draw);
+  model.on("msg:custom", hear);
+  draw();
+  return () => (model.off("change:_data", draw), model.off("msg:custom", hear));
+}
+
+export default { render };
