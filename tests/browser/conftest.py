@@ -1,0 +1,129 @@
+"""Chromium with no network, and a JupyterLab of the tests' own."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import chdir
+
+import pytest
+
+import promptlab as lab
+from promptlab.cli import run
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """Playwright holds the event loop while it runs, so it lasts no longer than a module."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not program:
+        pytest.skip("There is no chromium on PATH")
+    playwright.expect.set_options(timeout=30_000)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(chromium):
+    """Open a report offline. A console error, a dialog or a request to anywhere fails the test."""
+    contexts, faults = [], []
+
+    def open_page(path, fragment="", width=1200, scripts=True):
+        size = {"width": width, "height": 900}
+        contexts.append(chromium.new_context(offline=True, viewport=size, java_script_enabled=scripts))
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: request.url.startswith("http") and faults.append(request.url))
+        page.goto(path.resolve().as_uri() + fragment)
+        if scripts:
+            page.evaluate("chartsDrawn")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture(scope="session")
+def review(tmp_path_factory):
+    """Run `promptlab review`, and give the page's path."""
+
+    def make(*arguments):
+        out = tmp_path_factory.mktemp("report") / "report.html"
+        with chdir(out.parent):
+            assert run(["review", *map(str, arguments), "--out", str(out)]) == 0
+        return out
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def jupyter(chromium, tmp_path_factory):
+    """The folder that `promptlab lab` serves, and a function that opens a notebook there and runs it."""
+    home, folder = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("work")
+    server = {"ip": "127.0.0.1", "port": 0, "allow_root": True, "open_browser": False}
+    offline = {"news_url": None, "check_for_updates_class": "jupyterlab.NeverCheckForUpdate"}
+    config = {
+        "ServerApp": server,
+        "LabApp": offline | {"open_browser": False, "extension_manager": "readonly"},
+    }
+    (home / "jupyter_server_config.json").write_text(json.dumps(config))
+    settings = home / "lab/user-settings/@jupyterlab"
+    for name, values in {
+        "apputils-extension/notification": {"fetchNews": "false"},
+        "notebook-extension/tracker": {"windowingMode": "none"},
+    }.items():
+        (settings / name).parent.mkdir(parents=True)
+        (settings / f"{name}.jupyterlab-settings").write_text(json.dumps(values))
+    places = dict.fromkeys(
+        ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"], str(home)
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "promptlab",
+        "lab",
+        lab.example(),
+        "--baseline",
+        "v7",
+        "--candidate",
+        "v8",
+    ]
+    with (home / "log").open("w") as log:
+        process = subprocess.Popen(command, cwd=folder, env=os.environ | places, stdout=log, stderr=log)
+    try:
+        for _ in range(1200):
+            if process.poll() is not None or "is running at" in (home / "log").read_text():
+                break
+            time.sleep(0.1)
+        found = [json.loads(path.read_text()) for path in home.glob("jpserver-*.json")]
+        assert found, (home / "log").read_text()
+        url, token = f"http://127.0.0.1:{found[0]['port']}/", found[0]["token"]
+        outside = []
+
+        def run_all(name):
+            context = chromium.new_context(viewport={"width": 1400, "height": 1100})
+            context.set_default_timeout(90_000)
+            context.route(
+                lambda to: not to.startswith(url),
+                lambda route: (outside.append(route.request.url), route.abort()),
+            )
+            page = context.new_page()
+            page.goto(f"{url}lab/workspaces/{name}/tree/{name}.ipynb?token={token}")
+            page.locator("#jp-main-statusbar").get_by_text("| Idle").wait_for()
+            page.get_by_role("menuitem", name="Run", exact=True).click()
+            page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+            return page
+
+        yield folder, run_all
+        assert not outside
+    finally:
+        process.send_signal(signal.SIGTERM)
+        process.wait(60)
