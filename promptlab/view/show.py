@@ -1,4 +1,4 @@
-"""Sections for a notebook or a page. Each displays itself, and shows nothing if the log has no data for it."""
+"""Sections for a notebook or a page. Each displays itself, and shows nothing if it has no data."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,18 @@ from promptlab.view.blocks import Section
 from promptlab.view.sections.cases import cases
 from promptlab.view.sections.change import card, outputs, pins, price
 from promptlab.view.sections.history import case_map, history, trends
-from promptlab.view.sections.judge import calibration, corrected
+from promptlab.view.sections.judge import calibration, judge_method
+from promptlab.view.sections.judge_correction import corrected
+from promptlab.view.sections.judge_tables import (
+    agreement,
+    disagreements,
+    judges,
+    more_labels,
+    people,
+    slices,
+    threshold,
+    true_rates,
+)
 from promptlab.view.sections.ledger import balance, entries, wear
 from promptlab.view.sections.method import method
 from promptlab.view.sections.opening import overview, summary
@@ -16,9 +27,10 @@ from promptlab.view.sections.results import checks, error_types, families, trans
 from promptlab.view.sections.where import where
 
 __all__ = [
-    "balance", "calibration", "card", "case_map", "cases", "checks", "corrected", "entries", "error_types",
-    "families", "history", "method", "outputs", "overview", "pins", "plan", "price", "rates", "summary",
-    "transitions", "trends", "wear", "where",
+    "agreement", "balance", "calibration", "card", "case_map", "cases", "checks", "corrected",
+    "disagreements", "entries", "error_types", "families", "history", "judge_method", "judges", "method",
+    "more_labels", "outputs", "overview", "people", "pins", "plan", "price", "rates", "slices", "summary",
+    "threshold", "transitions", "trends", "true_rates", "wear", "where",
 ]  # fmt: skip
 
 _GLANCES: dict[str, Callable[[Any], Section]] = {

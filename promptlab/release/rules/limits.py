@@ -9,33 +9,47 @@ from promptlab.analysis.comparison import Comparison
 from promptlab.errors import listing, plural
 from promptlab.figures import amount, below, percent, points
 from promptlab.policy import Limits
+from promptlab.release.calibration import Correction, correction
 from promptlab.release.finding import Finding, Findings
 from promptlab.release.rules.evidence import MOST_LACKING
+from promptlab.release.rules.judge import corrected_drop, corrected_threshold
 from promptlab.release.rules.regressions import subject
 from promptlab.stats.intervals import bonett_price, cases_for, wilson
 
 
-def limited(diff: Comparison, limits: Limits) -> Iterator[tuple[str, pd.Series | None, float]]:
-    """What each limit is on, its row if the versions have one, and the limit."""
+def limited(
+    diff: Comparison, limits: Limits
+) -> Iterator[tuple[str, pd.Series | None, float, Correction | None, str | None]]:
+    """What each limit is on, its row if the versions have one, the limit, and its correction and family.
+
+    A calibration is of the whole verdict, so it corrects no single check.
+    """
+    made = correction(diff)
     if limits.overall is not None:
-        yield subject(None), diff.overall, limits.overall
+        yield subject(None), diff.overall, limits.overall, made, None
     for column, named in ("family", limits.family), ("check", limits.check):
         if named:
             rows = (diff.families if column == "family" else diff.checks).set_index(column)
             for name, limit in named.items():
-                yield f"{column.title()} {name}", rows.loc[name] if name in rows.index else None, limit
+                row = rows.loc[name] if name in rows.index else None
+                yield f"{column.title()} {name}", row, limit, made if column == "family" else None, name
 
 
 def thresholds(diff: Comparison) -> Findings:
     scope = diff.policy.scope
-    for name, row, limit in limited(diff, diff.policy.thresholds):
+    for name, row, limit, made, family in limited(diff, diff.policy.thresholds):
         wanted = f"its {100 * limit:g}% threshold"
         if row is None or not row["cases"]:
             yield Finding("threshold", "inconclusive", f"{name} has no scored case to hold against {wanted}.")
+        elif made:
+            yield from corrected_threshold(made, family, limit)
         elif row["candidate_lower"] >= limit:
             continue
         elif wilson(1, size := row[f"candidate_{scope}_size"])[0] >= limit:
-            message = f"passes {percent(row['candidate_rate'])}, with a lower bound of {below(row['candidate_lower'], limit)}"
+            message = (
+                f"passes {percent(row['candidate_rate'])}, "
+                f"with a lower bound of {below(row['candidate_lower'], limit)}"
+            )
             yield Finding("threshold", "block", f"{name} misses {wanted}: it {message}.")
         elif limit == 1:
             message = f"No interval reaches 100%. For {name.lower()}, use [invariants] or a lower threshold."
@@ -54,12 +68,14 @@ def thresholds(diff: Comparison) -> Findings:
 
 
 def allowed_drops(diff: Comparison) -> Findings:
-    for name, row, drop in limited(diff, diff.policy.allowed_drop):
+    for name, row, drop, made, family in limited(diff, diff.policy.allowed_drop):
         allowed = f"its allowed drop of {100 * drop:g} points"
         if row is None or not row["paired"]:
             yield Finding(
                 "allowed_drop", "inconclusive", f"{name} has no paired case to hold against {allowed}."
             )
+        elif made:
+            yield from corrected_drop(made, family, drop)
         elif row["delta_lower"] < -drop:
             change = f"{points(row['delta'])} points, with a lower bound of {points(row['delta_lower'])}"
             too_few = bonett_price(0, 0, row["paired_size"])[0] < -drop and row["delta"] >= -drop
@@ -74,7 +90,7 @@ def allowed_drops(diff: Comparison) -> Findings:
 
 def invariants(diff: Comparison) -> Findings:
     wanted, dev = diff.policy.invariants, diff.guarded or diff
-    subjects = [
+    subjects: list[tuple[Comparison, str, str, pd.Series]] = [
         (diff, f"Check {name}", f":{name}", sum(side[f"scored:{name}"] for side in diff.sides) > 0)
         for name in wanted.checks
     ]

@@ -1,0 +1,156 @@
+"""The saved calibration, and a comparison's figures corrected by the one that its policy names."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from promptlab.analysis.comparison import Comparison
+from promptlab.analysis.judge import VERSION_LIKE, Calibration
+from promptlab.analysis.judge_figures import accuracy, bounded, problem
+from promptlab.atomic import write_atomic
+from promptlab.errors import InputError, listing, shorten
+from promptlab.read.files import open_file
+from promptlab.read.roles import role_of
+from promptlab.stats.judge import Accuracy, corrected_change, corrected_rate
+from promptlab.stats.paired import Slices
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Saved:
+    """Counts, not rates, so that their uncertainty travels with them. It holds no case's text or id."""
+
+    format: int = FORMAT
+    judge: str
+    pin: str | None
+    basis: Literal["all", "dev", "held_out"]
+    pass_at: float | None = None
+    counts: Accuracy
+    uneven: tuple[str, ...] = ()
+    families: dict[str, Accuracy] = field(default_factory=dict)
+    """Each family's own counts, where the whole set's do not carry across them."""
+
+
+def save(result: Calibration, path: Path) -> None:
+    """Replaces an earlier calibration, and no other file."""
+    if result.pairwise or result.sample == "picked":
+        raise InputError(f"Nothing was saved. {result.problem}")
+    if result.sealed:
+        raise InputError("Nothing was saved: a calibration is made on the held-out labels. Give --held-out.")
+    if result.options.get("log") and role_of(result.judge) not in ("passed", "score"):
+        raise InputError(
+            f"Nothing was saved: a calibration corrects a log's passed, and this one is of {result.judge}. "
+            f"Give --column passed={result.judge} --judge passed."
+        )
+    if path.exists():
+        try:
+            read(path)
+        except InputError:
+            raise InputError(f"{path} exists and is not a calibration. Give --save another name.") from None
+    families = result.slices[result.slices["by"] == "family"].to_dict("records")
+    saved = Saved(
+        judge=result.judge,
+        pin=result.pin,
+        basis=result.basis,
+        pass_at=None if result.flagged else result.thresholds.get(result.judge),
+        counts=accuracy(result.overall),
+        uneven=tuple(result.uneven),
+        families={row["slice"]: accuracy(row) for row in families if "family" in result.uneven},
+    )
+    write_atomic(path, json.dumps(asdict(saved), indent=2) + "\n")
+
+
+def read(path: Path) -> Saved:
+    from pydantic import TypeAdapter, ValidationError
+
+    file = open_file(path)
+    try:
+        keys = json.loads(file.plain.read_bytes())
+        if keys["format"] == FORMAT:
+            return TypeAdapter(Saved).validate_python(keys)
+    except ValidationError as error:
+        cause = f"{'.'.join(map(str, error.errors()[0]['loc']))}: {error.errors()[0]['msg']}"
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        cause = str(error) if isinstance(error, ValueError) else "it has no format"
+    else:
+        raise InputError(f"{path}: calibration format {shorten(repr(keys['format']))}. Upgrade promptlab.")
+    raise InputError(
+        f"{path} is not a calibration ({shorten(cause)}). Make it with promptlab calibrate --save."
+    )
+
+
+@dataclass(frozen=True)
+class Correction:
+    saved: Saved
+    problem: str | None
+    """Why nothing is corrected."""
+    rows: dict[str | None, dict[str, float]]
+    """For each family, and under None the whole set: `rate` and `delta` with bounds, NaN where declined;
+    `best_lower`, the bound that a truly perfect run would get; `best_delta_lower`, an unchanged one's."""
+
+
+_MADE: WeakKeyDictionary[Comparison, Correction] = WeakKeyDictionary()
+
+
+def correction(diff: Comparison) -> Correction | None:
+    """None if the policy names no calibration. The file is read once, so that rules and views agree."""
+    if diff.policy.calibration and diff not in _MADE:
+        saved = read(diff.policy.calibration)
+        reason = _mismatch(diff, saved) or problem(saved.counts)
+        _MADE[diff] = Correction(saved, reason, {} if reason else _rows(diff, saved))
+    return _MADE.get(diff)
+
+
+def _mismatch(diff: Comparison, saved: Saved) -> str | None:
+    pins = diff.pins[diff.pins["pin"] == "judge"]
+    for side, version in ("candidate", diff.candidate), ("baseline", diff.baseline):
+        used = [value.strip() for values in pins[side] for value in values]
+        if version is not None and used != ([saved.pin] if saved.pin else []):
+            measured, graded = (
+                "a judge with no pin" if not names else f"judge {listing(names)}" if diff.log.text else hidden
+                for names, hidden in (([saved.pin] if saved.pin else [], "one judge"), (used, "another"))
+            )
+            return (
+                f"It measured {measured}, and {version} was graded by {graded}. "
+                "Calibrate the judge in use, with --pin the same as the log's pin_judge."
+            )
+    if saved.pass_at not in (None, diff.policy.pass_at):
+        return f"It holds for scores that pass at {saved.pass_at}. Set pass_at to that, or calibrate again."
+    for by in (by for by in saved.uneven if by in VERSION_LIKE):
+        return f"Its judge errs differently for each {by}, which no correction survives. Improve the judge."
+    return None
+
+
+def _rows(diff: Comparison, saved: Saved) -> dict[str | None, dict[str, float]]:
+    """Always for cases like these: a judge repeats its mistake on a case, so repeats do not help."""
+    cases, groups = diff.cases, diff.pair.groups
+    slicings = [(np.zeros(len(cases), int), [None])] + [cases["family"].factorize()] * bool(
+        len(diff.families)
+    )
+    rows: dict[str | None, dict[str, float]] = {}
+    for codes, names in slicings:
+        moments = []
+        for values in cases["candidate_rate"], cases["delta"]:
+            known = pd.notna(values).to_numpy()
+            slices = Slices(codes[known], len(names), None if groups is None else groups[known])
+            units = slices.by_unit(values.to_numpy()[known])
+            moments.append(
+                np.column_stack([slices.mean(units), slices.mean(units**2), slices.units]).tolist()
+            )
+        for name, rate, change in zip(names, *moments, strict=True):
+            judge = saved.families.get(name) if name is not None and saved.families else saved.counts
+            if judge and judge.usable:
+                perfect = judge.rates[1]
+                rows[name] = {
+                    **bounded("rate", corrected_rate(rate[0], rate[1], rate[2], judge)),
+                    **bounded("delta", corrected_change(change[0], change[1], change[2], judge)),
+                    "best_lower": corrected_rate(perfect, perfect, rate[2], judge)[1],
+                    "best_delta_lower": corrected_change(0, 0, change[2], judge)[1],
+                }
+    return rows
