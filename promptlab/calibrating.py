@@ -50,7 +50,8 @@ def calibrate(
     _check(wanted, options)
     rules = find_policy(policy, columns=columns, pass_at=pass_at, split=split, ledger=ledger)
     rows, notes = _read(options["labels"], log, version, wanted, rules)
-    wanted = replace(wanted, by=[column_named(name, rows, "The label file") for name in wanted.by])
+    known = rows.columns[~rows.columns.str.match("(judge|human):")]
+    wanted = replace(wanted, by=[column_named(name, known, "The log with its labels") for name in wanted.by])
     if not text:
         for name in (name for name in wanted.by if name in TEXTS):
             raise InputError(f"Slices by {name} would show its text. Leave out --by {name} or --no-text.")
