@@ -52,10 +52,10 @@ def leads(diff: Comparison) -> Leads:
 
 
 def _may_describe(column: str) -> bool:
-    """Not if it has a role, or is named like a result: `old_score`, `judge_verdict`."""
+    """Not if it has a role, but for the expected label, or is named like a result: `judge_verdict`."""
     roles = [role_of(word) for word in normal(column).split("_")]
     result = any(kind_of(r) in ("verdict", "number") or r in ("error", "output", "reason") for r in roles)
-    return not (result or kind_of(column) or column == ORIGIN)
+    return column == "expected" or not (result or kind_of(column) or column == ORIGIN)
 
 
 def _by_case(diff: Comparison, columns: list[str]) -> pd.DataFrame:

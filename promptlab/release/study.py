@@ -79,7 +79,8 @@ class Study:
         accepted = any(entry.kind == "accept" for entry in self.entries)
         portable = portable or accepted
         # The ledger fingerprints a run's own results, before any review.
-        counts = count(self.sealed if self.held_out else self.shown(), portable=portable)
+        log = self.sealed if self.held_out else self.shown()
+        counts = count(log, portable=portable)
 
         from promptlab.analysis.comparison import Comparison
         from promptlab.analysis.sides import choose_versions
@@ -94,10 +95,11 @@ class Study:
             baseline = f"{release.name} (accepted)" if release.name in counts.versions else release.name
             stored = self.restore(release, baseline)
         check_names(self.policy, counts.plus(stored), self.sealed)
-        versions = [version for version in (baseline, candidate, rerun) if version is not None]
-        log = self.shown(versions, counts)
         guarded = None
         if self.held_out:
+            log = self.shown(
+                [version for version in (baseline, candidate, rerun) if version is not None], counts
+            )
             counts = count(log, portable=portable)
             guarded = self._protected_only(baseline, candidate, release)
         counts, log = counts.plus(stored), replace(log, text=self.text)

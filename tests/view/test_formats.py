@@ -164,7 +164,7 @@ def test_init_writes_a_policy_that_changes_nothing_and_whose_suggestions_all_wor
     )
     assert cli("init", "log.csv", "--baseline", "old").code == 0
     assert cli("gate", "log.csv", "--baseline", "old").code == 0 and cli("init", "log.csv").code == 2
-    chosen = re.sub(r"(?m)^# (?!The|split)(?=\S.* = )", "", Path("promptlab.toml").read_text())
+    chosen = re.sub(r"(?m)^# (?!The|split|calibration)(?=\S.* = )", "", Path("promptlab.toml").read_text())
     assert tomllib.loads(chosen)["thresholds"]["family"].keys() == {'say "hi"', "a.b"}
     write("promptlab.toml", chosen)
     assert cli("gate", "log.csv", "--baseline", "old").code == 0

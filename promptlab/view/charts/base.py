@@ -31,6 +31,8 @@ class Chart(alt.LayerChart):
 
     def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         spec = self.to_dict(validate=False) | {"$schema": "https://vega.github.io/schema/vega-lite/v5.json"}
+        if spec.get("width") == "container":  # That would freeze JupyterLab. Our own page restores it.
+            spec |= {"width": 720, "usermeta": {"fluid": True}}
         return {VEGA_LITE: spec, "text/plain": "A chart"}
 
 

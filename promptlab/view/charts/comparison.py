@@ -83,7 +83,12 @@ def intervals(diff: Comparison | Verdict) -> Chart:
     )
     widths = alt.Scale(domain=list(SCOPES.values()), range=[1.5, 5])
     legend = alt.Legend(
-        title=None, orient="bottom", symbolType="stroke", symbolSize=400, symbolStrokeColor=colours.MUTED
+        title=None,
+        orient="bottom",
+        direction="vertical",
+        symbolType="stroke",
+        symbolSize=400,
+        symbolStrokeColor=colours.MUTED,
     )
     shapes = alt.Scale(domain=order, range=["diamond", "circle"][-len(order) :])
     layers = [

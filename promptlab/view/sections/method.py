@@ -77,5 +77,6 @@ def method(diff: Comparison) -> Section:
         ),
         "Unscored": "Attempts with no verdict " + ("count as failures." if policy.unscored == "fail" else "are left out of rates, and never pass."),
     }  # fmt: skip
-    files = [policy.path, policy.split, policy.calibration, policy.reviews, *diff.about.files]
+    reviews = [policy.reviews, *sorted(policy.reviews.glob("*.csv"))] if policy.reviews else []
+    files = [policy.path, policy.split, policy.calibration, *reviews, *diff.about.files]
     return Section("Method", [Facts(facts.items()), *provenance(files, _command(diff))])

@@ -48,6 +48,7 @@ def tiles(diff: Comparison) -> dict[str, Cell]:
     if row["cases"]:
         before = f"{percent(row['baseline_rate'])} → " if row["baseline_cases"] else ""
         interval = f"95% interval {span(row['candidate_lower'], row['candidate_upper'])}, on {plural(row['cases'], 'case')}"
+        interval += f" in {row['candidate_population_size']:,.0f} groups" * ("group" in diff.cases)
         found["Pass rate"] = Cell(before + percent(row["candidate_rate"]), aside=interval)
     if counts["paired"]:
         tones: dict[str, Tone] = {
