@@ -115,15 +115,11 @@ def gate(diff: Comparison, policy: PolicyLike = None) -> Verdict:
     if policy is not None and (other := find_policy(policy)) != diff.policy:
         made = diff.policy
         if other.pass_at not in (None, made.pass_at) or other.columns.items() - made.columns.items():
-            raise InputError(
-                f"{other.name} reads the log differently. Pass it to load or compare as policy=."
-            )
+            raise InputError(f"{other.name} reads the log differently. Pass it to load or compare as policy=.")
         kept = {key: getattr(other, key) or getattr(made, key) for key in ("split", "ledger", "reviews")}
         assert isinstance(diff.study, Study)
         study = replace(diff.study, policy=replace(other, columns=made.columns, pass_at=made.pass_at, **kept))
-        diff = study.compare(
-            diff.baseline and diff.baseline.removesuffix(" (accepted)"), diff.candidate, diff.rerun
-        )
+        diff = study.compare(diff.baseline and diff.baseline.removesuffix(" (accepted)"), diff.candidate, diff.rerun)
     return judge(diff)
 
 
@@ -153,9 +149,7 @@ def accept(
     return accept(study, gate(study.compare(baseline, candidate, rerun, portable=True)), reason)
 
 
-def history(
-    logs: Logs | None = None, *, versions: Sequence[str] | None = None, **options: Unpack[Options]
-) -> History:
+def history(logs: Logs | None = None, *, versions: Sequence[str] | None = None, **options: Unpack[Options]) -> History:
     """The accepted releases over time or, given `logs`, their `versions` side by side."""
     from promptlab.analysis.history import history
     from promptlab.release.baselines import accepted_counts
@@ -205,9 +199,7 @@ def split(
     earlier = splits.read_split(Path(extend)) if extend else {}
     if retire:
         if not extend or table["case_id"].isin(earlier).all():
-            raise InputError(
-                "Retiring held-out cases takes the earlier split, and new cases to replace them."
-            )
+            raise InputError("Retiring held-out cases takes the earlier split, and new cases to replace them.")
         earlier = dict.fromkeys(earlier, splits.DEV)
     protected = {*rules.protected, *remembered(read_ledger(rules.ledger_path))}
     return splits.divide(table, ratio, seed, protected, earlier)
@@ -228,9 +220,7 @@ def ledger(
 
     rules = find_policy(policy, split=split, ledger=ledger, columns=columns)
     for column in (column for column in _several(by) if is_result(role_of(column))):
-        raise InputError(
-            f"A balance by {column} would show held-out results. Use a column that describes the cases."
-        )
+        raise InputError(f"A balance by {column} would show held-out results. Use a column that describes the cases.")
     if not cases:
         return status(rules, None)
     log = open_log(cases, rules.columns, rules.pass_at, judged=False)

@@ -60,18 +60,14 @@ def calibrate(
     rows["truth"], rows["tied"] = majority(rows[[f"human:{name}" for name in wanted.humans]])
     labelled, held = rows["truth"].notna(), _held(rows, rules)
     if not labelled.any():
-        raise InputError(
-            f"No row has a label in {listing(wanted.humans)}. Fill some in, or give another --human."
-        )
+        raise InputError(f"No row has a label in {listing(wanted.humans)}. Fill some in, or give another --human.")
     guarded, split_up = bool(rules.split or rules.ledger or held_out), bool((held & labelled).any())
     if held_out and not split_up:
         raise InputError("No label is held out. Give a --split that holds some out, or add a split column.")
     sealed = int((held & labelled).sum()) if guarded and not held_out else 0
     dev = labelled & ~held
     if sealed and not dev.any():
-        raise InputError(
-            f"All {plural(sealed, 'label')} are held out. To score the judge on them, give --held-out."
-        )
+        raise InputError(f"All {plural(sealed, 'label')} are held out. To score the judge on them, give --held-out.")
     basis: Basis = "dev" if sealed else "held_out" if split_up else "all"
     shown = labelled & held if basis == "held_out" else dev
 
@@ -83,13 +79,8 @@ def calibrate(
         basis = "dev"
     notes += _caveats(rows, shown, dev, sealed)
     run = rows[~(held & guarded)]
-    if (
-        "pin_judge" in run
-        and (other := run["pin_judge"].notna() & run["pin_judge"].str.strip().ne(pin)).any()
-    ):
-        notes.append(
-            f"Graded by another judge, and so in no pass rate: {plural(int(other.sum()), 'output')}."
-        )
+    if "pin_judge" in run and (other := run["pin_judge"].notna() & run["pin_judge"].str.strip().ne(pin)).any():
+        notes.append(f"Graded by another judge, and so in no pass rate: {plural(int(other.sum()), 'output')}.")
         run = run[~other]
     return Calibration(
         wanted, rows[shown], rows[dev & ~shown], run, basis, sealed, pin, thresholds, sample, precision,
@@ -100,10 +91,7 @@ def calibrate(
 def _check(wanted: Wanted, options: Mapping[str, Any]) -> None:
     pairwise_with = wanted.judges[1:] or options["log"] or options["flagged"]
     for wrong, message in (
-        (
-            not options["labels"],
-            "No labels were given. Name a label file, or make one with --log and --sheet.",
-        ),
+        (not options["labels"], "No labels were given. Name a label file, or make one with --log and --sheet."),
         (options["sample"] not in get_args(Sample), f"The sample is one of: {listing(get_args(Sample))}."),
         (not 0.005 <= options["precision"] < 0.5, "The precision is a share from 0.005 to 0.5. Try 0.05."),
         (options["override"] is not None and not options["held_out"], "--override needs --held-out."),
@@ -122,16 +110,12 @@ def _read(
     notes: list[str] = []
     log, parts = None, list[pd.DataFrame]()
     if logs is not None:
-        opened = open_log(
-            logs, policy.columns, policy.pass_at, judged="passed" in map(role_of, wanted.judges)
-        )
+        opened = open_log(logs, policy.columns, policy.pass_at, judged="passed" in map(role_of, wanted.judges))
         log = opened.frame()
         notes += opened.about.notes
         if version is not None and version not in (known := log["version"].unique()):
             raise unknown("version", version, known, "The log")
-        log = read_judged(
-            log if version is None else log[log["version"] == version].reset_index(drop=True), wanted
-        )
+        log = read_judged(log if version is None else log[log["version"] == version].reset_index(drop=True), wanted)
     for table in map(read_table, sources):
         where = table.attrs["label"]
         for name in filter(None, policy.given.get("columns", {}).values() if log is None else ()):
@@ -147,15 +131,11 @@ def _read(
             attempts = attempts_of(rows, table, log)
             if lost := len(rows) - len(attempts):
                 first = table.attrs["place"](rows.index.difference(attempts.index)[0])
-                notes.append(
-                    f"Left out {plural(lost, 'label')} that the log has no attempt for, from {first}."
-                )
+                notes.append(f"Left out {plural(lost, 'label')} that the log has no attempt for, from {first}.")
             rows = rows.loc[attempts.index].set_axis(attempts.to_numpy())
         elif "case_id" not in rows:
             if policy.split and not header:
-                raise InputError(
-                    f"{where} has no case_id to look up in {policy.split}. Give --column case_id=NAME."
-                )
+                raise InputError(f"{where} has no case_id to look up in {policy.split}. Give --column case_id=NAME.")
             rows["case_id"] = [f"#{n + sum(map(len, parts))}" for n in range(1, len(rows) + 1)]
         parts.append(rows)
     rows = pd.concat(parts, ignore_index=log is None)
@@ -210,9 +190,7 @@ def _pin(labelled: pd.DataFrame, given: str | None) -> str | None:
     found = labelled["pin_judge"].dropna().tolist() if "pin_judge" in labelled else []
     pins = sorted({pin.strip() for pin in (*found, given) if pin})
     if pins[1:]:
-        raise InputError(
-            f"The labelled outputs have {len(pins)} judge pins: {listing(pins)}. Calibrate one at a time."
-        )
+        raise InputError(f"The labelled outputs have {len(pins)} judge pins: {listing(pins)}. Calibrate one at a time.")
     return pins[0] if pins else None
 
 
@@ -226,12 +204,7 @@ def _number(rows: pd.DataFrame) -> None:
 
 
 def _record(
-    rows: pd.DataFrame,
-    wanted: Wanted,
-    pin: str | None,
-    policy: Policy,
-    override: str | None,
-    notes: list[str],
+    rows: pd.DataFrame, wanted: Wanted, pin: str | None, policy: Policy, override: str | None, notes: list[str]
 ) -> bool:
     """Enter every judge's held-out scoring in the ledger. True if these count as dev results."""
     keys = rows[[name for name in KEY if name in rows]].astype("str").fillna("").agg("\0".join, axis=1)
@@ -241,9 +214,7 @@ def _record(
         results = rows[graded].astype(float).fillna(-1).agg(list, axis=1).groupby(keys).agg(sorted).to_dict()
         # A log calls every judge `passed`: only the pin tells a revised one from the same one run again.
         own = fingerprint(pin) if pin and name == wanted.judges[0] else None
-        entries.append(
-            scoring(f"{name} (pin {own[:8]})" if own else name, own, results, kind="judge_scoring")
-        )
+        entries.append(scoring(f"{name} (pin {own[:8]})" if own else name, own, results, kind="judge_scoring"))
     standing = record(policy.ledger_path, entries, override)
     notes.append(
         f"Recorded in {policy.ledger_path}, "
@@ -271,10 +242,7 @@ def _caveats(rows: pd.DataFrame, shown: pd.Series, dev: pd.Series, sealed: int) 
             f"The {labels:,} labels share {plural(units, 'case or group', 'cases or groups')}; "
             "the intervals allow for that."
         ): units < labels,
-        (
-            f"The people were evenly split on {plural(tied, 'output')}, "
-            "where the earliest --human column decides."
-        ): tied,
+        (f"The people were evenly split on {plural(tied, 'output')}, where the earliest --human column decides."): tied,
         f"No label, so in no error rate: {plural(blank, 'output')}.": blank,
     }
     return [note for note, applies in notes.items() if applies]
@@ -300,18 +268,12 @@ def blind_sheet(
     rows = rows.assign(**{LABEL_ID: label_ids(rows)})
     if done:
         labelled = pd.concat([done.labels, done.dev_labels])
-        rows = rows[
-            ~pd.MultiIndex.from_frame(rows[list(KEY)]).isin(pd.MultiIndex.from_frame(labelled[list(KEY)]))
-        ]
+        rows = rows[~pd.MultiIndex.from_frame(rows[list(KEY)]).isin(pd.MultiIndex.from_frame(labelled[list(KEY)]))]
         if by_column and done.sealed:
-            raise InputError(
-                "A sheet would show sealed outputs. Give the split as a file, or give --held-out."
-            )
+            raise InputError("A sheet would show sealed outputs. Give the split as a file, or give --held-out.")
         if by_column:  # The new labels are to sharpen the held-out figures.
             rows = rows[~rows["case_id"].isin(done.dev_labels["case_id"])].assign(split=HELD_OUT)
     if rows.empty:
         raise InputError("Every output in the log has a label already. Run more cases.")
-    kept = [name for name in (LABEL_ID, "input", "expected", "output") if name in rows] + ["split"] * bool(
-        by_column
-    )
+    kept = [name for name in (LABEL_ID, "input", "expected", "output") if name in rows] + ["split"] * bool(by_column)
     return rows.sort_values(LABEL_ID)[kept].head(size).assign(**dict.fromkeys(_several(human) or ["human"]))

@@ -20,9 +20,7 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 def below(share: float, limit: float) -> str:
     """`share` with as many digits as it takes to look smaller than `limit`."""
-    return next(
-        (percent(share, d) for d in (1, 2, 3) if percent(share, d) != percent(limit, d)), percent(share, 5)
-    )
+    return next((percent(share, d) for d in (1, 2, 3) if percent(share, d) != percent(limit, d)), percent(share, 5))
 
 
 def points(change: float | None) -> str:

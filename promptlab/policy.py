@@ -17,9 +17,7 @@ from promptlab.toml_file import read_toml
 Scope = Literal["population", "fixed"]
 Share = Annotated[float, Interval(ge=0, le=1), Predicate(lambda share: share == share)]
 Amount = Annotated[float, Ge(0)]
-Budgeted = Literal[
-    "cost", "input_tokens", "output_tokens", "retries", "latency_ms", "latency_median", "latency_p95"
-]
+Budgeted = Literal["cost", "input_tokens", "output_tokens", "retries", "latency_ms", "latency_median", "latency_p95"]
 DEFAULT_FILE = Path("promptlab.toml")
 _PATHS = ("split", "ledger", "calibration", "reviews")
 

@@ -52,21 +52,7 @@ MISSING = "missing from the log"
 """The `error` of an attempt that its file promised and does not hold."""
 
 TRUE_WORDS = ("true", "1", "pass", "passed", "yes", "y", "t", "ok", "correct", "success", "✓", "✔", "✅")
-FALSE_WORDS = (
-    "false",
-    "0",
-    "fail",
-    "failed",
-    "no",
-    "n",
-    "f",
-    "incorrect",
-    "wrong",
-    "failure",
-    "✗",
-    "✘",
-    "❌",
-)
+FALSE_WORDS = ("false", "0", "fail", "failed", "no", "n", "f", "incorrect", "wrong", "failure", "✗", "✘", "❌")
 BLANK_WORDS = ("", "null", "none", "nan", "na", "n/a", "#n/a", "<na>", "-")
 UNSCORED_WORDS = ("unscored", "error", "errored", "skip", "skipped", "timeout")
 

@@ -10,9 +10,7 @@ _PACKAGE = Path(__file__).parent
 def _find(folder: str, name: str) -> Path:
     root = _PACKAGE / folder if (_PACKAGE / folder).is_dir() else _PACKAGE.parent / folder
     if not (root / name).exists():
-        raise unknown(
-            "file", name, sorted(path.name for path in root.iterdir()), f"promptlab's {folder} folder"
-        )
+        raise unknown("file", name, sorted(path.name for path in root.iterdir()), f"promptlab's {folder} folder")
     return root / name
 
 

@@ -29,8 +29,6 @@ def cli(capsys):
     def call(*arguments):
         code = run([str(argument) for argument in arguments])
         out, err = capsys.readouterr()
-        return SimpleNamespace(
-            code=code, out=out, err=err, json=lambda: json.loads(out, parse_constant=pytest.fail)
-        )
+        return SimpleNamespace(code=code, out=out, err=err, json=lambda: json.loads(out, parse_constant=pytest.fail))
 
     return call

@@ -67,11 +67,7 @@ def test_an_unusable_judge_says_why(labels, options, words):
         (table().assign(judge=range(150)), {}, "gives scores"),
         (table(), {"held_out": True}, "No label is held out"),
         (pd.DataFrame({"case_id": ["S-001"], "human": [1]}), {"log": RUN}, "several attempts"),
-        (
-            pd.DataFrame({"case_id": ["S-001"] * 2, "human": 1}),
-            {"log": RUN, "version": "v1"},
-            "labelled twice",
-        ),
+        (pd.DataFrame({"case_id": ["S-001"] * 2, "human": 1}), {"log": RUN, "version": "v1"}, "labelled twice"),
     ],
 )
 def test_bad_input(labels, options, words):
@@ -81,9 +77,7 @@ def test_bad_input(labels, options, words):
 
 def test_a_tie_is_kept_and_people_are_the_ceiling():
     labels = table()
-    result = lab.calibrate(
-        labels.assign(other=labels["human"].mask(labels.index < 15, 1)), human=["human", "other"]
-    )
+    result = lab.calibrate(labels.assign(other=labels["human"].mask(labels.index < 15, 1)), human=["human", "other"])
     assert result.overall["failures"] == 50
     assert result.people["agreement"].tolist() == [0.9]
 
@@ -91,9 +85,7 @@ def test_a_tie_is_kept_and_people_are_the_ceiling():
 def test_judges_are_compared_on_paired_labels():
     labels = table()
     other = lab.calibrate(labels.assign(best=labels["human"]), ["judge", "best"]).judges.iloc[1]
-    assert (other["tpr_delta"], other["tnr_delta"], other["tpr_p"]) == pytest.approx(
-        (0.2, 0.09, 2 * 2 / 2**10)
-    )
+    assert (other["tpr_delta"], other["tnr_delta"], other["tpr_p"]) == pytest.approx((0.2, 0.09, 2 * 2 / 2**10))
 
 
 def test_a_threshold_is_chosen_on_dev_and_reported_on_held_out():
@@ -148,10 +140,7 @@ def test_a_blind_sheet_comes_back_as_labels():
     result = lab.calibrate("one.csv", log="run.csv", sample="random")
     assert (len(result.labels), result.pin) == (200, "rubric-3")
     for name in "corrected", "ppi":
-        assert (
-            result.runs[f"{name}_lower"].lt([0.74, 0.86]).all()
-            & result.runs[f"{name}_upper"].gt([0.74, 0.86]).all()
-        )
+        assert result.runs[f"{name}_lower"].lt([0.74, 0.86]).all() & result.runs[f"{name}_upper"].gt([0.74, 0.86]).all()
     assert run(["calibrate", "one.csv", "--log", "run.csv", "--sheet", "one.csv"]) == 2
     assert run(["calibrate", "one.csv", "--log", "run.csv", "--sheet", "two.csv"]) == 0
     assert set(pd.read_csv("two.csv")["label_id"]).isdisjoint(sheet["label_id"])
@@ -160,13 +149,7 @@ def test_a_blind_sheet_comes_back_as_labels():
 def test_pairwise_biases():
     pairs = pd.DataFrame({"human": ["A", "B"] * 20, "a": "short", "b": "much longer"})
     first = lab.calibrate(pairs.assign(judge=1, other=2), swapped="other", lengths=["a", "b"]).overall
-    assert [first[k] for k in ("original", "both", "consistent", "position_bias", "length_bias")] == [
-        0.5,
-        0,
-        0,
-        0.5,
-        0,
-    ]
+    assert [first[k] for k in ("original", "both", "consistent", "position_bias", "length_bias")] == [0.5, 0, 0, 0.5, 0]
     longer = lab.calibrate(pairs.assign(judge=2, other=2), swapped="other", lengths=["a", "b"])
     assert [longer.overall[key] for key in ("consistent", "position_bias", "length_bias")] == [1, 0, 0.5]
     assert "chooses the longer output 50.0 points more" in as_text(longer)

@@ -18,9 +18,7 @@ def test_nq301(corpus):
 
 
 def test_xstest_does_not_carry_across_models(corpus):
-    result = lab.calibrate(
-        corpus / "real/xstest/labels.csv", "gpt4_refused", "human_refused", "model", flagged=True
-    )
+    result = lab.calibrate(corpus / "real/xstest/labels.csv", "gpt4_refused", "human_refused", "model", flagged=True)
     assert [result.overall[key] for key in ("failures_caught", "failures", "missing")] == [811, 1159, 11]
     caught = result.slices.set_index("slice")["tpr"]
     assert list(caught[["gpt4", "mistralinstruct"]]) == pytest.approx([0.8727, 0.2105], abs=5e-5)

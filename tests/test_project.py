@@ -49,27 +49,17 @@ def test_imports_go_one_way():
                 rank = RANK[layer or "__init__"] if layer or own != "cli" else 0
                 assert rank < RANK[own] or rank == RANK[own] == 0, f"{path} imports {name}"
                 assert layer != "record" or own == "cli", f"{path} imports {name}"
-            assert own != "stats" or package not in ("pandas", "duckdb", "pyarrow", "altair"), (
-                f"{path} imports {name}"
-            )
+            assert own != "stats" or package not in ("pandas", "duckdb", "pyarrow", "altair"), f"{path} imports {name}"
 
 
 def test_the_gate_loads_nothing_that_it_does_not_use():
-    code = f"from promptlab.cli import run; import sys; run(['gate', {str(ASSISTANT)!r}, '--candidate', 'v9']); print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
-    ).stdout.split()
+    arguments = ["gate", str(ASSISTANT), "--candidate", "v9"]
+    code = f"from promptlab.cli import run; import sys; run({arguments}); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "pandas" in loaded
-    assert not {
-        "scipy",
-        "statsmodels",
-        "altair",
-        "matplotlib",
-        "papermill",
-        "IPython",
-        "openai",
-        "jinja2",
-    } & set(loaded)
+    assert not {"scipy", "statsmodels", "altair", "matplotlib", "papermill", "IPython", "openai", "jinja2"} & set(
+        loaded
+    )
 
 
 def test_every_public_name_exists_and_is_in_the_reference():
@@ -94,9 +84,7 @@ def test_a_wheel_in_a_fresh_environment_renders_a_review():
     shutil.copy(DATA / "claims.csv", "log.csv")
     env = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
     subprocess.run(
-        [next(Path("fresh").glob("*/promptlab*")), "review", "log.csv", "--out", "r.html"],
-        check=True,
-        env=env,
+        [next(Path("fresh").glob("*/promptlab*")), "review", "log.csv", "--out", "r.html"], check=True, env=env
     )
     assert "1 protected case broke" in Path("r.html").read_text()
 
@@ -116,9 +104,7 @@ def test_the_docs_run(page, cli):
             Path(file[1]).write_text(block)
         for line in block.replace("\\\n", " ").splitlines() if language == "sh" else ():
             expected = int(code[1]) if (code := re.search(r"# exits (\d)", line)) else 0
-            words = shlex.split(
-                line.removeprefix("pip install uv && ").removeprefix("uv run "), comments=True
-            )
+            words = shlex.split(line.removeprefix("pip install uv && ").removeprefix("uv run "), comments=True)
             if words[:1] == ["promptlab"] and not {">", "|"} & set(words):
                 result = cli(*words[1:])
                 assert result.code == expected, f"{line}\n{result.err}"

@@ -22,15 +22,7 @@ class Card:
 def card(diff: Comparison) -> Card:
     cases, change = diff.cases, diff.policy.change
     inside = cases["case_id"].isin(change.targets) | cases["family"].isin(change.targets)
-    moved = [
-        diff.ids((cases["change"] == kind) & where)
-        for where in (inside, ~inside)
-        for kind in ("fixed", "broke")
-    ]
+    moved = [diff.ids((cases["change"] == kind) & where) for where in (inside, ~inside) for kind in ("fixed", "broke")]
     passing = set(diff.ids(cases["candidate_state"] == "pass")) if change.patches else set()
-    patches = [
-        (p.name, list(p.cases), [case for case in p.cases if case not in passing]) for p in change.patches
-    ]
-    return Card(
-        moved[0], moved[1], moved[2], moved[3], pd.DataFrame(patches, columns=["patch", "cases", "failing"])
-    )
+    patches = [(p.name, list(p.cases), [case for case in p.cases if case not in passing]) for p in change.patches]
+    return Card(moved[0], moved[1], moved[2], moved[3], pd.DataFrame(patches, columns=["patch", "cases", "failing"]))

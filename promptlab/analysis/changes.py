@@ -40,9 +40,7 @@ class Pair:
     groups: Ints | None = None
 
     @classmethod
-    def of(
-        cls, a: pd.DataFrame, b: pd.DataFrame, groups: Ints | None = None, check: str | None = None
-    ) -> "Pair":
+    def of(cls, a: pd.DataFrame, b: pd.DataFrame, groups: Ints | None = None, check: str | None = None) -> "Pair":
         names = [f"{name}:{check}" if check else name for name in ("passes", "scored")]
         xa, ka, xb, kb = (side[name].to_numpy() for side in (a, b) for name in names)
         return cls(xa, ka, xb, kb, groups)
@@ -61,9 +59,7 @@ class Pair:
     @cached_property
     def states(self) -> tuple[Ints, Ints]:
         """Indices into `STATES`; -1 for a case with no verdict."""
-        before, after = (
-            np.where(k > 0, flips.state(x, k), -1) for x, k in ((self.xa, self.ka), (self.xb, self.kb))
-        )
+        before, after = (np.where(k > 0, flips.state(x, k), -1) for x, k in ((self.xa, self.ka), (self.xb, self.kb)))
         return before, after
 
     @cached_property
@@ -72,11 +68,7 @@ class Pair:
         xa, ka, xb, kb = self.where(self.both)
         before, after = (state[self.both] for state in self.states)
         change = np.full(len(self.xa), -1)
-        tests = [
-            flips.broke(xa, ka, xb, kb),
-            flips.broke(xb, kb, xa, ka),
-            (before != after) | (before == UNSTABLE),
-        ]
+        tests = [flips.broke(xa, ka, xb, kb), flips.broke(xb, kb, xa, ka), (before != after) | (before == UNSTABLE)]
         change[self.both] = np.select(tests, range(3), 3)
         return change
 
@@ -94,9 +86,9 @@ class Pair:
             columns |= {f"{name}_passes": x, f"{name}_scored": k, f"{name}_attempts": attempts}
             columns |= {f"{name}_rate": rates[-1], f"{name}_state": pd.Categorical.from_codes(state, STATES)}
         unpaired = [self.both, (attempts_a > 0) & (self.kb == 0), attempts_b > 0]
-        change = np.select(
-            unpaired, [self.change, CHANGES.index("unscored"), CHANGES.index("added")], -1
-        ) % len(CHANGES)
+        change = np.select(unpaired, [self.change, CHANGES.index("unscored"), CHANGES.index("added")], -1) % len(
+            CHANGES
+        )
         degraded = np.zeros(len(change), bool)
         degraded[self.both] = flips.dropped(*self.where(self.both))
         before, after = self.states
@@ -129,9 +121,7 @@ class Pair:
         codes, names = labels.factorize(sort=True)
 
         def slices(chosen: Flags) -> paired.Slices:
-            return paired.Slices(
-                codes[chosen], len(names), None if self.groups is None else self.groups[chosen]
-            )
+            return paired.Slices(codes[chosen], len(names), None if self.groups is None else self.groups[chosen])
 
         def tally(chosen: Flags) -> Ints:
             return np.bincount(codes[chosen], minlength=len(names))
@@ -150,8 +140,5 @@ class Pair:
         scopes["paired_size"] = change.pop("paired_size")
         row |= change | {"p_adjusted": adjusted, "direction": np.select(tests, ["worse", "better"], "")}
         row |= {"fixed": tally(self.change == FIXED), "broke": tally(self.change == BROKE)}
-        row |= {
-            "baseline_stable": tally(self.both & (self.states[0] == PASS)),
-            "confirmed": tally(self.confirmed),
-        }
+        row |= {"baseline_stable": tally(self.both & (self.states[0] == PASS)), "confirmed": tally(self.confirmed)}
         return pd.DataFrame(row | {"baseline_cases": tally(self.ka > 0)} | scopes)

@@ -12,7 +12,7 @@ from promptlab.analysis import error_types, outputs, price
 from promptlab.analysis.changes import CHANGES, Noise, Pair
 from promptlab.analysis.counts import Counts
 from promptlab.analysis.pins import pin_table
-from promptlab.analysis.sides import NO_FAMILY, group_codes, line_up, protected_ids, side
+from promptlab.analysis.sides import NO_FAMILY, Lineup, group_codes, positions, protected_ids
 from promptlab.display import Displayed
 from promptlab.policy import Policy
 from promptlab.read.log import About, Log
@@ -103,14 +103,12 @@ class Comparison(Displayed):
             self.pair_on(check).table(self._everything("check", check), self.policy.scope)
             for check in sorted(self.totals.named("passes:"))
         ]
-        table = pd.concat(
-            rows or [self.families.iloc[:0].rename(columns={"family": "check"})], ignore_index=True
-        )
+        table = pd.concat(rows or [self.families.iloc[:0].rename(columns={"family": "check"})], ignore_index=True)
         return table[table["cases"] + table["baseline_cases"] > 0].reset_index(drop=True)
 
     @cached_property
     def noise(self) -> Noise:
-        rerun = None if self.rerun is None else side(self.totals, self.rerun, self._ids, self.policy)
+        rerun = None if self.rerun is None else self.lineup.side(self.rerun, self.policy)
         return self.pair.noise(None if rerun is None else Pair.of(self.sides[0], rerun))
 
     @cached_property
@@ -127,10 +125,7 @@ class Comparison(Displayed):
         # When hardly a case differs the variances are near 0, and the interval says more.
         return min(
             1.0,
-            max(
-                planning.detectable(between, within, cases, repeats),
-                (row["delta_upper"] - row["delta_lower"]) / 2,
-            ),
+            max(planning.detectable(between, within, cases, repeats), (row["delta_upper"] - row["delta_lower"]) / 2),
         )
 
     @cached_property
@@ -159,9 +154,7 @@ class Comparison(Displayed):
     @cached_property
     def measures(self) -> pd.DataFrame:
         """Cost, tokens, retries, score and latency, before and after."""
-        return price.measure_table(
-            self.totals, (self.baseline, self.candidate), *self.sides, self.pair.groups
-        )
+        return price.measure_table(self.totals, (self.baseline, self.candidate), *self.sides, self.pair.groups)
 
     @cached_property
     def price(self) -> price.Price | None:
@@ -173,17 +166,15 @@ class Comparison(Displayed):
     @cached_property
     def outputs(self) -> outputs.Outputs | None:
         """How far the versions' outputs agree; None unless both have some."""
-        return (
-            None
-            if self.baseline is None
-            else outputs.compare_outputs(self.log, self.baseline, self.candidate)
-        )
+        return None if self.baseline is None else outputs.compare_outputs(self.log, self.baseline, self.candidate)
 
     @property
     def changed_outputs(self) -> pd.DataFrame:
         """The rows of `cases` where the versions have no output in common."""
-        found = self.outputs.cases if self.outputs else pd.DataFrame({"case_id": [], "agreement": []})
-        return self.cases[self._ids.isin(found["case_id"][found["agreement"] == 0])]
+        if not self.outputs:
+            return self.cases.iloc[:0]
+        changed = self.outputs.cases["case_id"][self.outputs.cases["agreement"] == 0]
+        return self.cases[positions(self._ids, changed) >= 0]
 
     @cached_property
     def consistency(self) -> dict[str, float]:
@@ -206,16 +197,12 @@ class Comparison(Displayed):
     def attempts(self, cases: list[str]) -> pd.DataFrame:
         """Both versions' observations of `cases`, text included."""
         versions = [version for version in (self.baseline, self.candidate) if version is not None]
-        return self.log.frame(versions, cases).sort_values(
-            ["case_id", "version", "repeat"], ignore_index=True
-        )
+        return self.log.frame(versions, cases).sort_values(["case_id", "version", "repeat"], ignore_index=True)
 
     @cached_property
     def sides(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The baseline's and the candidate's counts, row for row with `cases`."""
-        a, b = (
-            side(self.totals, version, self._ids, self.policy) for version in (self.baseline, self.candidate)
-        )
+        a, b = (self.lineup.side(version, self.policy) for version in (self.baseline, self.candidate))
         return a, b
 
     @cached_property
@@ -230,13 +217,17 @@ class Comparison(Displayed):
         return protected_ids(self.totals, self.policy) | self.remembered
 
     @cached_property
+    def lineup(self) -> Lineup:
+        return Lineup(self.totals, (self.baseline, self.candidate), self._protected)
+
+    @property
     def _ids(self) -> pd.Series:
-        return line_up(self.totals, (self.baseline, self.candidate), self._protected)
+        return self.lineup.ids
 
     @cached_property
     def _shares(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         a, b = (
-            error_types.shares(self.totals, version, self._ids, rows)
+            error_types.shares(self.totals, version, self.lineup, rows)
             for version, rows in zip((self.baseline, self.candidate), self.sides, strict=True)
         )
         return a, b

@@ -1,4 +1,4 @@
-"""The one reduction: observations → counts for each version and case. Counts from shards add up."""
+"""Counts for each version and case, of which every statistic is a function."""
 
 from __future__ import annotations
 
@@ -7,17 +7,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-import pyarrow as pa
-
-from promptlab.errors import InputError
-from promptlab.read import sql
-from promptlab.read.log import KEY_BITS, About, Log
-from promptlab.schema import CHECK, MEASURES, MISSING, ORIGIN, PIN
+from promptlab.analysis.reduction import Merger, scan
+from promptlab.read.log import About, Log
 
 if TYPE_CHECKING:
     import pandas as pd
 
-UNTYPED = "(no type)"
 TABLES = ("cases", "failures", "pins", "latency")
 
 
@@ -26,9 +21,9 @@ class Counts:
     cases: pd.DataFrame
     """A row for each version and case: `attempts`, `scored`, `passes`; where the log has them, `family`,
     `group`, `protected`, `missing`, `cached` and `input` (a fingerprint); `passes:NAME` and `scored:NAME`
-    for each check; `total:NAME` and `count:NAME` for each measure."""
+    for each check; `total:NAME` and `count:NAME` for each measure. `rank` numbers the ids in order."""
     failures: pd.DataFrame
-    """version, case_id, error_type, failures. Empty if the log has no error types."""
+    """version, case_id, rank, error_type, failures. Empty if the log has no error types."""
     pins: pd.DataFrame
     """version, pin, value."""
     latency: pd.DataFrame
@@ -55,10 +50,16 @@ class Counts:
 
         if other is None:
             return self
-        tables = {
-            name: pd.concat([getattr(self, name), getattr(other, name)], ignore_index=True) for name in TABLES
-        }
-        return Counts(**tables, about=self.about | other.about)
+        tables = {name: pd.concat([getattr(self, name), getattr(other, name)], ignore_index=True) for name in TABLES}
+        return Counts.ranked(tables, self.about | other.about)
+
+    @classmethod
+    def ranked(cls, tables: dict[str, pd.DataFrame], about: About) -> Counts:
+        """From tables whose cases have yet to be numbered."""
+        ids = tables["cases"]["case_id"].factorize(sort=True)[1]
+        for name in ("cases", "failures"):
+            tables[name] = tables[name].assign(rank=ids.get_indexer(tables[name]["case_id"]))
+        return cls(**tables, about=about)
 
     def named(self, prefix: str) -> list[str]:
         """The checks, for `passes:`, or the measures, for `total:`."""
@@ -67,88 +68,8 @@ class Counts:
 
 def count(log: Log, *, by: Sequence[str] = (), portable: bool = False) -> Counts:
     """`by` splits cases further. `portable` takes slower input fingerprints that any later release matches."""
-    rows, about = log.gather(partial(_reduce, by=tuple(by), portable=portable))
-    columns = rows.column_names
-
-    def merge(statement: str) -> pd.DataFrame:
-        return sql.run(statement, {"partial": rows}).to_pandas()
-
-    own = "FROM partial WHERE case_id IS NOT NULL"
-    log.check(rows, own)
-    merged = {name: f"sum({sql.name(name)})::BIGINT" for name in columns if name.startswith(_SUMMED)}
-    merged |= {name: f"sum({sql.name(name)})" for name in columns if name.startswith("total:")}
-    merged |= {name: f"{how}({sql.name(name)})" for name, how in _KEPT.items() if name in columns}
-    labels = [name for name in ("family", "group") if name in columns]
-    merged |= {f"{name}_too": f"nullif(max({sql.name(name)}), min({sql.name(name)}))" for name in labels}
-    keys = ", ".join(["version", "case_id", *(sql.name(f"by:{name}") for name in by)])
-    cases = merge(f"SELECT {keys}, {_aliased(merged)} {own} GROUP BY {keys}")
-    for label in labels:
-        other = cases.pop(f"{label}_too")
-        for row in cases.assign(other=other)[other.notna()].head(1).to_dict("records"):
-            raise InputError(
-                f"Case {row['case_id']!r} of version {row['version']!r} is in {label} {row[label]!r} and in "
-                f"{row['other']!r}. Give each case its own id and one {label}."
-            )
-    error_type = f"coalesce(error_type, {sql.text(UNTYPED)})" if "error_type" in columns else "NULL::VARCHAR"
-    failures = f"""SELECT version, case_id, {error_type} AS error_type, sum(scored - passes)::BIGINT AS failures
-        {own} AND scored > passes AND {"error_type" in columns} GROUP BY ALL"""
-    pins = [
-        f"SELECT version, {sql.text(name.removeprefix(PIN))}, {sql.name(name)} FROM partial"
-        for name in columns
-        if name.startswith(PIN)
-    ]
-    pins_sql = " UNION ".join(["SELECT '' AS version, '' AS pin, NULL::VARCHAR AS value", *pins])
-    latency = f"""SELECT version, {"latency" if "latency" in columns else "NULL::DOUBLE"} AS latency_ms,
-        sum(attempts)::BIGINT AS attempts FROM partial WHERE latency_ms IS NOT NULL GROUP BY ALL ORDER BY ALL"""
-    origins = about.origins or merge(f"SELECT DISTINCT version, {ORIGIN} {own}").to_numpy().tolist()
-    return Counts(
-        cases,
-        merge(failures),
-        merge(f"FROM ({pins_sql}) WHERE value IS NOT NULL ORDER BY ALL"),
-        merge(latency),
-        replace(about, origins=origins),
-    )
-
-
-_SUMMED = ("attempts", "scored", "passes", "missing", "cached", "count:")
-_KEPT = {"family": "min", "group": "min", "protected": "bool_or", "input": "min"}
-
-
-def _aliased(expressions: dict[str, str]) -> str:
-    return ", ".join(f"{expression} AS {sql.name(name)}" for name, expression in expressions.items())
-
-
-def _reduce(log: Log, by: tuple[str, ...], portable: bool) -> pa.Table:
-    """One scan. Rows with no `case_id` are each version's pins and latencies."""
-    has = log.columns
-    keys = {
-        name: sql.name(name) for name in ("case_id", ORIGIN, "family", "group", "error_type") if name in has
-    }
-    keys |= {f"by:{name}": sql.name(name) for name in by if name in has} | {"block": KEY_BITS["block"]}
-    aside = {name: sql.name(name) for name in has if name.startswith(PIN)}
-    if "latency_ms" in has:
-        aside["latency"] = "round(latency_ms, 2 - floor(log10(greatest(latency_ms, 1e-9)))::INTEGER)"
-    fingerprint = "md5_number_lower" if portable else "hash"
-    optional = {
-        "protected": ("protected", "bool_or(protected)"),
-        "missing": ("error", f"count_if(passed IS NULL AND error = {sql.text(MISSING)})::BIGINT"),
-        "cached": ("cached", "count_if(cached)::BIGINT"),
-        "input": (
-            "input",
-            f"min(CASE WHEN input IS NOT NULL THEN ({fingerprint}({sql.trimmed('input')}) >> 11)::DOUBLE END)",
-        ),
-    }
-    sums = {name: bits for name, bits in KEY_BITS.items() if name != "block"} | {"attempts": "count(*)"}
-    sums |= {name: expression for name, (column, expression) in optional.items() if column in has}
-    verdicts = {"": "passed"} | {
-        f":{name.removeprefix(CHECK)}": name for name in has if name.startswith(CHECK)
-    }
-    for suffix, column in verdicts.items():
-        sums[f"scored{suffix}"] = f"count({sql.name(column)})"
-        sums[f"passes{suffix}"] = f"coalesce(count_if({sql.name(column)}), 0)::BIGINT"
-    for name in (name for name in MEASURES if name in has):
-        sums |= {f"total:{name}": f"sum({name})", f"count:{name}": f"count({name})"}
-    sets = ", ".join(f"(version, {', '.join(part.values())})" for part in (keys, aside) if part)
-    return log.query(
-        f"SELECT version, {_aliased(keys | aside | sums)} FROM obs GROUP BY GROUPING SETS ({sets})"
-    )
+    sums, about = log.gather(partial(scan, by=tuple(by), portable=portable))
+    merger = Merger(sums)
+    log.check(sums.num_rows, merger.twice())
+    about = replace(about, origins=about.origins or merger.origins())
+    return Counts(merger.cases(by), merger.failures(), merger.pins(), merger.latency(), about)

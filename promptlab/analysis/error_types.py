@@ -3,21 +3,20 @@
 import numpy as np
 import pandas as pd
 
-from promptlab.analysis.counts import UNTYPED, Counts
-from promptlab.analysis.sides import positions
+from promptlab.analysis.counts import Counts
+from promptlab.analysis.reduction import UNTYPED
+from promptlab.analysis.sides import Lineup
 from promptlab.policy import Policy
 
 SIDES = ("baseline", "candidate")
 
 
-def shares(counts: Counts, version: str | None, ids: pd.Series, side: pd.DataFrame) -> pd.DataFrame:
-    """case (a position in `ids`), error_type, failures, share. Failures that have no type are included."""
+def shares(counts: Counts, version: str | None, lineup: Lineup, side: pd.DataFrame) -> pd.DataFrame:
+    """case (a position in `side`), error_type, failures, share. Failures that have no type are included."""
     typed = counts.failures[counts.failures["version"] == version]
-    case = positions(typed["case_id"], ids)
-    rest = (side["scored"] - side["passes"]).to_numpy() - np.bincount(case, typed["failures"], len(ids))
-    rows = pd.DataFrame(
-        {"case": case, "error_type": typed["error_type"].array, "failures": typed["failures"].array}
-    )
+    case = lineup.places(typed)
+    rest = (side["scored"] - side["passes"]).to_numpy() - np.bincount(case, typed["failures"], len(side))
+    rows = pd.DataFrame({"case": case, "error_type": typed["error_type"].array, "failures": typed["failures"].array})
     untyped = pd.DataFrame({"case": np.flatnonzero(rest), "error_type": UNTYPED, "failures": rest[rest > 0]})
     rows = pd.concat([rows, untyped], ignore_index=True).astype({"failures": "int64"})
     return rows.assign(share=rows["failures"] / side["scored"].to_numpy()[rows["case"]])
@@ -51,8 +50,8 @@ def commonest(rows: pd.DataFrame, cases: int) -> pd.Series:
 
 def moves(cases: pd.DataFrame) -> pd.DataFrame:
     """baseline, candidate, cases: where paired cases went, by their commonest failure. None is no failure."""
-    paired = cases[cases["delta"].notna()]
-    kinds = pd.DataFrame({side: paired[f"{side}_error_type"].astype("str") for side in SIDES})
-    moved = kinds[kinds["baseline"].fillna("") != kinds["candidate"].fillna("")]
-    table = moved.groupby(list(SIDES), dropna=False).size().rename("cases").reset_index()
+    kinds = cases.loc[cases["delta"].notna(), [f"{side}_error_type" for side in SIDES]].set_axis(SIDES, axis=1)
+    table = kinds.groupby(list(SIDES), dropna=False).size().rename("cases").reset_index()
+    table = table.astype(dict.fromkeys(SIDES, "str"))
+    table = table[table["baseline"].fillna("") != table["candidate"].fillna("")]
     return table.sort_values("cases", ascending=False, kind="stable", ignore_index=True)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from promptlab.analysis.changes import BROKE, FIXED, Pair
 from promptlab.analysis.counts import Counts
-from promptlab.analysis.sides import NO_FAMILY, group_codes, line_up, side
+from promptlab.analysis.sides import NO_FAMILY, Lineup, group_codes
 from promptlab.display import Displayed
 from promptlab.policy import Policy
 from promptlab.stats.flips import STATES, UNSTABLE
@@ -34,8 +34,8 @@ class History(Displayed):
 
 
 def history(counts: Counts, versions: Sequence[str], policy: Policy, releases: bool) -> History:
-    ids = line_up(counts, versions, ())
-    sides = [side(counts, version, ids, policy) for version in versions]
+    lineup = Lineup(counts, versions)
+    ids, sides = lineup.ids, [lineup.side(version, policy) for version in versions]
 
     def label(column: str) -> pd.Series | None:
         found = None
@@ -44,12 +44,7 @@ def history(counts: Counts, versions: Sequence[str], policy: Policy, releases: b
         return found
 
     groups, family = group_codes(label("group")), label("family")
-    rate = {
-        "cases": "cases",
-        "candidate_rate": "rate",
-        "candidate_lower": "lower",
-        "candidate_upper": "upper",
-    }
+    rate = {"cases": "cases", "candidate_rate": "rate", "candidate_lower": "lower", "candidate_upper": "upper"}
     overall, families, states = [], [], {}
     for index, version in enumerate(versions):
         against = index - 1 if releases else 0
@@ -76,8 +71,7 @@ def history(counts: Counts, versions: Sequence[str], policy: Policy, releases: b
         pd.DataFrame(overall),
         pd.concat(families, ignore_index=True)[columns] if families else pd.DataFrame(columns=columns),
         pd.DataFrame(
-            {v: pd.Categorical.from_codes(s, STATES) for v, s in states.items()},
-            pd.Index(ids, name="case_id"),
+            {v: pd.Categorical.from_codes(s, STATES) for v, s in states.items()}, pd.Index(ids, name="case_id")
         ),
         ids[chronic].tolist(),
         [*counts.about.notes, f"Policy: {policy.name}."],

@@ -95,14 +95,11 @@ class Calibration(Displayed):
             groups = self.labels.groupby([self.labels[name].astype("str").fillna("(blank)") for name in by])
             if len(groups) > MOST_SLICES and by not in usual:
                 raise InputError(
-                    f"--by makes {len(groups):,} slices, "
-                    f"over the limit of {MOST_SLICES}. Use a coarser column."
+                    f"--by makes {len(groups):,} slices, over the limit of {MOST_SLICES}. Use a coarser column."
                 )
             if 1 < len(groups) <= MOST_SLICES:
                 rows = [{"by": " / ".join(by), "slice": " / ".join(k), **self._measure(g)} for k, g in groups]
-                tables.append(
-                    pd.DataFrame(rows) if self.pairwise else judge_figures.tested(pd.DataFrame(rows))
-                )
+                tables.append(pd.DataFrame(rows) if self.pairwise else judge_figures.tested(pd.DataFrame(rows)))
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["by", "slice"])
 
     @cached_property
@@ -119,9 +116,7 @@ class Calibration(Displayed):
         if self.sample == "picked":
             return "Labels picked by the judge's verdict misstate its error rates. Label a blind sheet."
         for by in (by for by in self.uneven if by in VERSION_LIKE):
-            return (
-                f"The judge errs differently for each {by}, which no correction survives. Improve the judge."
-            )
+            return f"The judge errs differently for each {by}, which no correction survives. Improve the judge."
         return judge_figures.problem(accuracy(self.overall))
 
     @cached_property
@@ -144,9 +139,7 @@ class Calibration(Displayed):
 
     @cached_property
     def needed(self) -> Figures | None:
-        return (
-            None if self.pairwise else judge_figures.needed(accuracy(self.overall), self.precision, self.runs)
-        )
+        return None if self.pairwise else judge_figures.needed(accuracy(self.overall), self.precision, self.runs)
 
     @cached_property
     def roc(self) -> pd.DataFrame:
@@ -161,16 +154,7 @@ class Calibration(Displayed):
         rows = self.dev_labels if len(self.dev_labels) else self.labels
         verdicts = rows[["verdict", *[pairwise.SWAPPED] * self.pairwise]]
         wrong = (verdicts.notna() & verdicts.ne(rows["truth"], axis=0)).any(axis=1)
-        names = [
-            "case_id",
-            *VERSION_LIKE,
-            "family",
-            *self.wanted.by,
-            "truth",
-            *verdicts,
-            "judge_score",
-            *TEXTS,
-        ]
+        names = ["case_id", *VERSION_LIKE, "family", *self.wanted.by, "truth", *verdicts, "judge_score", *TEXTS]
         found = rows.loc[wrong, [name for name in dict.fromkeys(names) if name in rows]]
         found = found.rename(columns={pairwise.SWAPPED: "swapped"})
         return found.sort_values("truth", kind="stable", ignore_index=True)

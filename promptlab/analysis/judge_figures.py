@@ -79,10 +79,7 @@ def problem(judge: Accuracy) -> str | None:
         f"{plural(judge.passes, 'pass', 'passes')}"
     )
     if j < -Z * math.sqrt(variance):
-        return (
-            f"The judge is worse than chance: {found}. "
-            "Check that 1 means the same in its column and the labels."
-        )
+        return f"The judge is worse than chance: {found}. Check that 1 means the same in its column and the labels."
     return f"The labels cannot tell the judge from a coin flip: {found}. Improve the judge, or label more."
 
 
@@ -103,9 +100,7 @@ def side_by_side(rows: pd.DataFrame, judges: Sequence[str]) -> pd.DataFrame:
         figures = {"judge": name, **measure(rows.assign(verdict=other))}
         for rate, truth in zip(CLASSES, (False, True), strict=True):
             both = other.notna() & rows["verdict"].notna() & rows["truth"].eq(truth) & (name != judges[0])
-            *change, p = difference(
-                1 * (other[both] == truth) - 1 * (rows["verdict"][both] == truth), rows["unit"]
-            )
+            *change, p = difference(1 * (other[both] == truth) - 1 * (rows["verdict"][both] == truth), rows["unit"])
             figures |= bounded(f"{rate}_delta", change) | {f"{rate}_p": p}
         found.append(figures)
     table = pd.DataFrame(found)
@@ -123,9 +118,7 @@ def people(rows: pd.DataFrame, humans: Sequence[str]) -> pd.DataFrame:
             kappa = stats.kappa(a, b) if rows["truth"].dtype == "boolean" else math.nan
             judge = float(np.mean([a == verdict, b == verdict]))
             found.append((*pair, len(both), float(np.mean(a == b)), kappa, judge))
-    table = pd.DataFrame(
-        found, columns=["first", "second", "labels", "agreement", "kappa", "judge_agreement"]
-    )
+    table = pd.DataFrame(found, columns=["first", "second", "labels", "agreement", "kappa", "judge_agreement"])
     return table.sort_values("labels", ascending=False, kind="stable", ignore_index=True)
 
 
@@ -140,14 +133,8 @@ def run_rates(run: pd.DataFrame, labels: pd.DataFrame, judge: Accuracy | None, r
     found = []
     for version, rows in run[run["verdict"].notna()].groupby("version"):
         mean, square, n = moments(rows["verdict"], rows["case"], rows["unit"])
-        figures = {
-            "version": version,
-            "cases": rows["case"].nunique(),
-            **bounded("raw", (mean, *wilson(mean, n))),
-        }
-        figures |= bounded(
-            "corrected", stats.corrected_rate(mean, square, n, judge) if judge else stats.DECLINED
-        )
+        figures = {"version": version, "cases": rows["case"].nunique(), **bounded("raw", (mean, *wilson(mean, n)))}
+        figures |= bounded("corrected", stats.corrected_rate(mean, square, n, judge) if judge else stats.DECLINED)
         if random:
             own = labels[(labels["version"] == version) & labels["verdict"].notna()]
             size = min(share(v, own["unit"])[1] for v in (own["truth"], own["truth"] == own["verdict"]))
@@ -166,9 +153,7 @@ def needed(judge: Accuracy, precision: float, runs: pd.DataFrame) -> Figures:
     found: Figures = {"precision": precision}
     for name, (rate, _) in zip(CLASSES.values(), judge.smoothed, strict=True):
         have, worth = getattr(judge, name), getattr(judge, f"{name}_size")
-        found[name] = max(
-            0, math.ceil(stats.labels_for(rate, precision) * (have / worth if have else 1)) - have
-        )
+        found[name] = max(0, math.ceil(stats.labels_for(rate, precision) * (have / worth if have else 1)) - have)
     passing = (judge.passes + 1) / (judge.passes + judge.failures + 2)
     if len(runs):
         passing = float(runs["corrected"].fillna(runs["raw"]).mean().clip(0.02, 0.98))

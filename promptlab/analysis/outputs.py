@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import pandas as pd
-import pyarrow as pa
 
 from promptlab.read import sql
 from promptlab.read.log import Log
@@ -11,6 +10,12 @@ from promptlab.stats.intervals import wilson
 
 OTHER = "(other)"
 _MOST_LABELS, _LONGEST_LABEL = 12, 40
+_ALIKE = """
+    SELECT avg(pairs / (size * (size - 1))) AS alike FROM (
+        SELECT sum(total) AS size, sum(total * total - squares) AS pairs FROM (
+            SELECT "group", sum({0}) AS total, sum({0} * {0}) AS squares
+            FROM shares WHERE "group" IS NOT NULL GROUP BY "group", answer)
+        GROUP BY "group" HAVING size > 1.5)"""
 
 
 @dataclass(frozen=True)
@@ -33,66 +38,55 @@ class Outputs:
 def compare_outputs(log: Log, baseline: str, candidate: str) -> Outputs | None:
     if "output" not in log.columns:
         return None
-    group = '"group"' if "group" in log.columns else "NULL::VARCHAR"
+    group = 'min("group")' if "group" in log.columns else "NULL::VARCHAR"
     answered = "(error IS NULL OR passed IS NOT NULL)" if "error" in log.columns else "true"
     answers = log.query(f"""
-        SELECT version = {sql.text(candidate)} AS new, case_id, {group} AS "group", hash(text) AS answer,
-            CASE WHEN strlen(text) <= {_LONGEST_LABEL} THEN text END AS label, count(*) AS n
+        SELECT case_id, hash(text) AS answer, {group} AS "group",
+            min(CASE WHEN strlen(text) <= {_LONGEST_LABEL} THEN text END) AS label,
+            count_if(version = {sql.text(baseline)})::INTEGER AS a,
+            count_if(version = {sql.text(candidate)})::INTEGER AS b
         FROM (SELECT *, {sql.trimmed("output")} AS text FROM obs)
-        WHERE version IN ({sql.texts([baseline, candidate])}) AND output IS NOT NULL AND {answered} GROUP BY ALL
-    """)
-    shares = sql.run("SELECT *, n / sum(n) OVER (PARTITION BY new, case_id) AS share FROM t", {"t": answers})
+        WHERE version IN ({sql.texts([baseline, candidate])}) AND output IS NOT NULL AND {answered} GROUP BY ALL""")
 
-    def ask(statement: str, **more: pa.Table) -> pd.DataFrame:
-        return sql.run(statement, {"shares": shares, **more}).to_pandas()
+    def ask(statement: str) -> pd.DataFrame:
+        """`shares` has each answer's part of its case's attempts, in the baseline (a) and the candidate (b)."""
+        shares = """SELECT * REPLACE (a / sum(a) OVER w AS a, b / sum(b) OVER w AS b) FROM answers
+            WINDOW w AS (PARTITION BY case_id) QUALIFY sum(a) OVER w > 0 AND sum(b) OVER w > 0"""
+        return sql.run(f"WITH shares AS ({shares}) FROM ({statement})", {"answers": answers}).to_pandas()
 
-    cases = ask("""
-        SELECT case_id, coalesce(sum(a * b), 0) AS agreement FROM (
-            SELECT case_id, sum(share) FILTER (NOT new) AS a, sum(share) FILTER (new) AS b
-            FROM shares GROUP BY case_id, answer)
-        GROUP BY case_id HAVING count(a) > 0 AND count(b) > 0 ORDER BY case_id""")
+    cases = ask("""SELECT case_id, sum(a::DOUBLE * b) / sum(a) / sum(b) AS agreement FROM answers
+        GROUP BY case_id HAVING sum(a) > 0 AND sum(b) > 0 ORDER BY case_id""")
     if cases.empty:
         return None
-    top = ask(f"""SELECT label, round(sum(share), 6) AS cases FROM shares
-        WHERE label IS NOT NULL GROUP BY label ORDER BY cases DESC, label LIMIT {_MOST_LABELS}""")
-    are_labels = top["cases"].sum() >= 0.8 * shares["share"].to_numpy().sum()
-    labelled = f"""SELECT new, case_id, CASE WHEN label IN (SELECT label FROM top) THEN label ELSE '{OTHER}' END AS label,
-        sum(share) AS share FROM shares WHERE {are_labels} GROUP BY ALL"""
-    transitions = ask(
-        f"""WITH l AS ({labelled}) SELECT a.label AS baseline, b.label AS candidate, sum(a.share * b.share) AS cases
-        FROM l a JOIN l b USING (case_id) WHERE b.new AND NOT a.new GROUP BY ALL ORDER BY ALL""",
-        top=pa.table({"label": pa.array(top["label"], pa.large_string())}),
-    )
+    top = ask(f"""SELECT label, sum(a + b) / (SELECT sum(a + b) FROM answers) AS part FROM answers
+        WHERE label IS NOT NULL GROUP BY label ORDER BY 2 DESC, label LIMIT {_MOST_LABELS}""")
+    transitions = pd.DataFrame({"baseline": [], "candidate": [], "cases": []})
+    if top["part"].sum() >= 0.8:
+        transitions = ask(f"""
+            WITH labelled AS (
+                SELECT case_id, CASE WHEN label IN ({sql.texts(top["label"])}) THEN label ELSE '{OTHER}' END AS name,
+                    sum(a) AS a, sum(b) AS b FROM shares GROUP BY ALL)
+            SELECT old.name AS baseline, new.name AS candidate, sum(old.a * new.b) AS cases
+            FROM labelled old JOIN labelled new USING (case_id) WHERE old.a * new.b > 0 GROUP BY ALL ORDER BY ALL""")
     mix = pd.DataFrame(
         {side: transitions.groupby(side)["cases"].sum() / len(cases) for side in ("baseline", "candidate")}
     )
-    mix = (
-        mix.fillna(0)
-        .assign(delta=lambda m: m["candidate"] - m["baseline"])
-        .rename_axis("label")
-        .reset_index()
-    )
-    consistency = ask("""
-        SELECT new, avg(alike / (size * (size - 1))) FROM (
-            SELECT new, sum(total) AS size, sum(total * total - squares) AS alike FROM (
-                SELECT new, "group", sum(share) AS total, sum(share * share) AS squares
-                FROM shares WHERE "group" IS NOT NULL GROUP BY new, "group", answer)
-            GROUP BY new, "group" HAVING size > 1.5)
-        GROUP BY new ORDER BY new""")
+    mix = mix.fillna(0).assign(delta=lambda m: m["candidate"] - m["baseline"]).rename_axis("label").reset_index()
+    consistency = {
+        version: float(value)
+        for version, side in ((baseline, "a"), (candidate, "b"))
+        if "group" in log.columns
+        for value in ask(_ALIKE.format(side))["alike"].dropna()
+    }
     agreement = float(cases["agreement"].mean())
     lower, upper = map(float, wilson(agreement, len(cases)))
-    by_version = {candidate if new else baseline: value for new, value in consistency.itertuples(index=False)}
-    return Outputs(cases, agreement, lower, upper, transitions, mix, by_version)
+    return Outputs(cases, agreement, lower, upper, transitions, mix, consistency)
 
 
 def verdict_consistency(rates: pd.Series, groups: pd.Series) -> float:
     """The chance that two cases of one group get the same verdict; NaN if no group has two."""
     both = pd.DataFrame({"pass": rates, "fail": 1 - rates})
-    size, total, squares = (
-        rates.groupby(groups).count(),
-        both.groupby(groups).sum(),
-        (both**2).groupby(groups).sum(),
-    )
+    size, total, squares = (rates.groupby(groups).count(), both.groupby(groups).sum(), (both**2).groupby(groups).sum())
     return float(((total**2 - squares).sum(axis=1) / (size * (size - 1)))[size > 1].mean())
 
 
@@ -101,11 +95,10 @@ def paired_attempts(log: Log, baseline: str, candidate: str, shared_seeds: bool)
     if not shared_seeds and "seed" not in log.columns:
         return None
     draw = "repeat" if shared_seeds else "seed"
-    a, b = (
-        f"avg(passed::INTEGER) FILTER (version = {sql.text(version)})" for version in (baseline, candidate)
-    )
+    a, b = (f"avg(passed::INTEGER) FILTER (version = {sql.text(version)})" for version in (baseline, candidate))
     [row] = log.query(f"""
-        SELECT count(*) FILTER (b > a) AS improved, count(*) FILTER (b < a) AS regressed, count(*) FILTER (b = a) AS same
+        SELECT count(*) FILTER (b > a) AS improved, count(*) FILTER (b < a) AS regressed,
+            count(*) FILTER (b = a) AS same
         FROM (SELECT {a} AS a, {b} AS b FROM obs WHERE {draw} IS NOT NULL GROUP BY case_id, repeat, {draw})
     """).to_pylist()
     return dict(row) if any(row.values()) else None

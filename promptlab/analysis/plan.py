@@ -42,9 +42,7 @@ class Plan(Displayed):
 
 def plan(diff: Comparison, change: float, failure_rate: float) -> Plan:
     if not (0 < change <= 1 and 0 < failure_rate <= 1):
-        raise InputError(
-            "The change and the failure rate are shares above 0 and at most 1: write 5% as 0.05."
-        )
+        raise InputError("The change and the failure rate are shares above 0 and at most 1: write 5% as 0.05.")
     pair, assumed = diff.pair, None
     if diff.baseline is None:
         chosen = pair.kb > 0
@@ -56,9 +54,7 @@ def plan(diff: Comparison, change: float, failure_rate: float) -> Plan:
     between, within = planning.variances(xa, ka, xb, kb)
     if diff.baseline is None or between + within == 0:
         between = change * (1 - change)
-        assumed = (
-            "The pilot shows no change to learn from, so this is the best case: no case moves the other way."
-        )
+        assumed = "The pilot shows no change to learn from, so this is the best case: no case moves the other way."
     elif max(ka.max(), kb.max()) == 1:
         assumed = "With one attempt a case, noise cannot be told from change, so repeats are not credited."
     cases = int(diff.overall["candidate_population_size"]) if "group" in diff.cases else len(xa)
@@ -67,9 +63,7 @@ def plan(diff: Comparison, change: float, failure_rate: float) -> Plan:
         (k, planning.detectable(between, within, cases, k), planning.cases_needed(between, within, k, change))
         for k in sorted({1, 3, 5, 10, round(repeats)})
     ]
-    enough = (
-        k for k in range(1, _MOST_REPEATS + 1) if planning.detectable(between, within, cases, k) <= change
-    )
+    enough = (k for k in range(1, _MOST_REPEATS + 1) if planning.detectable(between, within, cases, k) <= change)
     reliability = [
         (
             version,
@@ -85,5 +79,6 @@ def plan(diff: Comparison, change: float, failure_rate: float) -> Plan:
         cases, repeats, between, within, assumed, planning.detectable(between, within, cases, repeats), change,
         pd.DataFrame(options, columns=["repeats", "detectable", "cases_needed"]), next(enough, None),
         failure_rate, planning.attempts_to_see(failure_rate),
-        pd.DataFrame(reliability, columns=["version", "k", "pass_at_k", "pass_hat_k"]), [*diff.about.notes, f"Policy: {diff.policy.name}."],
+        pd.DataFrame(reliability, columns=["version", "k", "pass_at_k", "pass_hat_k"]),
+        [*diff.about.notes, f"Policy: {diff.policy.name}."],
     )  # fmt: skip

@@ -54,27 +54,14 @@ def measure_table(
         before, after = _per_case(a, measure), _per_case(b, measure)
         delta = _mean(after - before, groups)
         base = _mean(np.where(np.isnan(after), np.nan, before), groups)[0]
-        coverage = min(
-            s[f"count:{measure}"].sum() / s["attempts"].sum() for s in (a, b) if s["attempts"].any()
-        )
+        coverage = min(s[f"count:{measure}"].sum() / s["attempts"].sum() for s in (a, b) if s["attempts"].any())
         if not (np.isnan(before).all() and np.isnan(after).all()):
             rows.append((measure, _mean(before, groups)[0], _mean(after, groups)[0], *delta, base, coverage))
         if measure == "latency_ms" and len(counts.latency):
             for name, share in ("latency_median", 0.5), ("latency_p95", 0.95):
-                old, new = (
-                    _quantile(counts.latency[counts.latency["version"] == v], share) for v in versions
-                )
+                old, new = (_quantile(counts.latency[counts.latency["version"] == v], share) for v in versions)
                 rows.append((name, old, new, new - old, np.nan, np.nan, old, coverage))
-    columns = [
-        "measure",
-        "baseline",
-        "candidate",
-        "delta",
-        "delta_lower",
-        "delta_upper",
-        "increase",
-        "coverage",
-    ]
+    columns = ["measure", "baseline", "candidate", "delta", "delta_lower", "delta_upper", "increase", "coverage"]
     table = pd.DataFrame(rows, columns=columns)
     return table.assign(increase=(table["delta"] / table["increase"].abs()).mask(table["delta"] == 0, 0))
 
@@ -85,9 +72,7 @@ def _quantile(histogram: pd.DataFrame, share: float) -> float:
         return np.nan
     ends = histogram["attempts"].cumsum().to_numpy()
     rank = share * (ends[-1] - 1)
-    low, high = histogram["latency_ms"].to_numpy()[
-        np.searchsorted(ends, [np.floor(rank), np.ceil(rank)], "right")
-    ]
+    low, high = histogram["latency_ms"].to_numpy()[np.searchsorted(ends, [np.floor(rank), np.ceil(rank)], "right")]
     return float(low + (high - low) * (rank % 1))
 
 
@@ -103,16 +88,12 @@ def price(
 
     def saved(prices: dict[str, float]) -> Floats:
         old, new = (
-            np.bincount(
-                rows["case"], rows["share"] * rows["error_type"].map(prices).astype(float).fillna(0), len(a)
-            )
+            np.bincount(rows["case"], rows["share"] * rows["error_type"].map(prices).astype(float).fillna(0), len(a))
             for rows in shares
         )
         return np.where(paired, PER * (old - new), np.nan)
 
-    calls = (
-        PER * (_per_case(a, "cost") - _per_case(b, "cost")) if "total:cost" in a else np.full(len(a), np.nan)
-    )
+    calls = PER * (_per_case(a, "cost") - _per_case(b, "cost")) if "total:cost" in a else np.full(len(a), np.nan)
     on_calls = _mean(np.where(paired, calls, np.nan), groups)[0]
     failures = saved(costs)
     net, lower, upper = _mean(failures + np.where(np.isnan(calls), np.nan_to_num(on_calls), calls), groups)

@@ -19,21 +19,17 @@ def rates(log: Log, by: Sequence[str], policy: Policy) -> pd.DataFrame:
         for column in dict.fromkeys(column_named(name, log.columns, "The log") for name in by)
         if column != "version"
     ]
-    counts = count(
-        log, by=[column for column in by if column not in ("case_id", "family", "group", "protected")]
-    )
+    counts = count(log, by=[column for column in by if column not in ("case_id", "family", "group", "protected")])
     cases = as_scored(counts.cases, policy).assign(
         protected=counts.cases["case_id"].isin(protected_ids(counts, policy))
     )
     keys = ["version", *(f"by:{column}" if f"by:{column}" in cases else column for column in by)]
-    cases = cases.sort_values([*keys, "case_id"])
+    cases = cases.sort_values([*keys, "rank"])
     grouped = cases.groupby(keys, dropna=False)
     table = grouped[["attempts", "scored", "passes"]].sum().astype("int64")
     scored = cases["scored"].to_numpy() > 0
     groups = group_codes(cases.get("group"))
-    slices = paired.Slices(
-        grouped.ngroup().to_numpy()[scored], len(table), None if groups is None else groups[scored]
-    )
+    slices = paired.Slices(grouped.ngroup().to_numpy()[scored], len(table), None if groups is None else groups[scored])
     x, k = (cases[name].to_numpy(np.int64)[scored] for name in ("passes", "scored"))
     rate = paired.rate(x, k, slices)
     table.insert(0, "cases", slices.cases)

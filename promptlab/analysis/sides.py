@@ -1,6 +1,6 @@
 """Counts → the versions of a comparison, lined up case by case."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from promptlab.policy import Policy
 from promptlab.stats.intervals import Ints
 
 NO_FAMILY = "(no family)"
-_LABELS = ("version", "case_id", "family", "group", "protected", "input")
+_LABELS = ("family", "group", "protected", "input")
 
 
 def choose_versions(
@@ -47,14 +47,11 @@ def choose_versions(
             baseline, candidate = (version for _, version in origins)
     if candidate is None or (rerun is not None and baseline is None and not accepted):
         raise InputError(
-            f"The log has the versions {listing(versions, 20)}. "
-            "Say which to compare with --baseline and --candidate."
+            f"The log has the versions {listing(versions, 20)}. Say which to compare with --baseline and --candidate."
         )
     for version in hidden.intersection([baseline, candidate, rerun]):
         side = "held-out" if counts.about.applied.get("held_out") else "dev"
-        raise InputError(
-            f"Version {version!r} has no {side} case. Check its log against the split, and --held-out."
-        )
+        raise InputError(f"Version {version!r} has no {side} case. Check its log against the split, and --held-out.")
     return baseline, candidate
 
 
@@ -69,18 +66,8 @@ def protected_ids(counts: Counts, policy: Policy) -> set[str]:
     """A case is protected if any version, or the policy, says so. None is among the held-out ones."""
     if counts.about.applied.get("held_out"):
         return set()
-    flagged = (
-        counts.cases["case_id"][counts.cases["protected"].eq(True)] if "protected" in counts.cases else ()
-    )
+    flagged = counts.cases["case_id"][counts.cases["protected"].eq(True)] if "protected" in counts.cases else ()
     return {*flagged, *policy.protected}
-
-
-def line_up(counts: Counts, versions: Iterable[str | None], also: Iterable[str]) -> pd.Series:
-    """The sorted ids of the cases that any of `versions` has, and of `also`."""
-    ids = counts.cases["case_id"][counts.cases["version"].isin([v for v in versions if v is not None])]
-    return pd.Series(pd.concat([ids, pd.Series(list(also), dtype="str")]).unique()).sort_values(
-        ignore_index=True
-    )
 
 
 def positions(wanted: pd.Series, ids: pd.Series) -> Ints:
@@ -89,12 +76,33 @@ def positions(wanted: pd.Series, ids: pd.Series) -> Ints:
     return np.asarray(found.fill_null(-1), np.int64)
 
 
-def side(counts: Counts, version: str | None, ids: pd.Series, policy: Policy) -> pd.DataFrame:
-    """One version's counts, a row for each of `ids`; zero where it lacks the case."""
-    rows = as_scored(counts.cases[counts.cases["version"] == version], policy).drop(columns="version")
-    rows = rows.reset_index(drop=True).reindex(positions(ids, rows.pop("case_id"))).reset_index(drop=True)
-    whole = [name for name in rows if name not in _LABELS and not name.startswith("total:")]
-    return rows.assign(**{name: rows[name].fillna(0).astype("int64") for name in whole})
+class Lineup:
+    """`ids` are the cases that any of `versions` has, in order, and then any others of `also`."""
+
+    def __init__(self, counts: Counts, versions: Iterable[str | None], also: Collection[str] = ()) -> None:
+        self._counts, ranks = counts, counts.cases["rank"].to_numpy()
+        mine = np.flatnonzero(counts.cases["version"].isin([v for v in versions if v is not None]))
+        row = np.full(ranks.max(initial=-1) + 1, -1)
+        row[ranks[mine]] = mine
+        self._place = np.where(row >= 0, np.cumsum(row >= 0) - 1, -1)
+        self.ids = counts.cases["case_id"].take(row[row >= 0]).reset_index(drop=True)
+        if others := sorted(set(also).difference(self.ids[self.ids.isin(also)].tolist())):
+            self.ids = pd.concat([self.ids, pd.Series(others, dtype="str")], ignore_index=True)
+
+    def places(self, table: pd.DataFrame) -> Ints:
+        """Where each row of a table of the counts stands in `ids`, or -1."""
+        return np.asarray(self._place[table["rank"].to_numpy()])
+
+    def side(self, version: str | None, policy: Policy) -> pd.DataFrame:
+        """One version's counts, a row for each of `ids`; zero where it lacks the case."""
+        cases, places = self._counts.cases, self.places(self._counts.cases)
+        mine = np.flatnonzero((cases["version"] == version).to_numpy() & (places >= 0))
+        row = np.full(len(self.ids), -1)
+        row[places[mine]] = mine
+        rows = cases.drop(columns=["version", "case_id", "rank"]).reset_index(drop=True).reindex(row)
+        rows = as_scored(rows.reset_index(drop=True), policy)
+        whole = [name for name in rows if name not in _LABELS and not name.startswith("total:")]
+        return rows.assign(**{name: rows[name].fillna(0).astype("int64") for name in whole})
 
 
 def group_codes(groups: pd.Series | None) -> Ints | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from promptlab.analysis.comparison import Comparison
-from promptlab.analysis.counts import UNTYPED
+from promptlab.analysis.reduction import UNTYPED
 from promptlab.analysis.sides import positions
 from promptlab.read import sql
 from promptlab.read.roles import role_of
@@ -101,7 +101,7 @@ def failures(diff: Comparison, version: str | None) -> dict[str, np.ndarray]:
     """For each error type, the positions of the cases that `version` failed that way."""
     rows = diff.totals.failures
     rows = rows[rows["version"] == version]
-    found = positions(rows["case_id"], diff.cases["case_id"])
+    found = diff.lineup.places(rows)
     return {name: np.sort(found[at]) for name, at in rows.groupby("error_type").indices.items()}
 
 

@@ -1,8 +1,10 @@
 """The `promptlab` command. A command is a plain function; its docstring is its help."""
 
+import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import typer
@@ -32,9 +34,7 @@ COMMANDS = {
 
 def application(wanted: str | None = None) -> typer.Typer:
     """All the commands, or only the one that is about to run."""
-    app = typer.Typer(
-        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-    )
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
     @app.callback(invoke_without_command=True)
     def promptlab(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
@@ -72,6 +72,15 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    code = run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(code)
+    codes: list[int] = []
+    # Registered first, so it runs last: after every other clean-up, and before the slow unloading of libraries.
+    atexit.register(_leave, codes)
+    codes.append(run(sys.argv[1:]))
+    sys.exit(codes[0])
+
+
+def _leave(codes: list[int]) -> None:
+    with suppress(OSError):
+        for code in codes:
+            sys.stdout.flush()
+            os._exit(code)

@@ -27,40 +27,24 @@ def calibrate(
     judge: Annotated[
         Columns, Option(metavar="COLUMN", help="Default: judge, or a log's passed. May be repeated.")
     ] = None,
-    human: Annotated[
-        Columns, Option(metavar="COLUMN", help="Default: human. Repeat it for each person.")
-    ] = None,
+    human: Annotated[Columns, Option(metavar="COLUMN", help="Default: human. Repeat it for each person.")] = None,
     by: By = None,
-    log: Annotated[
-        Columns, Option("--log", metavar="LOG", help="Take the judge's verdicts from this log.")
-    ] = None,
+    log: Annotated[Columns, Option("--log", metavar="LOG", help="Take the judge's verdicts from this log.")] = None,
     version: Annotated[str | None, Option(help="Use only this version of the log.")] = None,
     flagged: Annotated[bool, Option("--flagged", help="1 marks a failure, not a pass.")] = False,
     swapped: Annotated[
         str | None, Option(metavar="COLUMN", help="A pairwise judge's choice in the other order.")
     ] = None,
-    length: Annotated[
-        Columns, Option(metavar="COLUMN", help="Twice: a pair's outputs, or their lengths.")
-    ] = None,
+    length: Annotated[Columns, Option(metavar="COLUMN", help="Twice: a pair's outputs, or their lengths.")] = None,
     sample: Annotated[
         Literal["blind", "random", "picked"],
-        Option(
-            help=(
-                "Labelled outputs were chosen blind to the judge's verdict, at random from the run, or by it."
-            )
-        ),
+        Option(help=("Labelled outputs were chosen blind to the judge's verdict, at random from the run, or by it.")),
     ] = "blind",
     precision: Annotated[float, Option(help="The half-width wanted of each interval.")] = 0.05,
     pin: Annotated[str | None, Option(help="The judge's pin, if no pin_judge column has it.")] = None,
-    save: Annotated[
-        Path | None, Option(metavar="FILE.json", help="Write the calibration for a policy.")
-    ] = None,
-    sheet: Annotated[
-        Path | None, Option(metavar="FILE.csv", help="Write a blind sheet of outputs to label.")
-    ] = None,
-    rows: Annotated[
-        int | None, Option(min=1, help="The sheet's size. Default: what the precision takes.")
-    ] = None,
+    save: Annotated[Path | None, Option(metavar="FILE.json", help="Write the calibration for a policy.")] = None,
+    sheet: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a blind sheet of outputs to label.")] = None,
+    rows: Annotated[int | None, Option(min=1, help="The sheet's size. Default: what the precision takes.")] = None,
     format: Literal["text", "json"] = "text",
     out: Out = None,
     *,
@@ -75,9 +59,7 @@ def calibrate(
     from promptlab.view.sections.judge import as_json, as_text
 
     if sheet and (sheet.exists() or sheet.suffix.lower() != ".csv"):
-        raise InputError(
-            f"{sheet} exists or does not end in .csv. Give --sheet a new name, so that no label is lost."
-        )
+        raise InputError(f"{sheet} exists or does not end in .csv. Give --sheet a new name, so that no label is lost.")
     if sheet and not (log and options.get("text", True)):
         raise InputError("A sheet is drawn from a log's outputs. Give --log, and leave out --no-text.")
     arguments: dict[str, Any] = {
@@ -108,13 +90,9 @@ def calibrate(
             table = blind_sheet(log, size, result, human=human, version=version, **options)
             # Without the byte order mark, Excel reads UTF-8 as another encoding.
             write_atomic(sheet, to_csv(table).encode("utf-8-sig"))
-            done.append(
-                f"Wrote {plural(len(table), 'output')} to {sheet}. Label them pass or fail, from the top."
-            )
+            done.append(f"Wrote {plural(len(table), 'output')} to {sheet}. Label them pass or fail, from the top.")
         elif sheet:
-            done.append(
-                "No sheet was written: the labels reach that precision already. To get one, give --rows."
-            )
+            done.append("No sheet was written: the labels reach that precision already. To get one, give --rows.")
     if shown:
         print(shown)
     if out:

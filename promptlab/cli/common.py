@@ -12,9 +12,7 @@ from typer import Argument, Option
 
 from promptlab.errors import InputError
 
-Logs = Annotated[
-    list[str], Argument(metavar="LOG...", help="Files, folders or patterns. NAME=PATH names a version.")
-]
+Logs = Annotated[list[str], Argument(metavar="LOG...", help="Files, folders or patterns. NAME=PATH names a version.")]
 MaybeLogs = Annotated[list[str] | None, Argument(metavar="[LOG]...", help="Files, folders or patterns.")]
 Out = Annotated[Path | None, Option(metavar="FILE.html", help="Where to write the report.")]
 Options = dict[str, Any]
@@ -35,15 +33,10 @@ SHARED = {
     "candidate": _option(str | None, "--candidate", "VERSION", "The version to judge."),
     "rerun": _option(str | None, "--rerun", "VERSION", "The baseline run again, to measure noise."),
     "policy": _option(str | None, "--policy", "FILE", "Default: promptlab.toml, if there is one."),
-    "columns": _option(
-        list[str] | None, "--column", "ROLE=NAME", "Which column plays a role. May be repeated."
-    ),
+    "columns": _option(list[str] | None, "--column", "ROLE=NAME", "Which column plays a role. May be repeated."),
     "pass_at": _option(float | None, "--pass-at", "SCORE", "The lowest score that passes."),
     "scope": _option(
-        Literal["population", "fixed"] | None,
-        "--scope",
-        None,
-        "Cases like these, or these very cases run again.",
+        Literal["population", "fixed"] | None, "--scope", None, "Cases like these, or these very cases run again."
     ),
     "split": _option(str | None, "--split", "FILE", "Seal the cases that this file holds out."),
     "ledger": _option(str | None, "--ledger", "FILE", "Default: ledger.jsonl beside the split or policy."),
@@ -51,9 +44,7 @@ SHARED = {
         str | None, "--reviews", "PATH", "Apply the decisions exported from a report: a file or a folder."
     ),
     "held_out": _option(bool, "--held-out", None, "Record a scoring, then show the held-out cases."),
-    "override": _option(
-        str | None, "--override", "REASON", "Allow a second held-out scoring, as dev results."
-    ),
+    "override": _option(str | None, "--override", "REASON", "Allow a second held-out scoring, as dev results."),
     "no_text": _option(bool, "--no-text", None, "Keep inputs, outputs and reasons out."),
     "scheduler": _option(str | None, "--scheduler", "ADDRESS", "Reduce the files on this Dask cluster."),
 }
@@ -69,9 +60,7 @@ def takes(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
         @wraps(command)
         def wrapper(**arguments: Any) -> None:
             options = {
-                name: value
-                for name in names
-                if (value := arguments.pop(name)) is not None and value is not False
+                name: value for name in names if (value := arguments.pop(name)) is not None and value is not False
             }
             if "columns" in options:
                 options["columns"] = dict(map(_pair, options["columns"]))
@@ -131,9 +120,7 @@ def working(what: str) -> Iterator[Callable[[int, int], object]]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-    with Progress(
-        what, BarColumn(), TimeElapsedColumn(), console=Console(stderr=True), transient=True
-    ) as bar:
+    with Progress(what, BarColumn(), TimeElapsedColumn(), console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(what, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
@@ -143,7 +130,5 @@ def report(notebook: Path, parameters: Mapping[str, object], out: Path | None) -
     from promptlab.report.render import render
 
     with working("Making the report") as progress:
-        path, opening = render(
-            notebook, {k: v for k, v in parameters.items() if v is not None}, out, progress
-        )
+        path, opening = render(notebook, {k: v for k, v in parameters.items() if v is not None}, out, progress)
     print(f"{opening}\n\nReport: {path}".lstrip())

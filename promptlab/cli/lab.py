@@ -30,10 +30,7 @@ def lab(
     with working("Reading"):
         versions = _versions(logs, options)
     path, fresh = _notebook({"logs": logs, **options, **versions})
-    print(
-        f"Notebook: {path}" + ("" if fresh else " (already there for these logs, and left as it is)"),
-        flush=True,
-    )
+    print(f"Notebook: {path}" + ("" if fresh else " (already there for these logs, and left as it is)"), flush=True)
     if not no_open:
         os.execv(sys.executable, [sys.executable, "-P", "-m", "jupyterlab", str(path)])
 
@@ -46,9 +43,7 @@ def _versions(logs: list[str], options: Options) -> dict[str, str]:
     if "candidate" not in named:
         named |= dict(zip(("candidate", "baseline"), reversed(rest), strict=False)) | named
     if not set(known).issuperset(named.values()) or "candidate" not in named:
-        promptlab.compare(
-            logs, **options | named
-        )  # Refuses them, unless the baseline is an accepted release.
+        promptlab.compare(logs, **options | named)  # Refuses them, unless the baseline is an accepted release.
     return named
 
 

@@ -25,9 +25,7 @@ def tell(notes: list[str]) -> None:
 
 
 @takes(*READING, *HELD_OUT)
-def rates(
-    logs: Logs, by: By = None, format: Literal["text", "json", "csv"] = "text", *, options: Options
-) -> None:
+def rates(logs: Logs, by: By = None, format: Literal["text", "json", "csv"] = "text", *, options: Options) -> None:
     """Print each version's pass rate with its 95% interval.
 
     Example: promptlab rates data/assistant.csv --by family
@@ -90,12 +88,7 @@ def convert(
                 frame.to_parquet(draft, index=False)
             elif kind == ".jsonl":
                 frame.to_json(
-                    draft,
-                    orient="records",
-                    lines=True,
-                    force_ascii=False,
-                    double_precision=15,
-                    date_format="iso",
+                    draft, orient="records", lines=True, force_ascii=False, double_precision=15, date_format="iso"
                 )
             else:
                 draft.write_text(to_csv(frame), "utf-8", newline="")

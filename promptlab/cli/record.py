@@ -90,9 +90,7 @@ def revise(
     try:
         with working("Revising") as progress:
             # One by one, so that the rounds before an error are still reported.
-            for draft in record.revise(
-                suite, version=version, rounds=rounds, out=out, progress=progress, **options
-            ):
+            for draft in record.revise(suite, version=version, rounds=rounds, out=out, progress=progress, **options):
                 drafts.append(draft)
     finally:
         for draft in drafts:

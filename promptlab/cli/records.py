@@ -7,18 +7,7 @@ from typer import Argument, Option
 
 import promptlab as lab
 from promptlab import shipped
-from promptlab.cli.common import (
-    HELD_OUT,
-    READING,
-    VERSIONS,
-    Logs,
-    MaybeLogs,
-    Options,
-    Out,
-    report,
-    takes,
-    working,
-)
+from promptlab.cli.common import HELD_OUT, READING, VERSIONS, Logs, MaybeLogs, Options, Out, report, takes, working
 from promptlab.cli.logs import By
 from promptlab.errors import InputError, listing, plural
 from promptlab.policy import find_policy
@@ -32,13 +21,9 @@ def split(
     ratio: Annotated[float, Option(help="The share of cases that go to dev.")] = 0.7,
     seed: int = 11,
     version: Annotated[str | None, Option(help="Whose results --by means, such as its error types.")] = None,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Default: the policy's split, or split.csv.")
-    ] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Default: the policy's split, or split.csv.")] = None,
     extend: Annotated[bool, Option("--extend", help="Add new cases to the file; old ones stay put.")] = False,
-    retire: Annotated[
-        bool, Option("--retire", help="Move the held-out cases to dev, and hold out new ones.")
-    ] = False,
+    retire: Annotated[bool, Option("--retire", help="Move the held-out cases to dev, and hold out new ones.")] = False,
     *,
     options: Options,
 ) -> None:
@@ -55,19 +40,13 @@ def split(
         )
     earlier = out if extend or retire else None
     with working("Splitting"):
-        table = lab.split(
-            cases, by, ratio=ratio, seed=seed, version=version, extend=earlier, retire=retire, **options
-        )
+        table = lab.split(cases, by, ratio=ratio, seed=seed, version=version, extend=earlier, retire=retire, **options)
         write_split(table, out)
     dev, new = int(table["split"].eq("dev").sum()), int(table["stratum"].notna().sum())
     added = (
-        f" The {plural(new, 'new case')} are counted above."
-        if earlier and new
-        else " No case was new." * bool(earlier)
+        f" The {plural(new, 'new case')} are counted above." if earlier and new else " No case was new." * bool(earlier)
     )
-    print(
-        f"{lab.show.balance(table)}\n\nWrote {out}: {dev:,} dev and {len(table) - dev:,} held out.{added}".lstrip()
-    )
+    print(f"{lab.show.balance(table)}\n\nWrote {out}: {dev:,} dev and {len(table) - dev:,} held out.{added}".lstrip())
 
 
 @takes(*VERSIONS, *READING)
@@ -83,9 +62,7 @@ def accept(
     """
     with working("Judging"):
         entry = lab.accept(logs, reason=reason, **options)
-    path = find_policy(
-        options.get("policy"), split=options.get("split"), ledger=options.get("ledger")
-    ).ledger_path
+    path = find_policy(options.get("policy"), split=options.get("split"), ledger=options.get("ledger")).ledger_path
     print(
         f"Accepted {listing([entry.name])}, with {plural(len(entry.protected), 'protected case')}. "
         f"Commit {path} and {path.parent / str(entry.file)}."
@@ -107,9 +84,8 @@ def unprotect(
     from promptlab.release.accepting import unprotect
 
     policy = find_policy(**options)
-    print(
-        f"Recorded in {policy.ledger_path} that {unprotect(policy, cases, reason, who).who} unprotected {listing(cases)}."
-    )
+    entry = unprotect(policy, cases, reason, who)
+    print(f"Recorded in {policy.ledger_path} that {entry.who} unprotected {listing(cases)}.")
 
 
 @takes("policy", "columns", "split", "ledger")
@@ -131,17 +107,13 @@ def ledger(
         return report(shipped.notebook("split_and_ledger"), {"cases": cases or [], "by": by, **options}, out)
     status = lab.ledger(cases, by, **options)
     sections = [lab.show.balance(status.split), lab.show.entries(status.entries), lab.show.wear(status)]
-    return print(
-        as_text(sections) if format == "text" else strict_json([vars(entry) for entry in status.entries])
-    )
+    return print(as_text(sections) if format == "text" else strict_json([vars(entry) for entry in status.entries]))
 
 
 @takes(*READING, *HELD_OUT)
 def history(
     logs: MaybeLogs = None,
-    version: Annotated[
-        list[str] | None, Option(help="Show this version, in this order. May be repeated.")
-    ] = None,
+    version: Annotated[list[str] | None, Option(help="Show this version, in this order. May be repeated.")] = None,
     out: Out = None,
     format: Literal["text", "json"] = "text",
     *,

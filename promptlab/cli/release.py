@@ -15,9 +15,7 @@ from promptlab.report.speed import import_meanwhile
 def review(
     logs: Logs,
     out: Out = None,
-    notebook: Annotated[
-        Path | None, typer.Option(metavar="FILE.ipynb", help="Render your own notebook.")
-    ] = None,
+    notebook: Annotated[Path | None, typer.Option(metavar="FILE.ipynb", help="Render your own notebook.")] = None,
     *,
     options: Options,
 ) -> None:
@@ -29,9 +27,7 @@ def review(
 
 
 @takes(*VERSIONS, *READING, *HELD_OUT, "no_text", "scheduler")
-def gate(
-    logs: Logs, format: Literal["text", "json", "markdown", "junit"] = "text", *, options: Options
-) -> None:
+def gate(logs: Logs, format: Literal["text", "json", "markdown", "junit"] = "text", *, options: Options) -> None:
     """Print the verdict. Exits 0 (pass, warn), 1 (block), 2 (bad input) or 3 (inconclusive).
 
     Example: promptlab gate old.jsonl new.jsonl --format markdown

@@ -19,6 +19,7 @@ from promptlab.schema import ROLES, normal
 
 _IDS = {name for role in ("version", "case_id", "group") for name in (role, *ROLES[role].aliases.split())}
 _INFER = "sample_size = 200, maximum_depth = 1, field_appearance_threshold = 0, map_inference_threshold = -1"
+_SHORT = 1 << 20
 _GUESS_FROM = 16 << 20
 """Bytes from which a pass to find a file's fields costs more than guessing them."""
 _DECIMAL_FIELD = re.compile(r'"([\w -]{1,40})"\s*:\s*-?\d+[.eE]')
@@ -28,24 +29,23 @@ _DECIMAL_FIELD = re.compile(r'"([\w -]{1,40})"\s*:\s*-?\d+[.eE]')
 class JsonRows(Table):
     file: File
     layout: str
+    longest: int = MAX_RECORD
+    """Bytes in a row. Small buffers are faster, so a guess takes rows to be short too."""
 
     @property
     def kind(self) -> Hashable:
-        return self if self.guessed else (self.headers, self.layout)
+        return self if self.guessed else (self.headers, self.layout, self.longest)
 
     def scan(self, tables: Sequence[Any]) -> str:
-        cells, source = self.cells, _arguments([table.file for table in tables], self.layout, self.guessed)
+        cells, source = self.cells, _arguments([table.file for table in tables], self.layout, self.longest)
         if self.guessed:
             # Inferring makes DuckDB refuse a field that it has not seen, so long as all others are read.
             cells = ", ".join(
-                f"CASE WHEN prefix({c}, '\"') THEN {c} ->> '$' ELSE {c}::VARCHAR END AS {c}"
-                for c in cells.split(", ")
+                f"CASE WHEN prefix({c}, '\"') THEN {c} ->> '$' ELSE {c}::VARCHAR END AS {c}" for c in cells.split(", ")
             )
             source += f", {_INFER}"
         else:
-            source += (
-                f""", columns = {{{", ".join(f"{sql.text(key)}: 'VARCHAR'" for key in self.headers)}}}"""
-            )
+            source += f""", columns = {{{", ".join(f"{sql.text(key)}: 'VARCHAR'" for key in self.headers)}}}"""
         return f"""SELECT {cells}, file_index FROM read_json({source}, records = true) t({self.cells})
             WHERE coalesce({", ".join(f"t.{c}" for c in self.cells.split(", "))}) IS NOT NULL"""
 
@@ -89,13 +89,13 @@ def _guessed(file: File) -> Table | None:
         return None
     try:
         keys = sql.run(
-            f"FROM read_json({_arguments([file], layout, True)}, {_INFER}, records = true) LIMIT 0"
+            f"FROM read_json({_arguments([file], layout, _SHORT)}, {_INFER}, records = true) LIMIT 0"
         ).column_names
     except duckdb.Error:
         return None
     if not all(f'"{key}"' in file.text for key in keys):  # DuckDB renames some.
         return None
-    return JsonRows(str(file.path), file.name, tuple(keys), guessed=True, file=file, layout=layout)
+    return JsonRows(str(file.path), file.name, tuple(keys), guessed=True, file=file, layout=layout, longest=_SHORT)
 
 
 def _layout(file: File) -> str:
@@ -108,11 +108,10 @@ def _layout(file: File) -> str:
     return "newline_delimited" if first[0].rstrip().endswith(b"}") and first[2].strip() else ""
 
 
-def _arguments(files: Sequence[File], layout: str, guessed: bool = False) -> str:
-    """A guess also takes rows to be under 1 MiB, as small buffers are faster."""
+def _arguments(files: Sequence[File], layout: str, longest: int = MAX_RECORD) -> str:
     return (
         f"{sql.paths(file.plain for file in files)}, format = '{layout}', compression = 'uncompressed', "
-        f"hive_partitioning = false, maximum_object_size = {1 << 20 if guessed else MAX_RECORD}"
+        f"hive_partitioning = false, maximum_object_size = {longest}"
     )
 
 
@@ -156,9 +155,7 @@ def _lines(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
     with file.plain.open(encoding="utf-8") as stream:
         for line, text in enumerate(iter(lambda: stream.readline(MAX_RECORD + 1), ""), 1):
             if len(text) > MAX_RECORD:
-                raise InputError(
-                    f"{file.path}, line {line}: over {MAX_RECORD >> 20} MiB. Shorten that record."
-                )
+                raise InputError(f"{file.path}, line {line}: over {MAX_RECORD >> 20} MiB. Shorten that record.")
             row = _loads(file, text.rstrip(), line) if text.strip() else {}
             if not isinstance(row, dict):
                 raise InputError(f"{file.path}, line {line}: {shorten(text)!r} is not an object. Remove it.")

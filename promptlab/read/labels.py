@@ -30,9 +30,7 @@ class Wanted:
     flagged: bool
 
 
-def read_labels(
-    table: pd.DataFrame, wanted: Wanted, columns: Mapping[str, str], judged: bool
-) -> pd.DataFrame:
+def read_labels(table: pd.DataFrame, wanted: Wanted, columns: Mapping[str, str], judged: bool) -> pd.DataFrame:
     """A label table by role. `columns` that it lacks are a log's, as are the judges unless `judged`."""
     where = table.attrs["label"]
     names = [*wanted.humans, *(wanted.judges if judged else ()), *filter(None, [wanted.swapped])]
@@ -40,15 +38,11 @@ def read_labels(
     if len(set(headers.values())) < len(names):
         raise InputError(f"{where}: a column is named twice among {listing(names)}. Give each its own.")
     free = [header for header in table if header not in headers.values()]
-    chosen = {
-        r: name for r, name in columns.items() if role_of(r) in _ROLES and (not name or find(name, free))
-    }
+    chosen = {r: name for r, name in columns.items() if role_of(r) in _ROLES and (not name or find(name, free))}
     roles = {"output": find("answer", free), LABEL_ID: find(LABEL_ID, free), "model": find("model", free)}
     roles |= {role: header for role, header in resolve(free, where, chosen, _ROLES).items() if role in _ROLES}
     rows = {
-        role: read_column(
-            table, header, "label" if kind_of(role) in (None, "id") else kind_of(role) or "label"
-        )
+        role: read_column(table, header, "label" if kind_of(role) in (None, "id") else kind_of(role) or "label")
         for role, header in roles.items()
         if header
     }
@@ -57,15 +51,11 @@ def read_labels(
             rows[name] = read_column(table, column_named(name, free, where), "label")
     for name in wanted.humans:
         rows[f"human:{name}"] = (
-            _choices(table, headers[name])
-            if wanted.swapped
-            else _labels(table, headers[name], wanted.flagged)
+            _choices(table, headers[name]) if wanted.swapped else _labels(table, headers[name], wanted.flagged)
         )
     for name in wanted.judges if judged else ():
         rows[f"judge:{name}"] = (
-            _choices(table, headers[name])
-            if wanted.swapped
-            else _verdicts(table, headers[name], wanted.flagged)
+            _choices(table, headers[name]) if wanted.swapped else _verdicts(table, headers[name], wanted.flagged)
         )
     if wanted.swapped:
         rows["judge:swapped order"] = _choices(table, headers[wanted.swapped])
@@ -88,8 +78,7 @@ def _labels(table: pd.DataFrame, header: str, flagged: bool) -> pd.Series:
     except InputError as error:
         found = str(error).rpartition(" Write pass or fail")[0]
         raise InputError(
-            f"{found} Write pass or fail (or 1 or 0), or leave it blank. "
-            "A choice between two outputs needs --swapped."
+            f"{found} Write pass or fail (or 1 or 0), or leave it blank. A choice between two outputs needs --swapped."
         ) from None
     plain = table[header].str.fullmatch(r"(?i)\s*(pass|fail|(in)?correct|wrong|success|ok)\w*\s*")
     return found ^ ~plain if flagged else found
@@ -98,9 +87,7 @@ def _labels(table: pd.DataFrame, header: str, flagged: bool) -> pd.Series:
 def _verdicts(table: pd.DataFrame, header: str, flagged: bool) -> pd.Series:
     """Booleans or, from a judge that gives scores, numbers."""
     if _numeric(table[header]):
-        cells = table.assign(
-            **{header: table[header].mask(table[header].str.strip().str.lower().isin(_BLANK))}
-        )
+        cells = table.assign(**{header: table[header].mask(table[header].str.strip().str.lower().isin(_BLANK))})
         if not (scores := read_column(cells, header, "number")).dropna().isin([0, 1]).all():
             return scores
     return _labels(table, header, flagged)

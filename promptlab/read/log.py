@@ -60,11 +60,7 @@ class Log:
     @property
     def columns(self) -> list[str]:
         columns = dict.fromkeys(column for part in self.reading.parts for column in part.columns)
-        return [
-            c
-            for c in columns
-            if self.text or c == ORIGIN or (kind_of(c) not in (None, "text") and c != "error")
-        ]
+        return [c for c in columns if self.text or c == ORIGIN or (kind_of(c) not in (None, "text") and c != "error")]
 
     @property
     def about(self) -> About:
@@ -91,27 +87,22 @@ class Log:
     def derive(self, step: str | None = None, known: About | None = None, **tables: pa.Table) -> Log:
         """This log as `step`, a SELECT from `obs` and `tables` that keeps its columns, changes it."""
         steps = (*self.steps, step) if step else self.steps
-        return replace(
-            self, steps=steps, known=self.known | (known or About()), tables={**self.tables, **tables}
-        )
+        return replace(self, steps=steps, known=self.known | (known or About()), tables={**self.tables, **tables})
 
-    def frame(
-        self, versions: Iterable[str] | None = None, cases: Iterable[str] | None = None
-    ) -> pd.DataFrame:
+    def frame(self, versions: Iterable[str] | None = None, cases: Iterable[str] | None = None) -> pd.DataFrame:
         """The observations, or those of some versions and cases, as a plain DataFrame."""
         import pandas as pd
 
         where = ["true" if versions is None else f"version IN ({sql.texts(versions)})"]
         where += [] if cases is None else ["case_id IN (FROM wanted)"]
         wanted = sql.ids(() if cases is None else cases)
-        rows = self.reading.first_pass(
-            lambda: self.query(f"FROM obs WHERE {' AND '.join(where)}", wanted=wanted)
-        )
-        origins = rows.group_by(["version", ORIGIN]).aggregate([]).to_pylist()
+        rows = self.reading.first_pass(lambda: self.query(f"FROM obs WHERE {' AND '.join(where)}", wanted=wanted))
+        origins = sql.run(f"SELECT DISTINCT version, {ORIGIN} FROM obs", {"obs": rows}).to_pylist()
         rows = rows.drop_columns(ORIGIN)
         if cases is None:
             bits = ", ".join(f"{expression} AS {name}" for name, expression in KEY_BITS.items())
-            self.check(rows, f"FROM (SELECT version, case_id, {bits} FROM partial GROUP BY ALL)")
+            twice = TWICE.format(f"FROM (SELECT version, case_id, {bits} FROM obs GROUP BY ALL)")
+            self.check(rows.num_rows, sql.run(twice, {"obs": rows}).to_pylist())
         for index, name in enumerate(rows.column_names):
             if not kind_of(name):
                 rows = rows.set_column(index, name, _as_numbers(rows[name]))
@@ -119,9 +110,7 @@ class Log:
         if (unnumbered := frame["repeat"].isna()).any():
             case = [frame["version"], frame["case_id"]]
             after = frame["repeat"].groupby(case).transform("max").fillna(-1)
-            frame["repeat"] = (
-                frame["repeat"].fillna(after + unnumbered.groupby(case).cumsum()).astype("int64")
-            )
+            frame["repeat"] = frame["repeat"].fillna(after + unnumbered.groupby(case).cumsum()).astype("int64")
         for flag in {"protected", "cached"} & set(frame):
             frame[flag] = frame[flag].fillna(False).astype(bool)
         if "protected" in frame and frame["protected"].any():
@@ -129,33 +118,22 @@ class Log:
         frame.attrs[_ATTRS] = asdict(self.about | About(origins=[list(row.values()) for row in origins]))
         return frame
 
-    def check(self, partial: pa.Table, keys: str) -> None:
-        """Refuse a log with no rows or with a key twice. `keys` selects each case's `KEY_BITS` from `partial`."""
-        if not partial.num_rows and not self.steps:
+    def check(self, rows: int, twice: list[dict[str, str]]) -> None:
+        """Refuse a log with no rows, or for which `TWICE` found a case."""
+        if not rows and not self.steps:
             raise no_rows(self.reading.given[0].given)
-        twice = sql.run(
-            f"""SELECT version, case_id {keys} GROUP BY version, case_id, block
-               HAVING sum(numbered) > bit_count(bit_or(bits)) ORDER BY ALL LIMIT 1""",
-            {"partial": partial},
-        )
-        for row in twice.to_pylist():
-            raise self.reading.duplicate(**row)
+        if twice:
+            raise self.reading.duplicate(**twice[0])
 
 
-KEY_BITS = {
-    "block": "repeat >> 6",
-    "bits": "bit_or(1::UBIGINT << (repeat & 63)::UBIGINT)",
-    "numbered": "count(repeat)",
-}
+KEY_BITS = {"block": "repeat >> 6", "bits": "bit_or(1::UBIGINT << (repeat & 63)::UBIGINT)", "numbered": "count(repeat)"}
 """A case's repeats as one bit each. Fewer bits than rows means a duplicate, and shards' bits combine."""
+TWICE = """SELECT version, case_id {} GROUP BY version, case_id, block
+    HAVING sum(numbered) > bit_count(bit_or(bits)) ORDER BY ALL LIMIT 1"""
 
 
 def open_log(
-    logs: Logs,
-    columns: Mapping[str, str],
-    pass_at: float | None,
-    executor: Executor | None = None,
-    judged: bool = True,
+    logs: Logs, columns: Mapping[str, str], pass_at: float | None, executor: Executor | None = None, judged: bool = True
 ) -> Log:
     sources = find_sources(logs)
     settings = {"columns": dict(columns), "pass_at": pass_at}
@@ -165,9 +143,7 @@ def open_log(
         known = About(known.notes, known.files)
     if known.applied.get("reading") == settings:
         columns, pass_at = {}, None
-    return Log(
-        Reading(sources, columns, pass_at, judged), known | About(applied={"reading": settings}), executor
-    )
+    return Log(Reading(sources, columns, pass_at, judged), known | About(applied={"reading": settings}), executor)
 
 
 def sum_of(abouts: Iterable[About]) -> About:

@@ -33,17 +33,13 @@ class Part:
         fields = {role: self._value(header, kind_of(role) or "text") for role, header in self.roles.items()}
         names = sql.texts(table.name for table in tables)
         by_file = f"[{names}][file_index::BIGINT + 1]" if len(tables) > 1 else names
-        fields["version"] = (
-            self._renamed(name, fields.get("version")) if name else fields.get("version", by_file)
-        )
+        fields["version"] = self._renamed(name, fields.get("version")) if name else fields.get("version", by_file)
         fields.setdefault("repeat", "NULL::BIGINT")
         if by_task and self.first.native and "task" in self.first.headers:
             task = self._cell("task")[0]
             fields["case_id"] = f"concat({task} || '/', {fields['case_id']})"
             fields.setdefault("family", task)
-        self._variants = (
-            self._verdicts(fields) if judged else [{"passed": fields.get("passed", "NULL::BOOLEAN")}]
-        )
+        self._variants = self._verdicts(fields) if judged else [{"passed": fields.get("passed", "NULL::BOOLEAN")}]
         ordered = {role: fields.get(role, "") for role in ROLES if role in fields or role == "passed"}
         self._fields = ordered | fields | dict(self._others(columns, fields)) | {ORIGIN: str(origin)}
         self._note_spellings(columns)
@@ -62,6 +58,13 @@ class Part:
             f"{', promptlab_row' if only else ''} FROM ({rows})"
             for more in self._variants
         ]
+
+    def first_version(self) -> str | None:
+        """The version of the first row, which is cheap to find."""
+        version = (self._fields | self._variants[0])["version"]
+        if "version" in self.roles and not self.name:
+            version = self._parse(self.roles["version"], "label").sql
+        return next(iter(self._ask(f"SELECT {version} FROM raw LIMIT 1")[0].to_pylist()), None)
 
     def explain(self) -> None:
         """Raise the error for the first value that a role cannot take."""
@@ -85,9 +88,7 @@ class Part:
             return sql.text(name)
         cell = self._parse(self.roles["version"], "label")
         first = self._ask(f"SELECT coalesce({cell.parsed}, '') FROM raw LIMIT 1")[0][0].as_py()
-        remedy = (
-            f"It holds {first!r} too, so it cannot be named {name!r}; choose with --baseline and --candidate"
-        )
+        remedy = f"It holds {first!r} too, so it cannot be named {name!r}; choose with --baseline and --candidate"
         same = f"CASE WHEN coalesce({cell.parsed}, '') = {sql.text(first)} THEN {sql.text(name)} END"
         self._checks.insert(0, (self.roles["version"], value := Value(cell.cell, same, "false", remedy)))
         return value.sql
@@ -116,9 +117,7 @@ class Part:
             return [{"version": sql.text(h), "passed": self._value(h, "verdict")} for h in wide]
         elif "output" in fields:
             self.decided_by = "nothing"
-            self.notes.append(
-                f"{self.first.label} has outputs and no verdicts, so every attempt is unscored."
-            )
+            self.notes.append(f"{self.first.label} has outputs and no verdicts, so every attempt is unscored.")
             return [{"passed": "NULL::BOOLEAN"}]
         else:
             raise self._lacks("verdict column", f"--column passed={next(iter(self._verdict_like()), 'NAME')}")
@@ -141,9 +140,7 @@ class Part:
         taken = {*fields, *ROLES, ORIGIN}
         by_hand = {normal(name) for name in chosen.values()} - set(fields)
         for index, header in enumerate(self.first.headers):
-            if header not in ("", ESCAPED) and (
-                header not in self.roles.values() or normal(header) in by_hand
-            ):
+            if header not in ("", ESCAPED) and (header not in self.roles.values() or normal(header) in by_hand):
                 name = f"original_{header}" if kind_of(normal(header)) else header
                 while name.lower() in taken:
                     name += "_"
@@ -169,9 +166,7 @@ class Part:
         json = f"try_cast({cell} AS JSON)" if dtype.endswith("string") else f"to_json({cell})"
         cell = f"({json} ->> {sql.text('/' + '/'.join(path))})"
         if not self._ask(f"SELECT 1 FROM raw WHERE {cell} IS NOT NULL LIMIT 1").num_rows:
-            raise InputError(
-                f"{self.first.label}: no row has a value at {header}. Check the name in --column."
-            )
+            raise InputError(f"{self.first.label}: no row has a value at {header}. Check the name in --column.")
         return cell, "string"
 
     def _parse(self, header: str, kind: Kind) -> Value:
@@ -188,9 +183,7 @@ class Part:
 
     def _lacks(self, what: str, option: str) -> InputError:
         headers = listing(filter(None, self.first.headers), 20)
-        return InputError(
-            f"{self.first.label} has no {what}; its columns are {headers}. Name one with {option}."
-        )
+        return InputError(f"{self.first.label} has no {what}; its columns are {headers}. Name one with {option}.")
 
 
 def _numbered(table: Table) -> str:

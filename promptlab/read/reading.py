@@ -29,11 +29,7 @@ class Reading:
     """Files are opened when first needed, and once."""
 
     def __init__(
-        self,
-        sources: Sequence[Source],
-        columns: Mapping[str, str],
-        pass_at: float | None,
-        judged: bool = True,
+        self, sources: Sequence[Source], columns: Mapping[str, str], pass_at: float | None, judged: bool = True
     ) -> None:
         self.given, self.columns, self.pass_at, self.judged = sources, columns, pass_at, judged
         self._tables: dict[Source, list[Table]] = {}
@@ -71,8 +67,7 @@ class Reading:
         for source in unnamed:
             own = (other for other in self.given if other.origin == source.origin)
             log = next(filter(lambda other: self._open([other])[0], own), source)
-            first = select(self._parts([log], {}), "SELECT version FROM obs LIMIT 1")
-            alike[tuple(first["version"].to_pylist())].append(source)
+            alike[self._parts([log], {})[0].first_version()].append(source)
         twins = max(alike.values(), key=len, default=[])
         if len(twins) < 2 or not self._same_attempts({source.origin for source in twins}):
             return {}
@@ -97,9 +92,7 @@ class Reading:
         for part in self.parts:
             for table in part.tables:
                 rows = " UNION ALL ".join(part.selects(table))
-                found = sql.run(
-                    f"SELECT repeat, promptlab_row FROM ({rows}) WHERE {key} ORDER BY 2", table.data()
-                )
+                found = sql.run(f"SELECT repeat, promptlab_row FROM ({rows}) WHERE {key} ORDER BY 2", table.data())
                 for repeat, row in zip(*found.to_pydict().values(), strict=True):
                     if repeat in seen:
                         return InputError(
@@ -129,9 +122,7 @@ class Reading:
                 self._tables[source] = [from_frame(source.data)]
             elif not is_companion(file := open_file(source.data)) or Path(source.given).is_file():
                 files[source] = file
-        for source, tables in zip(
-            files, open_tables(list(files.values()), self.pass_at, self._guess), strict=True
-        ):
+        for source, tables in zip(files, open_tables(list(files.values()), self.pass_at, self._guess), strict=True):
             self._tables[source] = tables
             if len(tables) == 1:
                 tables[0].name = source.folder or tables[0].name

@@ -64,9 +64,7 @@ def role_of(name: str) -> str:
 
 def _role(name: str) -> str:
     if not kind_of(role := role_of(name)):
-        raise InputError(
-            f"There is no role {name!r}. Use one of: {listing(ROLES, 30)}, check_NAME, pin_NAME."
-        )
+        raise InputError(f"There is no role {name!r}. Use one of: {listing(ROLES, 30)}, check_NAME, pin_NAME.")
     return role
 
 

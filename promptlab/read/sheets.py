@@ -77,7 +77,8 @@ class Delimited(Table):
             for i in range(len(self.headers))
         )
         return f"""
-            SELECT {restored if ESCAPED in self.headers else "*"}, file_index FROM read_csv({files}, columns = {{{columns}}}, auto_detect = false,
+            SELECT {restored if ESCAPED in self.headers else "*"}, file_index
+            FROM read_csv({files}, columns = {{{columns}}}, auto_detect = false,
                 header = false, delim = {sql.text(self.delimiter)}, quote = '"', escape = '"',
                 compression = 'none', hive_partitioning = false, {layout})
             WHERE CASE WHEN {header_again} THEN false WHEN c0 >= '!' THEN true
@@ -124,9 +125,7 @@ def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
 def read_delimited(file: File) -> Table:
     text = file.text
     if "\0" in text[:20]:
-        raise InputError(
-            f"{file.path} is not a table or a log that promptlab reads. Export it as CSV or JSONL."
-        )
+        raise InputError(f"{file.path} is not a table or a log that promptlab reads. Export it as CSV or JSONL.")
     best: tuple[tuple[bool, bool, int], str, list[list[str]], int] | None = None
     for delimiter in ",;\t|":
         reader = _reader(io.StringIO(text, newline=""), delimiter)
@@ -177,9 +176,7 @@ def read_workbook(file: File) -> list[Table]:
     return [_sheet(file, name, sheets[name], tops[name], len(chosen) > 1, note) for name in chosen]
 
 
-def _sheet(
-    file: File, name: str, rows: list[list[str]], at: int, several: bool, note: tuple[str, ...]
-) -> Table:
+def _sheet(file: File, name: str, rows: list[list[str]], at: int, several: bool, note: tuple[str, ...]) -> Table:
     label = f"{file.path}, sheet {name}" if several else str(file.path)
     lines = [i + 1 for i in range(at + 1, len(rows)) if _filled(rows[i]) and rows[i] != rows[at]]
     columns = [text_column(rows[line - 1][i] or None for line in lines) for i in range(len(rows[at]))]

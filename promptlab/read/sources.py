@@ -73,9 +73,7 @@ def _with_folders(sources: list[Source], several: bool) -> list[Source]:
     if not folders:
         return sources
     common = os.path.commonpath([folder.parent for folder in set(folders.values())])
-    return [
-        replace(s, folder=folders[s].relative_to(common).as_posix()) if s in folders else s for s in sources
-    ]
+    return [replace(s, folder=folders[s].relative_to(common).as_posix()) if s in folders else s for s in sources]
 
 
 def _files(given: str) -> list[Path]:

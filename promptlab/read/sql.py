@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 import glob
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -25,6 +27,7 @@ _SETTINGS: dict[str, Any] = {
 def _database(process: int) -> duckdb.DuckDBPyConnection:
     """Opening one takes longer than most queries. It holds no data, and a forked process gets its own."""
     spill = Path(gettempdir(), f"promptlab-{secrets.token_hex(8)}")
+    atexit.register(shutil.rmtree, spill, ignore_errors=True)
     return duckdb.connect(config=_SETTINGS | {"temp_directory": str(spill)})
 
 

@@ -100,9 +100,7 @@ def from_records(label: str, name: str, records: Sequence[Mapping[str, object]],
 
 def text_column(values: Iterable[object]) -> pa.Array:
     """Values of any type as text; lists and mappings as JSON."""
-    cells = [
-        value if value is None or isinstance(value, str) else _json(value).strip('"') for value in values
-    ]
+    cells = [value if value is None or isinstance(value, str) else _json(value).strip('"') for value in values]
     try:
         return pa.array(cells, pa.large_string())
     except UnicodeEncodeError:  # Half of an emoji, left by an output that was cut.
@@ -135,6 +133,4 @@ def query(tables: Sequence[Table], build: Callable[[], str], **more: pa.Table) -
         if REJECTED in str(error) or isinstance(error, duckdb.ParserException | duckdb.BinderException):
             raise
         culprit = next((table for table in tables if table.label in str(error)), tables[0])
-        raise InputError(
-            f"{culprit.label} cannot be read: {shorten(str(error), 300)} Export it again."
-        ) from None
+        raise InputError(f"{culprit.label} cannot be read: {shorten(str(error), 300)} Export it again.") from None

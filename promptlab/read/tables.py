@@ -38,9 +38,7 @@ class Parquet(Table):
         return f"SELECT *, file_index FROM read_parquet({files}, hive_partitioning = false) t({self.cells})"
 
 
-def open_tables(
-    files: Sequence[File], pass_at: float | None = None, guess: bool = False
-) -> list[list[Table]]:
+def open_tables(files: Sequence[File], pass_at: float | None = None, guess: bool = False) -> list[list[Table]]:
     """The tables of each file: one, but for a workbook with several sheets of cases."""
     tables = {file: _open(file, pass_at) for file in files}
     rows = read_json([file for file in files if not tables[file]], guess)
@@ -92,9 +90,7 @@ def read_table(source: str | os.PathLike[str] | pd.DataFrame) -> pd.DataFrame:
         table, *others = open_tables([open_file(Path(source))])[0]
         if others:
             sheets = listing(sheet.name for sheet in (table, *others))
-            raise InputError(
-                f"{source} has several sheets of cases ({sheets}). Save the one you mean by itself."
-            )
+            raise InputError(f"{source} has several sheets of cases ({sheets}). Save the one you mean by itself.")
     else:
         table = from_frame(source)
     kept = {i: header for i, header in enumerate(table.headers) if header not in ("", ESCAPED)}

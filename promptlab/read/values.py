@@ -38,7 +38,8 @@ def parse(kind: Kind, cell: str, dtype: str, *, decimal_comma: bool, pass_at: fl
     word = f"lower(trim({text}))"
     blank = f"{cell} IS NULL OR {word} IN ({texts(BLANK_WORDS)})"
     numeric = dtype.startswith(("int", "uint", "double", "float"))
-    number = f"{cell}::DOUBLE" if numeric else _number(text, decimal_comma)
+    plain = f"try_cast({cell if numeric else text} AS DOUBLE)"
+    number = f"CASE WHEN isfinite({plain}) THEN {plain} ELSE {'NULL' if numeric else _spelled(text, decimal_comma)} END"
     if kind == "text":
         return Value(cell, f"nullif({text}, '')")
     # Trimming is slow, and only text that starts with white space or could end with some needs it.
@@ -49,8 +50,7 @@ def parse(kind: Kind, cell: str, dtype: str, *, decimal_comma: bool, pass_at: fl
     if kind == "id":
         return Value(cell, label, "false", "Fill it in or remove the row")
     if kind == "number":
-        finite = f"CASE WHEN isfinite({number}) THEN {number} END"
-        return Value(cell, finite, blank, "Write a plain number, such as 1234.5")
+        return Value(cell, number, blank, "Write a plain number, such as 1234.5")
     if kind == "repeat":
         if dtype.startswith("int"):
             return Value(cell, f"{cell}::BIGINT")
@@ -59,16 +59,15 @@ def parse(kind: Kind, cell: str, dtype: str, *, decimal_comma: bool, pass_at: fl
         return Value(cell, whole, blank, "Number the attempts 0, 1, 2")
     if dtype == "bool":
         return Value(cell, cell)
-    by_number = f"CASE {number} WHEN 1 THEN true WHEN 0 THEN false END"
+    either = plain if numeric else f"try_cast(replace({text}, ',', '.') AS DOUBLE)"
+    by_number = f"CASE {either} WHEN 1 THEN true WHEN 0 THEN false END"
     if kind == "flag":
         return Value(cell, _words(text, by_number, (*TRUE_WORDS, "x")), blank, "Write true or false")
     blank += f" OR {word} IN ({texts(UNSCORED_WORDS)})"
     remedy = "Write pass or fail, or leave it blank for an unscored attempt; for a score, give --pass-at"
     if pass_at is None:
         return Value(cell, by_number if numeric else _words(text, by_number), blank, remedy)
-    return Value(
-        cell, f"coalesce(nullif({number}, 'nan') >= {pass_at!r}, {_words(text, 'NULL')})", blank, remedy
-    )
+    return Value(cell, f"coalesce({number} >= {pass_at!r}, {_words(text, 'NULL')})", blank, remedy)
 
 
 def _words(text: str, otherwise: str, true: tuple[str, ...] = TRUE_WORDS) -> str:
@@ -78,13 +77,12 @@ def _words(text: str, otherwise: str, true: tuple[str, ...] = TRUE_WORDS) -> str
         WHEN lower(trim({text})) IN ({texts(FALSE_WORDS)}) THEN false ELSE {otherwise} END"""
 
 
-def _number(text: str, decimal_comma: bool) -> str:
-    """`1,234` could be either of two numbers, and is refused unless the file uses decimal commas."""
-    bare = f"regexp_replace({text}, '[$€£''\\s\\x{{a0}}\\x{{202f}}]', '', 'g')"
-    ambiguous = "false" if decimal_comma else f"regexp_full_match({bare}, '-?[1-9]\\d{{0,2}},\\d{{3}}')"
-    return f"""coalesce(try_cast({text} AS DOUBLE), try_cast(CASE
+def _spelled(text: str, decimal_comma: bool) -> str:
+    """A number with separators or a currency sign. `1,234` could be either of two, so needs decimal commas."""
+    ambiguous = "false" if decimal_comma else r"regexp_full_match(n, '-?[1-9]\d{0,2},\d{3}')"
+    return rf"""try_cast(list_transform([regexp_replace({text}, '[$€£''\s\pZ]', '', 'g')], lambda n: CASE
         WHEN {ambiguous} THEN NULL
-        WHEN regexp_full_match({bare}, '-?(\\d+|\\d{{1,3}}(\\.\\d{{3}})+),\\d+([eE][-+]?\\d+)?')
-            THEN replace(replace({bare}, '.', ''), ',', '.')
-        WHEN regexp_full_match({bare}, '-?\\d{{1,3}}(,\\d{{3}})+(\\.\\d+)?') THEN replace({bare}, ',', '')
-        ELSE {bare} END AS DOUBLE))"""
+        WHEN regexp_full_match(n, '-?(\d+|\d{{1,3}}(\.\d{{3}})+),\d+([eE]-?\d\d?)?')
+            THEN replace(replace(n, '.', ''), ',', '.')
+        WHEN regexp_full_match(n, '-?(\d*|\d{{1,3}}(,\d{{3}})+)(\.\d+)?') THEN replace(n, ',', '')
+        END)[1] AS DOUBLE)"""

@@ -36,26 +36,16 @@ class Target:
     """A version, ready to be asked. `draft` replaces its prompt."""
 
     def __init__(
-        self,
-        suite: Suite,
-        path: Path,
-        name: str,
-        cases: Sequence[Case],
-        sealed: set[Mark],
-        draft: str | None = None,
+        self, suite: Suite, path: Path, name: str, cases: Sequence[Case], sealed: set[Mark], draft: str | None = None
     ) -> None:
         self.spec = spec = suite.version(name)
         folder = path.parent
         self.client = Client(spec, suite, path, f"version {name!r}")
         source = str(folder / spec.prompt) if spec.prompt else str(path)
         text = read_text(folder / spec.prompt) if spec.prompt else "{{ input }}"
-        self.prompt = Prompt(
-            text if draft is None else draft, source if draft is None else "The draft", [*cases[0]]
-        )
+        self.prompt = Prompt(text if draft is None else draft, source if draft is None else "The draft", [*cases[0]])
         if "expected" in self.prompt.variables:
-            raise InputError(
-                f"{self.prompt.source} shows the model the expected answer. Remove that variable."
-            )
+            raise InputError(f"{self.prompt.source} shows the model the expected answer. Remove that variable.")
         self.store = Store(spec.examples, folder, sealed) if spec.examples else None
         self.schema = load_schema(spec.output_schema, folder) if spec.output_schema else None
         self.tools = read_json(folder / spec.tools, list[dict[str, Any]]) if spec.tools else []
@@ -69,9 +59,7 @@ class Target:
         if self.schema:
             self.pins["schema"] = f"{self.schema.pin}, retries: {spec.schema_retries}"
         if self.tools or recordings:
-            self.pins["tools"] = digest(
-                [self.tools, spec.tool_rounds, [item.model_dump() for item in recordings]]
-            )
+            self.pins["tools"] = digest([self.tools, spec.tool_rounds, [item.model_dump() for item in recordings]])
 
     def render(self, cases: Sequence[Case]) -> list[list[Message]]:
         examples = self.store.choose(cases) if self.store else [[] for _ in cases]
@@ -91,10 +79,7 @@ class Target:
             return row
         if self.schema:
             redone = replies[rejected[0] :] if rejected else []
-            row |= {
-                "schema_retries": len(rejected),
-                "retry_cost": total(r.cost for r in redone) if redone else 0,
-            }
+            row |= {"schema_retries": len(rejected), "retry_cost": total(r.cost for r in redone) if redone else 0}
         if "ending" in row:
             row |= {"output": replies[-1].text, "tool_calls": canonical(calls) if calls else None}
         for name in ("latency_ms", "cost", "input_tokens", "output_tokens"):
@@ -146,7 +131,4 @@ class Target:
 
 
 def _parse(call: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "tool": str(call["function"]["name"]),
-        "arguments": json.loads(call["function"]["arguments"] or "{}"),
-    }
+    return {"tool": str(call["function"]["name"]), "arguments": json.loads(call["function"]["arguments"] or "{}")}

@@ -59,9 +59,7 @@ class Client:
 
     def __init__(self, spec: Model, suite: Suite, path: Path, owner: str) -> None:
         if spec.endpoint is None and len(suite.endpoints) > 1:
-            raise InputError(
-                f"{path}: {owner} names no `endpoint`. Choose one of: {listing(suite.endpoints)}."
-            )
+            raise InputError(f"{path}: {owner} names no `endpoint`. Choose one of: {listing(suite.endpoints)}.")
         name = spec.endpoint or next(iter(suite.endpoints))
         if name not in suite.endpoints:
             raise unknown("endpoint", name, suite.endpoints, str(path))
@@ -85,9 +83,7 @@ class Client:
         variable = self.endpoint.key_env
         key = os.environ.get(variable, "").strip() if variable else "none"
         if not key:
-            raise InputError(
-                f"{self.where} has no key. Set the environment variable that its `key_env` names."
-            )
+            raise InputError(f"{self.where} has no key. Set the environment variable that its `key_env` names.")
         self._sdk = openai.OpenAI(
             base_url=self.endpoint.url,
             api_key=key,  # Always given, or the SDK would send OPENAI_API_KEY to whatever host this is.
@@ -135,9 +131,7 @@ class Client:
             status = error.status_code
             if status in (401, 402, 403, 404):
                 # The body is left out, since providers quote part of a bad key in it.
-                check = (
-                    f"its `url` and the model {request.model!r}" if status == 404 else "its key and account"
-                )
+                check = f"its `url` and the model {request.model!r}" if status == 404 else "its key and account"
                 self.fatal = f"{self.where} answered HTTP {status}. Check {check}."
                 raise Unscored(f"HTTP {status}") from None
             if status == 429 or status >= 500:

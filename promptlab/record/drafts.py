@@ -61,9 +61,7 @@ def revise(
     version = version or [*spec.versions][-1]
     best = runner.target(version)
     if not spec.reviser or not best.spec.prompt or spec.store != "text":
-        raise InputError(
-            f'{suite}: revising needs a [reviser], a `prompt` for {version!r}, and store = "text".'
-        )
+        raise InputError(f'{suite}: revising needs a [reviser], a `prompt` for {version!r}, and store = "text".')
     reviser = Client(spec.reviser, spec, runner.path, "[reviser]")
     reviser.connect()
     # The policy's card describes some other change. Here the prompt alone may differ.
@@ -111,8 +109,7 @@ def _failures(rows: Sequence[Row], seed: int) -> list[Row]:
 
 def _draft(reviser: Client, best: Target, failures: Sequence[Row], seed: int) -> str:
     shown = "\n\n".join(
-        "\n".join(fence(name, row[name][:2000], FIELDS) for name in FIELDS if row.get(name))
-        for row in failures
+        "\n".join(fence(name, row[name][:2000], FIELDS) for name in FIELDS if row.get(name)) for row in failures
     )
     messages = [
         {"role": "system", "content": BRIEF},

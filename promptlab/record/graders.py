@@ -49,9 +49,7 @@ class Graders:
         for name, spec in sorted(suite.graders.items()):
             needs = "expected" if spec.kind in ("exact", "contains") and not spec.values else spec.against
             if needs and needs not in columns:
-                raise unknown(
-                    "column", needs, columns, f"{path}: grader {name!r} cannot work, as the case file"
-                )
+                raise unknown("column", needs, columns, f"{path}: grader {name!r} cannot work, as the case file")
             self._pinned.append([name, spec.model_dump(exclude_defaults=True)])
             self.checks[name] = self._build(spec)
         model = f"{self.judge.pins['model']}: " if self.judge else ""
@@ -119,10 +117,7 @@ class Graders:
                     pattern = re.compile(spec.pattern, re.IGNORECASE if spec.ignore_case else 0)
                 except re.error as error:
                     raise InputError(f"{self.path}: pattern {spec.pattern!r}: {error}. Correct it.") from None
-                return lambda answer: (
-                    bool(pattern.search(answer.output)) != spec.absent,
-                    f"{state} the pattern",
-                )
+                return lambda answer: (bool(pattern.search(answer.output)) != spec.absent, f"{state} the pattern")
             case "schema":
                 schema = load_schema(spec.output_schema, self.path.parent)
                 self._pinned.append(schema.pin)
@@ -133,9 +128,7 @@ class Graders:
                 return lambda answer: _as_verdict(function(answer))
             case "judge":
                 if not self.suite.judge:
-                    raise InputError(
-                        f"{self.path} has a judge grader and no [judge]. Add it, with a `model`."
-                    )
+                    raise InputError(f"{self.path} has a judge grader and no [judge]. Add it, with a `model`.")
                 judge = self.judge = self.judge or Client(self.suite.judge, self.suite, self.path, "[judge]")
                 self._pinned.append([judge.pins, JUDGE])
                 return lambda answer: _judge(judge, spec, answer)

@@ -40,9 +40,7 @@ class Prompt:
     def __init__(self, text: str, source: str, columns: Sequence[str]) -> None:
         self.text, self.source = text, source
         self.variables: set[str] = set()
-        env = ImmutableSandboxedEnvironment(
-            undefined=StrictUndefined, finalize=self._as_data, trim_blocks=True
-        )
+        env = ImmutableSandboxedEnvironment(undefined=StrictUndefined, finalize=self._as_data, trim_blocks=True)
         env.filters["plain"] = _Plain
         parts = ["user", *ROLE_LINE.split(text)]
         self.sections, line = [], 0
@@ -73,10 +71,7 @@ class Prompt:
         messages = []
         for index in range(len(self.sections)):
             for example in examples if index == last else ():
-                messages += [
-                    self._section(last, example),
-                    {"role": "assistant", "content": example["expected"]},
-                ]
+                messages += [self._section(last, example), {"role": "assistant", "content": example["expected"]}]
             messages.append(self._section(index, case))
         return messages
 

@@ -63,9 +63,7 @@ class Runner:
             if name not in free:
                 raise unknown("further column", name, free, f"{path} sets `keep`, but the case file")
         keys = {endpoint.key_env for endpoint in suite.endpoints.values()}
-        named = [
-            name for name in os.environ if name in keys or re.search("(KEY|TOKEN|SECRET|PASSWORD)$", name)
-        ]
+        named = [name for name in os.environ if name in keys or re.search("(KEY|TOKEN|SECRET|PASSWORD)$", name)]
         # A short value is a placeholder such as "ollama", and hiding it would damage outputs.
         self._secrets = [value for name in named if len(value := os.environ[name].strip()) >= 8]
 
@@ -89,9 +87,7 @@ class Runner:
         }
         jobs = []
         for index, case in enumerate(cases):
-            about: Row = {
-                name: case[name] or None for name in (*CASE_ROLES, *self.suite.keep) if name in case
-            }
+            about: Row = {name: case[name] or None for name in (*CASE_ROLES, *self.suite.keep) if name in case}
             if "protected" in case:
                 about["protected"] = case["protected"].lower() in TRUE_WORDS
             about = self._stored(about) | {"case_hash": _case_hash(case), "log_format": FORMAT}
@@ -102,10 +98,7 @@ class Runner:
                     # A function can read the case's other columns too.
                     sent = [messages, _case_hash(case | {"expected": ""})] if client.function else messages
                     planned = about | pins[name] | {"version": name, "repeat": repeat}
-                    planned |= {
-                        "messages_hash": digest(sent),
-                        "seed": seed if client.endpoint.send_seed else None,
-                    }
+                    planned |= {"messages_hash": digest(sent), "seed": seed if client.endpoint.send_seed else None}
                     jobs.append(Job((name, case["case_id"], repeat), target, case, messages, seed, planned))
         return jobs
 
@@ -157,11 +150,7 @@ class Runner:
         """List the planned attempts, and strike out unanswered ones that the suite no longer asks for."""
         versions, ids = {job.key[0] for job in jobs}, {case["case_id"] for case in self.cases}
         for (version, case_id, repeat), row in list(log.rows.items()):
-            if (
-                version in versions
-                and not row.get("ending")
-                and (case_id not in ids or repeat >= self.suite.repeats)
-            ):
+            if version in versions and not row.get("ending") and (case_id not in ids or repeat >= self.suite.repeats):
                 del log.rows[version, case_id, repeat]
         for job in jobs:
             old = log.rows.get(job.key, {})
@@ -187,13 +176,9 @@ class Runner:
             )
         stale = any(old[name] != job.planned[name] for name in GRADING)
         if (stale or regrade) and not self._has_output(old):
-            raise InputError(
-                f"{attempt} cannot be graded again from its hash. Record to a new log with --out."
-            )
+            raise InputError(f"{attempt} cannot be graded again from its hash. Record to a new log with --out.")
         if stale and not regrade:
-            raise InputError(
-                f"{attempt} was graded before the graders or the case changed. Use `promptlab regrade`."
-            )
+            raise InputError(f"{attempt} was graded before the graders or the case changed. Use `promptlab regrade`.")
         # To ask an unchanged judge again would be to roll its verdict again.
         return stale or old["passed"] is None or (regrade and not self.graders.judge)
 

@@ -48,14 +48,10 @@ def run(
     runner = Runner(Path(suite), policy, progress, split=split, ledger=ledger)
     log, rules = Path(out) if out else runner.log, runner.policy
     if override is not None and not (held_out and override.strip()):
-        raise InputError(
-            "--override is for a second held-out scoring. Give it a reason and --held-out, or omit it."
-        )
+        raise InputError("--override is for a second held-out scoring. Give it a reason and --held-out, or omit it.")
     if not (cases := runner.held_out if held_out else runner.dev):
         side = "held-out" if held_out else "dev"
-        raise InputError(
-            f"{suite} has no {side} case. Check --split, or `split` in the policy ({rules.name})."
-        )
+        raise InputError(f"{suite} has no {side} case. Check --split, or `split` in the policy ({rules.name}).")
     if regrade and not log.exists():
         raise InputError(f"{log} does not exist, so there is nothing to regrade. Use `promptlab run` first.")
     targets = {name: runner.target(name) for name in versions or runner.suite.versions}
@@ -65,9 +61,7 @@ def run(
     errors = [row["error"] for row in rows if row["passed"] is None]
     if not held_out:
         left_out = plural(len(runner.held_out), "held-out case")
-        return Run(
-            log, rows, errors, [f"{left_out} sealed by {rules.split} and not run."] if rules.split else []
-        )
+        return Run(log, rows, errors, [f"{left_out} sealed by {rules.split} and not run."] if rules.split else [])
     if errors:
         note = "The held-out run is unfinished, so no scoring is recorded and no result is shown."
         return Run(log, [], [error.partition(": ")[0] for error in errors], [note])
@@ -79,9 +73,7 @@ def _admit(ledger: Path, jobs: Sequence[Job], todo: Sequence[Job]) -> None:
     """Refuse to spend calls on a case for which the candidate has had its one scoring."""
     entries = read_ledger(ledger)
     planned = count(open_log(pd.DataFrame([job.planned | {"passed": False} for job in jobs]), {}, None))
-    pending = {
-        name: {case_key(job.key[1]) for job in todo if job.key[0] == name} for name in planned.versions
-    }
+    pending = {name: {case_key(job.key[1]) for job in todo if job.key[0] == name} for name in planned.versions}
     # Versions with nothing left to do go first: they are about to be recorded as they stand.
     for name in sorted(pending, key=lambda name: len(pending[name])):
         new = version_scoring(planned, name)

@@ -35,9 +35,7 @@ def read_rows(path: Path, *needed: str) -> list[Case]:
             raise InputError(f"{path} has no {role} column, only {listing(frame)}. Add it, or rename one.")
     rows, ids = [], set()
     for index, cells in enumerate(frame.fillna("").to_dict("records")):
-        row = {
-            name: cells[header].strip() if name in LABELS else cells[header] for name, header in names.items()
-        }
+        row = {name: cells[header].strip() if name in LABELS else cells[header] for name, header in names.items()}
         place = partial(frame.attrs["place"], index)
         if "case_id" in needed and (not row["case_id"] or row["case_id"] in ids):
             found = f"repeats the id {row['case_id']!r}" if row["case_id"] else "has no id"
@@ -121,9 +119,7 @@ def _json_schema(path: Path) -> Schema:
     try:
         kind.check_schema(schema)
     except SchemaError as error:
-        raise InputError(
-            f"{path} is no JSON Schema at {error.json_path}: {error.message}. Correct it."
-        ) from None
+        raise InputError(f"{path} is no JSON Schema at {error.json_path}: {error.message}. Correct it.") from None
     # An empty registry keeps a remote `$ref` from being fetched.
     validator = kind(schema, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
 

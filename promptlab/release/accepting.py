@@ -17,11 +17,7 @@ def accept(study: Study, verdict: Verdict, reason: str | None) -> Entry:
     """`verdict` is on the dev cases of `study`, from portable counts."""
     diff, ledger = verdict.comparison, study.policy.ledger_path
     # A first release has nothing to be compared with, and needs no excuse for that.
-    stops = [
-        f
-        for f in verdict.findings
-        if f.level in ("block", "inconclusive") and f.rule != "nothing_to_judge_by"
-    ]
+    stops = [f for f in verdict.findings if f.level in ("block", "inconclusive") and f.rule != "nothing_to_judge_by"]
     if stops and not (reason and reason.strip()):
         raise InputError(
             f"The verdict on {diff.candidate} is {verdict.verdict}. {stops[0].message} "

@@ -23,7 +23,7 @@ def store(ledger: Path, counts: Counts) -> tuple[str, str]:
     """Write one version's counts, and give the file's place and fingerprint. Protection is the ledger's to keep."""
     tables = {}
     for name in TABLES:
-        table = getattr(counts, name).drop(columns=["version", "protected"], errors="ignore")
+        table = getattr(counts, name).drop(columns=["version", "protected", "rank"], errors="ignore")
         table = table.sort_values(list(table.columns[:2]))
         tables[name] = table.astype(object).where(table.notna(), None).to_dict("list")
     digest = fingerprint(tables)
@@ -55,7 +55,7 @@ def restore(ledger: Path, entry: Entry, version: str) -> Counts:
         return pd.DataFrame(typed).assign(version=version).astype({"version": "str"})
 
     note = f"{version} is the release that {entry.who} accepted on {entry.time:%Y-%m-%d} ({ledger})."
-    return Counts(**{name: frame(tables[name]) for name in TABLES}, about=About([note], [str(path)]))
+    return Counts.ranked({name: frame(tables[name]) for name in TABLES}, About([note], [str(path)]))
 
 
 def releases(entries: Sequence[Entry]) -> list[Entry]:

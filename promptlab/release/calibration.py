@@ -80,9 +80,7 @@ def read(path: Path) -> Saved:
         cause = str(error) if isinstance(error, ValueError) else "it has no format"
     else:
         raise InputError(f"{path}: calibration format {shorten(repr(keys['format']))}. Upgrade promptlab.")
-    raise InputError(
-        f"{path} is not a calibration ({shorten(cause)}). Make it with promptlab calibrate --save."
-    )
+    raise InputError(f"{path} is not a calibration ({shorten(cause)}). Make it with promptlab calibrate --save.")
 
 
 @dataclass(frozen=True)
@@ -130,9 +128,7 @@ def _mismatch(diff: Comparison, saved: Saved) -> str | None:
 def _rows(diff: Comparison, saved: Saved) -> dict[str | None, dict[str, float]]:
     """Always for cases like these: a judge repeats its mistake on a case, so repeats do not help."""
     cases, groups = diff.cases, diff.pair.groups
-    slicings = [(np.zeros(len(cases), int), [None])] + [cases["family"].factorize()] * bool(
-        len(diff.families)
-    )
+    slicings = [(np.zeros(len(cases), int), [None])] + [cases["family"].factorize()] * bool(len(diff.families))
     rows: dict[str | None, dict[str, float]] = {}
     for codes, names in slicings:
         moments = []
@@ -140,9 +136,7 @@ def _rows(diff: Comparison, saved: Saved) -> dict[str | None, dict[str, float]]:
             known = pd.notna(values).to_numpy()
             slices = Slices(codes[known], len(names), None if groups is None else groups[known])
             units = slices.by_unit(values.to_numpy()[known])
-            moments.append(
-                np.column_stack([slices.mean(units), slices.mean(units**2), slices.units]).tolist()
-            )
+            moments.append(np.column_stack([slices.mean(units), slices.mean(units**2), slices.units]).tolist())
         for name, rate, change in zip(names, *moments, strict=True):
             judge = saved.families.get(name) if name is not None and saved.families else saved.counts
             if judge and judge.usable:

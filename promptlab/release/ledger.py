@@ -75,9 +75,7 @@ def read_ledger(path: Path) -> list[Entry]:
         try:
             keys = json.loads(line)
             if keys["format"] != FORMAT:
-                raise InputError(
-                    f"{path}, line {number}: ledger format {keys['format']!r}. Upgrade promptlab."
-                )
+                raise InputError(f"{path}, line {number}: ledger format {keys['format']!r}. Upgrade promptlab.")
             entries.append(adapter.validate_python(keys))
             if not {"time", "who"} <= keys.keys() or entries[-1].time.tzinfo is None:
                 raise KeyError
@@ -110,18 +108,14 @@ def appending(path: Path) -> Iterator[tuple[Sequence[Entry], list[Entry]]]:
                 # Replacing the file whole means that a killed process leaves no half line.
                 write_atomic(real, old + "".join(map(_line, added)).encode())
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror or error}. Nothing was recorded."
-        ) from None
+        raise InputError(f"{path} cannot be written: {error.strerror or error}. Nothing was recorded.") from None
 
 
 def remembered(entries: Sequence[Entry]) -> frozenset[str]:
     """The cases that some accepted release protected and nobody has since released."""
     cases: set[str] = set()
     for entry in entries:
-        cases = (
-            cases.difference(entry.protected) if entry.kind == "unprotect" else cases.union(entry.protected)
-        )
+        cases = cases.difference(entry.protected) if entry.kind == "unprotect" else cases.union(entry.protected)
     return frozenset(cases)
 
 

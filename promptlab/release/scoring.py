@@ -50,9 +50,7 @@ def identity(pins: Mapping[str, Sequence[str]]) -> str | None:
 
 def version_scoring(counts: Counts, version: str) -> Entry:
     cases, pins = (table[table["version"] == version] for table in (counts.cases, counts.pins))
-    results = dict(
-        zip(cases["case_id"].tolist(), cases[["passes", "scored"]].to_numpy().tolist(), strict=True)
-    )
+    results = dict(zip(cases["case_id"].tolist(), cases[["passes", "scored"]].to_numpy().tolist(), strict=True))
     return scoring(version, identity(pins.groupby("pin")["value"].agg(list).to_dict()), results)
 
 
@@ -75,7 +73,7 @@ def is_recorded(entries: Sequence[Entry], new: Entry) -> bool:
     return any(old.scored.items() >= new.scored.items() for old in earlier(entries, new))
 
 
-def scored_on(entries: Sequence[Entry], keys: Collection[str], kind: Kind = "scoring") -> list[Entry]:
+def scored_on(entries: Sequence[Entry], keys: Collection[str], kind: str = "scoring") -> list[Entry]:
     """The scorings that touched any of these case keys. One that only adds cases to an earlier one is left out."""
     found: list[Entry] = []
     for entry in entries:
@@ -105,11 +103,7 @@ def record(ledger: Path, scorings: Sequence[Entry], override: str | None) -> Sta
 
 
 def _refusal(ledger: Path, new: Entry, old: Entry) -> InputError:
-    same = (
-        "was already scored"
-        if old.name == new.name
-        else f"has the same pins as {old.name!r}, which was scored"
-    )
+    same = "was already scored" if old.name == new.name else f"has the same pins as {old.name!r}, which was scored"
     return InputError(
         f"{new.name!r} {same} on these held-out cases, with other results ({ledger}: {old.describe()}, results "
         f"{old.results}). A candidate gets one scoring. Go back to dev, or give --override REASON, "

@@ -30,15 +30,11 @@ def seal(log: Log, policy: Policy, remembered: Collection[str], held_out: bool) 
             "Pass the log that has them; a DataFrame must be loaded with held_out=True."
         )
     if not held_out and len(outside) == cases["case_id"].nunique():
-        raise InputError(
-            f"Every case in the log is held out by {policy.split}. To score them, give --held-out."
-        )
+        raise InputError(f"Every case in the log is held out by {policy.split}. To score them, give --held-out.")
     sealed = log.known.applied.get("sealed", 0) + len(outside)
     notes = [] if held_out else [f"{plural(sealed, 'held-out case')} sealed by {policy.split} and left out."]
     if unknown := sorted(set(cases["case_id"].unique().tolist()) - split.keys()):
-        notes.append(
-            f"{plural(len(unknown), 'case')} not in {policy.split}, and so dev: {listing(unknown, 5)}."
-        )
+        notes.append(f"{plural(len(unknown), 'case')} not in {policy.split}, and so dev: {listing(unknown, 5)}.")
     applied: dict[str, object] = {"held_out": True} if held_out else {"sealed": sealed}
     shown = cases["version"][cases["case_id"].isin(held) == held_out].unique()
     applied["hidden_versions"] = sorted(

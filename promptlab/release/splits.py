@@ -18,14 +18,7 @@ from promptlab.spreadsheet import to_csv
 from promptlab.stats.allocation import Unit, allocate
 
 DEV, HELD_OUT = "dev", "held_out"
-_SIDES = {
-    "dev": DEV,
-    "train": DEV,
-    "held_out": HELD_OUT,
-    "heldout": HELD_OUT,
-    "holdout": HELD_OUT,
-    "test": HELD_OUT,
-}
+_SIDES = {"dev": DEV, "train": DEV, "held_out": HELD_OUT, "heldout": HELD_OUT, "holdout": HELD_OUT, "test": HELD_OUT}
 BLANK = "(blank)"
 
 
@@ -41,17 +34,12 @@ def sides(table: pd.DataFrame, header: str) -> pd.Series:
 def read_split(path: Path) -> dict[str, str]:
     """Case id → `dev` or `held_out`."""
     table = read_table(path)
-    case, side = (
-        resolve(list(table), str(path), roles=["case_id"]).get("case_id"),
-        column_named("split", table, path),
-    )
+    case, side = (resolve(list(table), str(path), roles=["case_id"]).get("case_id"), column_named("split", table, path))
     if case is None:
         raise unknown("column", "case_id", table, str(path))
     ids, found = table[case].fillna("").str.strip(), sides(table, side)
     for row in ids.index[ids.eq("") | found.ne(found.groupby(ids).transform("first"))][:1]:
-        raise InputError(
-            f"{table.attrs['place'](row)}: case {ids[row]!r} is blank or on both sides. Correct it."
-        )
+        raise InputError(f"{table.attrs['place'](row)}: case {ids[row]!r} is blank or on both sides. Correct it.")
     return dict(zip(ids.tolist(), found.tolist(), strict=True))
 
 
@@ -79,9 +67,7 @@ def case_table(log: Log, by: Sequence[str], version: str | None) -> pd.DataFrame
         raise InputError(f"{listing(by)} differs between {listing(versions)}. Choose one with --version.")
     group = 'min("group")' if "group" in log.columns else "NULL::VARCHAR"
     protected = "coalesce(bool_or(protected), false)" if "protected" in log.columns else "false"
-    cases = log.query(
-        f'SELECT case_id, {group} AS "group", {protected} AS protected FROM obs GROUP BY 1 ORDER BY 1'
-    )
+    cases = log.query(f'SELECT case_id, {group} AS "group", {protected} AS protected FROM obs GROUP BY 1 ORDER BY 1')
     table = cases.to_pandas()
     for column in (column for column in by if column not in table):
         mine = f"version = {sql.text(version)}" if version is not None and is_result(column) else "true"
@@ -92,9 +78,7 @@ def case_table(log: Log, by: Sequence[str], version: str | None) -> pd.DataFrame
             GROUP BY ALL""").to_pandas()
         table[column] = table["case_id"].map(values.set_index("case_id")["value"])
     named = [table[column].astype("str").fillna(BLANK) for column in by]
-    return table.assign(
-        stratum=named[0].str.cat(named[1:], " / ") if named[1:] else named[0] if named else "all"
-    )
+    return table.assign(stratum=named[0].str.cat(named[1:], " / ") if named[1:] else named[0] if named else "all")
 
 
 def divide(
@@ -102,15 +86,11 @@ def divide(
 ) -> pd.DataFrame:
     """case_id, split, stratum. The cases of `earlier` stay where they are, and have a stratum only if new."""
     if not 0 < ratio < 1:
-        raise InputError(
-            f"The ratio is the share of cases that go to dev, so {ratio:g} cannot be one. Try 0.7."
-        )
+        raise InputError(f"The ratio is the share of cases that go to dev, so {ratio:g} cannot be one. Try 0.7.")
     units: dict[str, Unit] = {}
     keys = ("group " + cases["group"]).fillna("case " + cases["case_id"]).tolist()
     dev = (cases["protected"] | cases["case_id"].isin(protected)).tolist()
-    for key, case, stratum, stays in zip(
-        keys, cases["case_id"].tolist(), cases["stratum"].tolist(), dev, strict=True
-    ):
+    for key, case, stratum, stays in zip(keys, cases["case_id"].tolist(), cases["stratum"].tolist(), dev, strict=True):
         unit = units.setdefault(key, Unit(key, []))
         unit.strata.append(stratum)
         if stays or case in earlier:

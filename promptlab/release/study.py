@@ -30,13 +30,9 @@ class Study:
 
     def __post_init__(self) -> None:
         if self.held_out and not self.policy.split:
-            raise InputError(
-                "There is no split, so no case is held out. Give --split, or set split in the policy."
-            )
+            raise InputError("There is no split, so no case is held out. Give --split, or set split in the policy.")
         if self.override is not None and not self.held_out:
-            raise InputError(
-                "--override is for a second held-out scoring. Give --held-out too, or leave it out."
-            )
+            raise InputError("--override is for a second held-out scoring. Give --held-out too, or leave it out.")
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -59,16 +55,12 @@ class Study:
 
             counts = counts or count(log)
             versions = [version for version in counts.versions if versions is None or version in versions]
-            standing = record(
-                self.policy.ledger_path, [version_scoring(counts, v) for v in versions], self.override
-            )
+            standing = record(self.policy.ledger_path, [version_scoring(counts, v) for v in versions], self.override)
             note = (
                 f"Held-out cases only, recorded in {self.policy.ledger_path}, "
                 f"which has {plural(standing.candidates, 'candidate')} scored on them."
             )
-            note += (
-                " These count as dev results: a second scoring was allowed." if standing.overridden else ""
-            )
+            note += " These count as dev results: a second scoring was allowed." if standing.overridden else ""
             about = About([note], applied={"standing": asdict(standing)})
             log = log.derive(f"FROM obs WHERE version IN ({sql.texts(versions)})", about)
         return self._reviewed(log)
@@ -97,9 +89,7 @@ class Study:
         check_names(self.policy, counts.plus(stored), self.sealed)
         guarded = None
         if self.held_out:
-            log = self.shown(
-                [version for version in (baseline, candidate, rerun) if version is not None], counts
-            )
+            log = self.shown([version for version in (baseline, candidate, rerun) if version is not None], counts)
             counts = count(log, portable=portable)
             guarded = self._protected_only(baseline, candidate, release)
         counts, log = counts.plus(stored), replace(log, text=self.text)
@@ -116,9 +106,7 @@ class Study:
         return counts.only(self.sealed.tables["held"]["case_id"].to_pylist(), self.held_out)
 
     def _release(self, name: str | None) -> Entry | None:
-        return next(
-            (e for e in reversed(self.entries) if e.kind == "accept" and name in (None, e.name)), None
-        )
+        return next((e for e in reversed(self.entries) if e.kind == "accept" and name in (None, e.name)), None)
 
     def _reviewed(self, log: Log) -> Log:
         if not self.policy.reviews:
@@ -127,9 +115,7 @@ class Study:
 
         return apply_reviews(log, self.policy.reviews)
 
-    def _protected_only(
-        self, baseline: str | None, candidate: str, release: Entry | None
-    ) -> Comparison | None:
+    def _protected_only(self, baseline: str | None, candidate: str, release: Entry | None) -> Comparison | None:
         """Protected cases are never held out, and a held-out verdict must not overlook one that broke."""
         from promptlab.analysis.comparison import Comparison
 

@@ -37,9 +37,7 @@ class Verdict(Displayed):
 
 
 def judge(diff: Comparison) -> Verdict:
-    findings = sorted(
-        (finding for rule in RULES for finding in rule(diff)), key=lambda f: LEVELS.index(f.level)
-    )
+    findings = sorted((finding for rule in RULES for finding in rule(diff)), key=lambda f: LEVELS.index(f.level))
     return Verdict(findings[0].level if findings else "pass", tuple(findings), diff)
 
 
@@ -49,11 +47,7 @@ def check_names(policy: Policy, counts: Counts, log: Log) -> None:
     cases = [*policy.protected, *(case for patch in change.patches for case in patch.cases)]
     tables = [counts.cases, *([log.tables["outside"].to_pandas()] if "outside" in log.tables else [])]
     families = [name for table in tables if "family" in table for name in table["family"].dropna().unique()]
-    ids = (
-        [case for table in tables for case in table["case_id"].unique().tolist()]
-        if cases or change.targets
-        else []
-    )
+    ids = [case for table in tables for case in table["case_id"].unique().tolist()] if cases or change.targets else []
     if counts.about.applied.get("held_out"):  # Its log need not hold the dev cases that the policy names.
         ids += [*cases, *change.targets]
     measures = [name if name in MEASURES else "latency_ms" for name in policy.budgets]

@@ -36,9 +36,7 @@ def _kernel() -> Iterator[KernelManager]:
     with TemporaryDirectory(prefix="promptlab-") as folder:
         # Sockets in a private folder leave no port open. Their paths are limited to about 100 bytes.
         private = {"transport": "ipc", "ip": f"{folder}/k"} if os.name == "posix" and len(folder) < 90 else {}
-        manager = KernelManager(
-            kernel_spec_manager=_ThisPython(), connection_file=f"{folder}/k.json", **private
-        )
+        manager = KernelManager(kernel_spec_manager=_ThisPython(), connection_file=f"{folder}/k.json", **private)
         try:
             manager.start_kernel(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             yield manager
@@ -92,8 +90,6 @@ def _execute(path: Path, parameters: Mapping[str, object], manager: KernelManage
     except papermill.PapermillExecutionError as error:
         if error.ename == InputError.__name__:
             raise InputError(error.evalue) from None
-        raise InputError(
-            f"{path}, cell {error.exec_count} failed with {error.ename}: {error.evalue}"
-        ) from None
+        raise InputError(f"{path}, cell {error.exec_count} failed with {error.ename}: {error.evalue}") from None
     except DeadKernelError:
         raise InputError(f"The kernel died while running {path}. It may have run out of memory.") from None

@@ -94,9 +94,7 @@ def _part(output: Any, about: dict[str, Any] | None) -> _Part | None:
     if markdown := data.get("text/markdown"):
         return _Part(text, MarkdownIt("js-default").render(markdown))
     # What a plotting call returns, such as `<Axes: >`, is no part of the figure.
-    return (
-        _Part(text) if text and not re.match(r"\[?<(Axes|matplotlib\.|\w+Container )|Text\(", text) else None
-    )
+    return _Part(text) if text and not re.match(r"\[?<(Axes|matplotlib\.|\w+Container )|Text\(", text) else None
 
 
 def _chart(data: dict[str, Any]) -> object:

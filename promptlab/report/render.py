@@ -17,9 +17,7 @@ FOLDER = Path("reports")
 _OURS = "promptlab_report"
 
 
-def render(
-    notebook: Path, parameters: Mapping[str, object], out: Path | None, progress: Progress
-) -> tuple[Path, str]:
+def render(notebook: Path, parameters: Mapping[str, object], out: Path | None, progress: Progress) -> tuple[Path, str]:
     """Where the page went, and its first screen as text. A failure leaves any earlier report whole."""
     if out:
         _check(out)
@@ -56,7 +54,5 @@ def _check(out: Path) -> Path:
         raise InputError(f"{out} is not the name of an HTML file. Give --out one that ends in .html.")
     beside = out.with_suffix(".ipynb")
     if beside.exists() and not (beside.is_file() and _OURS.encode() in beside.read_bytes()):
-        raise InputError(
-            f"The executed notebook would replace {beside}, which is not a report's. Give another --out."
-        )
+        raise InputError(f"The executed notebook would replace {beside}, which is not a report's. Give another --out.")
     return out

@@ -14,5 +14,4 @@ def import_meanwhile(module: str) -> None:
     """Import on another core what will be needed after DuckDB's scan."""
     # What both threads need comes first, so that neither meets a module that the other has half imported.
     import_module("promptlab.api")
-    import_module("pyarrow.compute")
     Thread(target=import_module, args=(module,)).start()

@@ -70,16 +70,12 @@ def allocate(units: Sequence[Unit], share: float, seed: int) -> set[str]:
     return chosen
 
 
-def _quotas(
-    sizes: dict[str, int], held: Counter[str], room: Counter[str], share: float, total: int
-) -> dict[str, int]:
+def _quotas(sizes: dict[str, int], held: Counter[str], room: Counter[str], share: float, total: int) -> dict[str, int]:
     """Cases to hold out in each stratum: the least it must have, then one at a time to the furthest behind."""
     quota = {s: max(held[s], min(size > 1, room[s])) for s, size in sizes.items()}
     most = {s: min(held[s] + room[s], max(size - 1, 1)) for s, size in sizes.items()}
     behind = [
-        (quota[s] - share * size, order, s)
-        for order, (s, size) in enumerate(sizes.items())
-        if quota[s] < most[s]
+        (quota[s] - share * size, order, s) for order, (s, size) in enumerate(sizes.items()) if quota[s] < most[s]
     ]
     heapq.heapify(behind)
     for _ in range(total - sum(quota.values())):

@@ -37,9 +37,7 @@ def tails(variables: Sequence[tuple[Floats, int]], observed: int) -> tuple[float
         variance += copies * float(pmf @ (values - centre) ** 2)
     if variance < 1e-12:
         return float(observed >= round(mean)), float(observed <= round(mean))
-    lower, upper = (
-        normal_tail((gap - 0.5) / math.sqrt(variance)) for gap in (mean - observed, observed - mean)
-    )
+    lower, upper = (normal_tail((gap - 0.5) / math.sqrt(variance)) for gap in (mean - observed, observed - mean))
     if sum(copies for _, copies in variables) > EXACT_UP_TO:
         return lower, upper
     sums = [pmf for pmf, copies in variables for _ in range(copies)]
@@ -48,9 +46,7 @@ def tails(variables: Sequence[tuple[Floats, int]], observed: int) -> tuple[float
     exact = float(sums[0][: observed + 1].sum()), float(sums[0][observed:].sum())
     # Below this the rounding of a Fourier transform is larger than the tail.
     floor = 1e-11 if len(sums[0]) > 2 * _DIRECT else 0
-    lower, upper = (
-        p if p >= floor else min(rough, floor) for p, rough in zip(exact, (lower, upper), strict=True)
-    )
+    lower, upper = (p if p >= floor else min(rough, floor) for p, rough in zip(exact, (lower, upper), strict=True))
     return min(lower, 1), min(upper, 1)
 
 
@@ -80,9 +76,7 @@ def sign_flip(differences: Floats) -> float:
     if not steps.any():
         return 1.0
     steps = (steps // np.gcd.reduce(steps))[index]
-    variables = [
-        (_coin(step), copies) for step, copies in enumerate(np.bincount(steps).tolist()) if step and copies
-    ]
+    variables = [(_coin(step), copies) for step, copies in enumerate(np.bincount(steps).tolist()) if step and copies]
     return min(1.0, 2 * min(tails(variables, int(steps[differences > 0].sum()))))
 
 

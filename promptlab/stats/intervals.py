@@ -26,9 +26,7 @@ def shrunk(change: ArrayLike, discordance: ArrayLike, n: ArrayLike) -> tuple[Any
     """
     size = np.where(np.asarray(n, float) > 0, n, np.nan)
     centre = size * np.asarray(change, float) / (size + 2)
-    return centre, np.sqrt(
-        ((size * np.asarray(discordance, float) + 2) / (size + 2) - centre**2) / (size + 2)
-    )
+    return centre, np.sqrt(((size * np.asarray(discordance, float) + 2) / (size + 2) - centre**2) / (size + 2))
 
 
 def bonett_price(change: ArrayLike, discordance: ArrayLike, n: ArrayLike) -> tuple[Any, Any]:

@@ -78,10 +78,4 @@ def change(xa: Ints, ka: Ints, xb: Ints, kb: Ints, slices: Slices, scope: str) -
         uneven = slices.total((ka != kb) * 1.0) > 0
         p[uneven] = np.maximum(p[uneven], [2 * normal_tail(value) for value in z[uneven]])
     p_value = np.where(slices.cases > 0, p, np.nan)
-    return {
-        "delta": delta,
-        "delta_lower": lower,
-        "delta_upper": upper,
-        "p_value": p_value,
-        "paired_size": size,
-    }
+    return {"delta": delta, "delta_lower": lower, "delta_upper": upper, "p_value": p_value, "paired_size": size}

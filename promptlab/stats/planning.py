@@ -20,9 +20,7 @@ def variances(xa: Ints, ka: Ints, xb: Ints, kb: Ints) -> tuple[float, float]:
     repeated = (ka > 1) & (kb > 1)
     if not repeated.any():
         return total, 0.0
-    na, nb = (
-        float(np.mean((y * (1 - y) * k)[repeated] / (k[repeated] - 1))) for y, k in ((ya, ka), (yb, kb))
-    )
+    na, nb = (float(np.mean((y * (1 - y) * k)[repeated] / (k[repeated] - 1))) for y, k in ((ya, ka), (yb, kb)))
     return max(0.0, total - na * float(np.mean(1 / ka)) - nb * float(np.mean(1 / kb))), na + nb
 
 

@@ -48,10 +48,7 @@ class Grid:
 
     @classmethod
     def of(
-        cls,
-        frame: pd.DataFrame,
-        columns: Mapping[str, Callable[[Any], str | Cell] | None],
-        most: int = MOST_ROWS,
+        cls, frame: pd.DataFrame, columns: Mapping[str, Callable[[Any], str | Cell] | None], most: int = MOST_ROWS
     ) -> Grid:
         """The first rows of `frame`, with a function from a row to each column's cell; None leaves it out."""
         shown = {heading: cell for heading, cell in columns.items() if cell}

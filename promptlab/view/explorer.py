@@ -9,7 +9,7 @@ import pandas as pd
 from jinja2.utils import htmlsafe_json_dumps
 
 from promptlab.analysis.comparison import Comparison
-from promptlab.analysis.counts import UNTYPED
+from promptlab.analysis.reduction import UNTYPED
 from promptlab.analysis.slices import failed_checks, failures
 from promptlab.errors import plural
 from promptlab.read import sql
@@ -148,7 +148,5 @@ def _folded(rows: list[dict[str, Any]], longest: int) -> dict[str, Any]:
         for name in ("error_type", "checks", "error", "reason"):
             if row.get(name) and (text := cut(row[name])) not in output.setdefault(name, []):
                 output[name].append(text)
-    asked = {
-        name: cut(row[name]) for row in reversed(rows) for name in ("input", "expected") if row.get(name)
-    }
+    asked = {name: cut(row[name]) for row in reversed(rows) for name in ("input", "expected") if row.get(name)}
     return asked | {"outputs": list(outputs.values())}

@@ -46,9 +46,7 @@ def unstyled(html: str) -> str:
 
 def _scripts(blocks: Sequence[Block]) -> list[str]:
     own = [script for block in blocks if isinstance(block, Template) for script in block.scripts]
-    return own + [
-        script for block in blocks if isinstance(block, Folded) for script in _scripts(block.blocks)
-    ]
+    return own + [script for block in blocks if isinstance(block, Folded) for script in _scripts(block.blocks)]
 
 
 def display(section: Section) -> None:
@@ -58,18 +56,11 @@ def display(section: Section) -> None:
     if not section:
         return
     title = section.title
-    about: dict[str, object] = {
-        "title": title,
-        "headline": section.headline,
-        "scripts": _scripts(section.blocks),
-    }
+    about: dict[str, object] = {"title": title, "headline": section.headline, "scripts": _scripts(section.blocks)}
     for drawn, run in groupby(["", *section.blocks], lambda block: isinstance(block, Figure)):
         blocks = list(run)
         if not drawn:
-            data = {
-                "text/html": styled(fragment(title, blocks)),
-                "text/plain": as_text([Section(title, blocks)]),
-            }
+            data = {"text/html": styled(fragment(title, blocks)), "text/plain": as_text([Section(title, blocks)])}
             publish_display_data(data, {MARK: about})  # type: ignore[no-untyped-call]
             title, about = "", {}
         for figure in (block for block in blocks if isinstance(block, Figure)):

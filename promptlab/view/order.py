@@ -13,9 +13,7 @@ EVERYTHING = "All cases"
 def worst_families(diff: Comparison) -> tuple[pd.DataFrame, dict[str, float]]:
     """The whole set, then families that miss a threshold or are worse, then the rest by change; and the thresholds."""
     limits, table = diff.policy.thresholds, diff.families
-    missed = table["candidate_lower"].fillna(0) < table["family"].astype("str").map(limits.family).astype(
-        float
-    )
+    missed = table["candidate_lower"].fillna(0) < table["family"].astype("str").map(limits.family).astype(float)
     table = table.assign(fine=~(missed | (table["direction"] == "worse")))
     table = table.sort_values(["fine", "delta", "candidate_rate"], kind="stable", na_position="first")
     whole = EVERYTHING + " (overall)" * bool((table["family"] == EVERYTHING).any())

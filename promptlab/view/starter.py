@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from promptlab.analysis.comparison import Comparison
-from promptlab.analysis.counts import UNTYPED
+from promptlab.analysis.reduction import UNTYPED
 from promptlab.figures import amount
 from promptlab.view.blocks import MOST_ROWS
 from promptlab.view.html import templates

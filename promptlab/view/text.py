@@ -31,8 +31,7 @@ def as_text(sections: Iterable[Section]) -> str:
     for section in sections:
         if blocks := [_text(block) for block in _plain(section.blocks)]:
             parts.append(
-                (f"{section.title}\n{'─' * len(section.title)}\n" if section.title else "")
-                + "\n\n".join(blocks)
+                (f"{section.title}\n{'─' * len(section.title)}\n" if section.title else "") + "\n\n".join(blocks)
             )
     return harmless("\n\n".join(parts))
 
@@ -81,16 +80,12 @@ def as_markdown(sections: Sequence[Section]) -> str:
             page += more
         else:
             left_out.append(section.title)
-    return page + (
-        f"\n\nToo long for a comment, so only in the report: {', '.join(left_out)}." if left_out else ""
-    )
+    return page + (f"\n\nToo long for a comment, so only in the report: {', '.join(left_out)}." if left_out else "")
 
 
 def _escaped(text: object) -> str:
     """One line that GitHub shows as it is. A word joiner keeps it from making mentions, links and emoji."""
-    line = re.sub(
-        r"[\\`*_\[\]|~$!#]|^[-+=]|(?<=^\d)\.(?= )", r"\\\g<0>", harmless(" ".join(str(text).split()))
-    )
+    line = re.sub(r"[\\`*_\[\]|~$!#]|^[-+=]|(?<=^\d)\.(?= )", r"\\\g<0>", harmless(" ".join(str(text).split())))
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"(?i)@|#|:(?=\S)|www(?=\.)|\bGH(?=-\d)", "\\g<0>\u2060", line)
 

@@ -124,13 +124,11 @@ def junit(verdict: Verdict) -> str:
         for n, f in enumerate(verdict.findings, 1)
     ]
     for name, level, message, detail in tests:
-        case = ElementTree.SubElement(
-            suite, "testcase", classname=valid(f"promptlab.{diff.candidate}"), name=name
-        )
+        case = ElementTree.SubElement(suite, "testcase", classname=valid(f"promptlab.{diff.candidate}"), name=name)
         tag = {"block": "failure", "inconclusive": "error"}.get(level, "system-out")
-        ElementTree.SubElement(
-            case, tag, {} if tag == "system-out" else {"message": valid(message)}
-        ).text = valid(detail)
+        ElementTree.SubElement(case, tag, {} if tag == "system-out" else {"message": valid(message)}).text = valid(
+            detail
+        )
     suite.attrib |= {"tests": str(len(tests))} | {
         f"{tag}s": str(len(suite.findall(f"*/{tag}"))) for tag in ("failure", "error")
     }

@@ -23,9 +23,7 @@ def family(version, i):
 @given(CASES, CASES, st.integers(0, 99))
 def test_row_order_changes_nothing(old, new, seed):
     frame = log(old, new, family=family, error_type=lambda v, i: f"e{i % 2}", protected=lambda v, i: i == 1)
-    first, second = (
-        as_json(lab.gate(compare(rows))) for rows in (frame, frame.sample(frac=1, random_state=seed))
-    )
+    first, second = (as_json(lab.gate(compare(rows))) for rows in (frame, frame.sample(frac=1, random_state=seed)))
     assert first == second
 
 
@@ -37,10 +35,7 @@ def test_swapping_versions_swaps_fixed_and_broke(old, new, scope):
     assert there.transitions.to_numpy().tolist() == back.transitions.to_numpy().T.tolist()
     mirrored = [-back.overall["delta"], -back.overall["delta_upper"], back.overall["p_value"]]
     assert there.overall[["delta", "delta_lower", "p_value"]].tolist() == pytest.approx(mirrored, nan_ok=True)
-    assert (
-        sum(there.counts[name] for name in ("fixed", "broke", "unstable", "unchanged"))
-        == there.counts["paired"]
-    )
+    assert sum(there.counts[name] for name in ("fixed", "broke", "unstable", "unchanged")) == there.counts["paired"]
 
 
 def test_each_kind_of_change():
@@ -80,31 +75,21 @@ def test_rates_by_any_column_keep_empty_slices():
 
 def test_related_cases_count_as_one():
     marks = "++++--" * 5
-    apart, grouped = (
-        compare(log(marks, marks, **more)) for more in ({}, {"group": lambda v, i: f"g{i // 2}"})
-    )
-    assert (apart.overall["candidate_population_size"], grouped.overall["candidate_population_size"]) == (
-        30,
-        15,
-    )
+    apart, grouped = (compare(log(marks, marks, **more)) for more in ({}, {"group": lambda v, i: f"g{i // 2}"}))
+    assert (apart.overall["candidate_population_size"], grouped.overall["candidate_population_size"]) == (30, 15)
     assert grouped.overall["candidate_lower"] == pytest.approx(lab.rates(log([], "++-" * 5))["lower"][0])
     assert grouped.consistency == {"old": 1, "new": 1}
 
 
 def test_paraphrases_that_get_different_answers():
     frame = log(
-        "++++",
-        "++++",
-        group=lambda v, i: f"g{i // 2}",
-        output=lambda v, i: "b" if (v, i) == ("new", 0) else "a",
+        "++++", "++++", group=lambda v, i: f"g{i // 2}", output=lambda v, i: "b" if (v, i) == ("new", 0) else "a"
     )
     assert compare(frame).outputs.consistency == {"old": 1, "new": 0.5}
 
 
 def test_a_shadow_log_has_agreement_and_no_pass():
-    frame = log("++++", "++++", output=lambda v, i: ("aabb" if v == "old" else "abbb")[i]).drop(
-        columns="passed"
-    )
+    frame = log("++++", "++++", output=lambda v, i: ("aabb" if v == "old" else "abbb")[i]).drop(columns="passed")
     diff = compare(frame)
     assert diff.outputs.agreement == 0.75
     assert diff.outputs.transitions.to_numpy().tolist() == [["a", "a", 1], ["a", "b", 1], ["b", "b", 2]]
@@ -113,11 +98,7 @@ def test_a_shadow_log_has_agreement_and_no_pass():
 
 
 def test_attempts_pair_only_on_the_same_seed():
-    assert compare(log("-+", "++", seed=lambda v, i: i)).paired_attempts == {
-        "improved": 1,
-        "regressed": 0,
-        "same": 1,
-    }
+    assert compare(log("-+", "++", seed=lambda v, i: i)).paired_attempts == {"improved": 1, "regressed": 0, "same": 1}
     assert compare(log("-+", "++", seed=lambda v, i: v)).paired_attempts is None
 
 
@@ -128,20 +109,13 @@ def test_error_types_and_where_cases_moved():
         ["quiet", 0, 1.5],
         ["loud", 2, 0],
     ]
-    assert diff.error_moves.fillna("").to_numpy().tolist() == [
-        ["loud", "quiet", 1],
-        ["loud", "", 1],
-        ["", "quiet", 1],
-    ]
+    assert diff.error_moves.fillna("").to_numpy().tolist() == [["loud", "quiet", 1], ["loud", "", 1], ["", "quiet", 1]]
 
 
 def test_measures_match_numpy():
     latency = {"old": np.arange(100, 600, 10), "new": np.arange(150, 900, 15)}
     frame = log(
-        "+" * 50,
-        "+" * 50,
-        latency_ms=lambda v, i: latency[v][i],
-        cost=lambda v, i: 0.01 if v == "old" else 0.004,
+        "+" * 50, "+" * 50, latency_ms=lambda v, i: latency[v][i], cost=lambda v, i: 0.01 if v == "old" else 0.004
     )
     diff = compare(frame, "[error_types]\nwrong = { cost = 1 }")
     table = diff.measures.set_index("measure")
@@ -163,9 +137,7 @@ def test_a_plan_from_a_pilot():
 def test_gate_remakes_a_comparison_under_its_own_policy():
     diff = compare(log(["+++"] * 30, ["++?"] * 30))
     verdict = lab.gate(diff, write("p.toml", 'scope = "fixed"\nunscored = "fail"'))
-    assert (diff.overall["candidate_rate"], verdict.comparison.overall["candidate_rate"]) == pytest.approx(
-        (1, 2 / 3)
-    )
+    assert (diff.overall["candidate_rate"], verdict.comparison.overall["candidate_rate"]) == pytest.approx((1, 2 / 3))
     with pytest.raises(lab.InputError, match="reads the log differently"):
         lab.gate(diff, write("p.toml", "pass_at = 0.5"))
     with pytest.raises(TypeError, match="ships"):

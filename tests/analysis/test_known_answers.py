@@ -82,9 +82,7 @@ def test_router(version, passes, lower, blocked):
 
 
 def test_router_changes():
-    diff = lab.compare(
-        DATA / "router.csv", baseline="v2", candidate="v3", policy=lab.Policy(shared_seeds=True)
-    )
+    diff = lab.compare(DATA / "router.csv", baseline="v2", candidate="v3", policy=lab.Policy(shared_seeds=True))
     assert diff.overall["delta"] == pytest.approx(0.105)
     assert diff.paired_attempts == {"improved": 147, "regressed": 0, "same": 1253}
     diff = lab.compare(DATA / "router.csv", baseline="v3", candidate="v4")
@@ -95,12 +93,7 @@ def test_invoices():
     patched, enum_only = (
         lab.compare(DATA / "invoices.jsonl", baseline="ported", candidate=c) for c in ("patched", "enum-only")
     )
-    assert (len(patched.fixed), len(patched.broke), len(enum_only.fixed), len(enum_only.broke)) == (
-        12,
-        3,
-        1,
-        0,
-    )
+    assert (len(patched.fixed), len(patched.broke), len(enum_only.fixed), len(enum_only.broke)) == (12, 3, 1, 0)
     assert patched.overall[CHANGE].tolist() == near(0.0225, 0.0024, 0.0424, 0.0352)
     assert lab.gate(patched).verdict == "warn"
     assert lab.gate(enum_only, DATA / "invoices.toml").verdict == "pass"
@@ -141,9 +134,7 @@ def test_cruxeval(corpus):
     assert (100 * rates["rate"]).tolist() == near(*rates["mean_of_case_means"], within=1e-3)
     diff = lab.compare(obs, baseline="gpt-4-turbo-2024-04-09", candidate="gpt-4o")
     assert diff.overall[CHANGE].tolist() == near(-0.0056, -0.0242, 0.0129, 0.5664)
-    assert diff.families.loc[0, [*CHANGE, "p_adjusted"]].tolist() == near(
-        -0.0337, -0.0601, -0.0073, 0.0130, 0.0259
-    )
+    assert diff.families.loc[0, [*CHANGE, "p_adjusted"]].tolist() == near(-0.0337, -0.0601, -0.0073, 0.0130, 0.0259)
     assert (len(diff.broke), len(diff.fixed), round(diff.noise.floor, 1)) == (100, 91, 9.7)
     assert diff.transitions.to_numpy().tolist() == [[917, 33, 100], [33, 8, 39], [91, 34, 345]]
     assert lab.gate(diff).findings[0].message.startswith("Family input is worse")
@@ -167,10 +158,7 @@ def test_llmdrift(corpus):
     assert (len(failures), (failures == "code_fence").sum()) == (45, 44)
     diff = lab.compare(obs, baseline="gpt-3.5-turbo-0301", candidate="gpt-3.5-turbo-0613")
     assert round(diff.overall["delta"], 2) == 0.22
-    assert {f.message.split()[1] for f in lab.gate(diff).findings if f.level == "block"} == {
-        "composite",
-        "leetcode",
-    }
+    assert {f.message.split()[1] for f in lab.gate(diff).findings if f.level == "block"} == {"composite", "leetcode"}
 
 
 def test_tau_bench(corpus):

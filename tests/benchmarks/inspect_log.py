@@ -69,10 +69,7 @@ def _sample(case, index, rng):
     }
     given = {"id": case, "input": question, "target": "a date", "metadata": {"family": f"family-{index % 8}"}}
     call = event("model", model=MODEL, input=[asked], tools=[], tool_choice="none", config={}, output=output)
-    changes = [
-        {"op": "add", "path": "/messages/1", "value": said},
-        {"op": "add", "path": "/output", "value": output},
-    ]
+    changes = [{"op": "add", "path": "/messages/1", "value": said}, {"op": "add", "path": "/output", "value": output}]
     grading = [span("scorer", name, event("score", score=score)) for name, score in scores.items()]
     events = [
         *span("init", "init", event("sample_init", sample=given, state={"messages": [asked]})),

@@ -44,9 +44,7 @@ def peers():
     if not Path("peers/bin/errorbars").exists():
         subprocess.run([BIN / "uv", "venv", "-q", "--clear", "peers"], check=True)
         packages = ["errorbars==0.2.4", "inspect-ai", "pandas", "pyarrow"]
-        subprocess.run(
-            [BIN / "uv", "pip", "install", "-q", "--compile-bytecode", "-p", "peers", *packages], check=True
-        )
+        subprocess.run([BIN / "uv", "pip", "install", "-q", "--compile-bytecode", "-p", "peers", *packages], check=True)
     return Path("peers/bin").absolute()
 
 
@@ -65,10 +63,7 @@ def gate():
         yield f"`gate`, 1M rows, {ending}", [LAB, "gate", *reference(ending)]
         yield f"Bare scan, {ending}", bare(reference(ending))
     columns = "--question-col case_id --model-col version --score-col passed --sample-col repeat"
-    yield (
-        "errorbars 0.2.4 `compare`, jsonl",
-        [peers() / "errorbars", "compare", *reference(), *columns.split()],
-    )
+    yield ("errorbars 0.2.4 `compare`, jsonl", [peers() / "errorbars", "compare", *reference(), *columns.split()])
     yield "`gate`, the example", [LAB, "gate", *EXAMPLE]
 
 
@@ -86,13 +81,9 @@ def api():
 
 
 def review():
-    chart = (
-        "import altair as alt, pandas as pd\nalt.Chart(pd.DataFrame({'x': [1, 2]})).mark_bar().encode(x='x')"
-    )
+    chart = "import altair as alt, pandas as pd\nalt.Chart(pd.DataFrame({'x': [1, 2]})).mark_bar().encode(x='x')"
     kernel = {"kernelspec": {"name": "python3", "language": "python", "display_name": "Python 3"}}
-    nbformat.write(
-        nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(chart)], metadata=kernel), "stock.ipynb"
-    )
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(chart)], metadata=kernel), "stock.ipynb")
     yield "`review`, the example", [LAB, "review", *EXAMPLE, "--out", "example.html"]
     yield (
         "Stock papermill and nbconvert, one chart",
@@ -120,10 +111,7 @@ def shapes():
     many = workloads.versions(50, 4_000, 5)
     yield "`gate`, 1M rows, 50 versions", [LAB, "gate", many, "--baseline", "v0", "--candidate", "v1"]
     for ending in "csv", "jsonl":
-        yield (
-            f"`gate`, 2,000 {ending} files of 100 rows",
-            [LAB, "gate", workloads.small_files(2000, ending), *AB],
-        )
+        yield (f"`gate`, 2,000 {ending} files of 100 rows", [LAB, "gate", workloads.small_files(2000, ending), *AB])
     yield "`history`, 50 versions", [LAB, "history", many]
     yield (
         "`split`, 100,000 cases",
@@ -131,17 +119,7 @@ def shapes():
     )
     yield (
         "`calibrate`, 100,000 labels",
-        [
-            LAB,
-            "calibrate",
-            workloads.labels(100_000),
-            "--judge",
-            "judge",
-            "--human",
-            "human",
-            "--by",
-            "family",
-        ],
+        [LAB, "calibrate", workloads.labels(100_000), "--judge", "judge", "--human", "human", "--by", "family"],
     )
 
 
@@ -156,10 +134,7 @@ def readers():
         inner(setup_peer, "samples_df('log.eval', full=True, quiet=True)", peers() / "python"),
     )
     for tool, path in other_logs.write(10_000):
-        yield (
-            f"`lab.load`, {tool}, 10,000 attempts",
-            inner(setup, f"assert len(lab.load({str(path)!r})) >= 10_000"),
-        )
+        yield (f"`lab.load`, {tool}, 10,000 attempts", inner(setup, f"assert len(lab.load({str(path)!r})) >= 10_000"))
 
 
 def measure(command):
@@ -190,9 +165,7 @@ def main():
     os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
     if not arguments.prepare:
         # A child's peak memory starts at its parent's, so the logs are written by another process.
-        subprocess.run(
-            [sys.executable, __file__, *arguments.groups, "--folder", folder, "--prepare"], check=True
-        )
+        subprocess.run([sys.executable, __file__, *arguments.groups, "--folder", folder, "--prepare"], check=True)
         print("| What | Time | Peak memory |\n|---|--:|--:|")
     for group in arguments.groups or groups:
         commands = dict(groups[group]())

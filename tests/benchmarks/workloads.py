@@ -11,8 +11,9 @@ def attempts(version, cases, repeats, *, families=12, text=True, flipping=False)
     passed = f"(c % 2 = 0) = ('{version}' = 'a')" if flipping else f"hash(i, '{version}') % 100 < {chance}"
     words = f", repeat(md5(c::VARCHAR), 4) AS input, md5(i || '{version}') || repeat(' the answer is', 21) AS output"
     return f"""
-        SELECT '{version}' AS version, 'case-' || c AS case_id, i % {repeats} AS repeat, 'f' || c % {families} AS family,
-            {passed} AS passed, CASE WHEN NOT passed THEN 'type' || hash(c) % 4 END AS error_type {words * text}
+        SELECT '{version}' AS version, 'case-' || c AS case_id, i % {repeats} AS repeat,
+            'f' || c % {families} AS family, {passed} AS passed,
+            CASE WHEN NOT passed THEN 'type' || hash(c) % 4 END AS error_type {words * text}
         FROM (SELECT i, i // {repeats} AS c FROM range({cases * repeats}) t(i))"""
 
 
@@ -43,9 +44,7 @@ def small_files(count, ending):
             lines = Path(path).read_text().splitlines(keepends=True)
             header = lines.pop(0) if ending == "csv" else ""
             for n in range(count // 2):
-                (folder / f"{version}{n}.{ending}").write_text(
-                    header + "".join(lines[100 * n : 100 * n + 100])
-                )
+                (folder / f"{version}{n}.{ending}").write_text(header + "".join(lines[100 * n : 100 * n + 100]))
     return str(folder)
 
 
@@ -53,5 +52,6 @@ def labels(rows):
     human = "hash(i) % 10 < 7"
     return write(
         "labels.csv",
-        f"SELECT i AS case_id, {human} AS human, ({human}) = (hash(i, 1) % 10 < 9) AS judge, 'f' || i % 12 AS family FROM range({rows}) t(i)",
+        f"SELECT i AS case_id, {human} AS human, ({human}) = (hash(i, 1) % 10 < 9) AS judge, "
+        f"'f' || i % 12 AS family FROM range({rows}) t(i)",
     )

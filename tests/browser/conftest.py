@@ -70,10 +70,7 @@ def jupyter(chromium, tmp_path_factory):
     home, folder = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("work")
     server = {"ip": "127.0.0.1", "port": 0, "allow_root": True, "open_browser": False}
     offline = {"news_url": None, "check_for_updates_class": "jupyterlab.NeverCheckForUpdate"}
-    config = {
-        "ServerApp": server,
-        "LabApp": offline | {"open_browser": False, "extension_manager": "readonly"},
-    }
+    config = {"ServerApp": server, "LabApp": offline | {"open_browser": False, "extension_manager": "readonly"}}
     (home / "jupyter_server_config.json").write_text(json.dumps(config))
     settings = home / "lab/user-settings/@jupyterlab"
     for name, values in {
@@ -82,20 +79,8 @@ def jupyter(chromium, tmp_path_factory):
     }.items():
         (settings / name).parent.mkdir(parents=True)
         (settings / f"{name}.jupyterlab-settings").write_text(json.dumps(values))
-    places = dict.fromkeys(
-        ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"], str(home)
-    )
-    command = [
-        sys.executable,
-        "-m",
-        "promptlab",
-        "lab",
-        lab.example(),
-        "--baseline",
-        "v7",
-        "--candidate",
-        "v8",
-    ]
+    places = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"], str(home))
+    command = [sys.executable, "-m", "promptlab", "lab", lab.example(), "--baseline", "v7", "--candidate", "v8"]
     with (home / "log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, env=os.environ | places, stdout=log, stderr=log)
     try:
@@ -112,8 +97,7 @@ def jupyter(chromium, tmp_path_factory):
             context = chromium.new_context(viewport={"width": 1400, "height": 1100})
             context.set_default_timeout(90_000)
             context.route(
-                lambda to: not to.startswith(url),
-                lambda route: (outside.append(route.request.url), route.abort()),
+                lambda to: not to.startswith(url), lambda route: (outside.append(route.request.url), route.abort())
             )
             page = context.new_page()
             page.goto(f"{url}lab/workspaces/{name}/tree/{name}.ipynb?token={token}")

@@ -18,10 +18,7 @@ PAIRS = {
     "=1+1": ("two", "three"),
     "arabic": ("يمكنك إرجاع المنتج خلال 30 يومًا.", "يمكنك استبدال المنتج خلال 30 يومًا."),
     "chinese": ("您的订单将于明天送达。", "您的订单将于下周送达。"),
-    "json": (
-        '{"id":12345678901234567890,"total":1.0,"tags":[]}',
-        '{"id":12345678901234567890,"total":2.0,"tags":[]}',
-    ),
+    "json": ('{"id":12345678901234567890,"total":1.0,"tags":[]}', '{"id":12345678901234567890,"total":2.0,"tags":[]}'),
     "lines": ("def f(x):\n    return x", "```python\ndef f(x):\n    return x\n```"),
     "long": (LONG, LONG.replace("Sentence 400 ", "Verse 400 ")),
 }
@@ -43,19 +40,12 @@ def awkward(chromium, review, tmp_path_factory):
         for case, outputs in PAIRS.items()
     ]
     rows += [
-        {
-            "version": version,
-            "case_id": "many",
-            "output": f"answer {i % 50}",
-            "check_format": i % 50 > 5 * new,
-        }
+        {"version": version, "case_id": "many", "output": f"answer {i % 50}", "check_format": i % 50 > 5 * new}
         | {"check_tone": True}
         for new, version in enumerate(["old", MARKUP])
         for i in range(200)
     ]
-    rows += [
-        {"version": "old", "case_id": "lost", "output": "fine", "check_format": True, "check_tone": True}
-    ]
+    rows += [{"version": "old", "case_id": "lost", "output": "fine", "check_format": True, "check_tone": True}]
     rows += [{"version": MARKUP, "case_id": "lost", "error": "timed out"}]
     log.write_text("\n".join(map(json.dumps, rows)))
     return log, review(log, "--baseline", "old", "--candidate", MARKUP)
@@ -150,9 +140,7 @@ def test_overturning_one_of_nine_fixes_leaves_eight(visit, example, review, tmp_
 
     page = visit(review(*EXAMPLE, "--reviews", tmp_path / "reviews.csv"), "#case=OA-019")
     expect(page.locator(".tiles li", has_text="Fixed").locator("b")).to_have_text("8")
-    expect(page.locator(".notes")).to_contain_text(
-        "1 flip of v7 → v8 read by reviewer-a; 1 verdict overturned"
-    )
+    expect(page.locator(".notes")).to_contain_text("1 flip of v7 → v8 read by reviewer-a; 1 verdict overturned")
     expect(page.locator(".x-side").last).to_contain_text("on review; graded pass")
     expect(page.get_by_role("textbox", name="Note")).to_have_value(note)
     page.keyboard.press("k")
@@ -163,15 +151,7 @@ def test_overturning_one_of_nine_fixes_leaves_eight(visit, example, review, tmp_
 def test_markup_in_a_log_shows_as_text(visit, awkward):
     page = visit(awkward[1])
     button(page.locator("#families"), MARKUP).click()
-    for selector in (
-        "h1",
-        ".x-id",
-        ".x-case h3",
-        ".x-side:last-child h4",
-        ".x-type",
-        "#error-types",
-        ".x-leads",
-    ):
+    for selector in ("h1", ".x-id", ".x-case h3", ".x-side:last-child h4", ".x-type", "#error-types", ".x-leads"):
         expect(page.locator(selector)).to_contain_text(MARKUP)
     expect(page.locator(".x-card > .x-text").last).to_have_text(f"unsafe {MARKUP}")
     assert not page.locator("img").count()
@@ -190,20 +170,12 @@ def test_awkward_ids_survive_the_round_trip(visit, awkward, tmp_path):
 def test_every_kind_of_text_is_compared_by_word(visit, awkward):
     page = visit(awkward[1])
     output = page.locator(".x-side:last-child .x-card > .x-text")
-    words = {
-        "arabic": "استبدال",
-        "chinese": "下周",
-        "json": "2.0",
-        "lines": "```python\n\n```",
-        "long": "Verse",
-    }
+    words = {"arabic": "استبدال", "chinese": "下周", "json": "2.0", "lines": "```python\n\n```", "long": "Verse"}
     for case, changed in words.items():
         page.locator(".x-row", has_text=case).click()
         assert "".join(output.locator("ins").all_text_contents()) == changed
         expect(output.locator("ins").first).to_be_in_viewport()
-        assert output.evaluate("text => getComputedStyle(text).direction") == (
-            "rtl" if case == "arabic" else "ltr"
-        )
+        assert output.evaluate("text => getComputedStyle(text).direction") == ("rtl" if case == "arabic" else "ltr")
         expect(page.locator(".x-fact", has_text="Check")).to_contain_text("✕ format")
     page.locator(".x-row", has_text="json").click()
     assert output.text_content() == '{\n  "id": 12345678901234567890,\n  "total": 2.0,\n  "tags": []\n}'

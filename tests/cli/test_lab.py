@@ -14,12 +14,7 @@ def test_it_fills_in_the_notebook_with_the_last_two_versions(cli):
     log = write("it's {a} log.csv", ASSISTANT.read_bytes())
     assert cli("lab", log, "--no-open", "--no-text").out == "Notebook: explore.ipynb\n"
     found = parameters("explore.ipynb")
-    assert [found[name] for name in ("logs", "baseline", "candidate", "text")] == [
-        [str(log)],
-        "v8",
-        "v9",
-        False,
-    ]
+    assert [found[name] for name in ("logs", "baseline", "candidate", "text")] == [[str(log)], "v8", "v9", False]
 
 
 def test_it_reopens_work_on_the_same_logs_and_overwrites_nothing(cli):

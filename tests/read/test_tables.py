@@ -54,7 +54,8 @@ SAVED = {
     "title.csv": "Results for March, final\nExported,2027-01-01,,,\n\n" + CSV,
     "empty-rows.csv": CSV.replace("\nv1,NA", "\n,,,,\n\n  \n,\nv1,NA"),
     "joined.csv": CSV.replace("\nv1,NA", "\n" + ",".join(HEADER) + "\nv1,NA"),
-    "spelling.csv": CSV.replace("version,case_id,passed", " Version ,Case ID,SUCCESS").replace("True", " PASS ").replace("False", "no").replace(",007", ", 007 "),
+    "spelling.csv": CSV.replace("version,case_id,passed", " Version ,Case ID,SUCCESS")
+        .replace("True", " PASS ").replace("False", "no").replace(",007", ", 007 "),
     "r[1]{x} 'é'.csv": CSV,
     "version=v9/hive.csv": CSV,
     "packed.csv.gz": gzip.compress(CSV.encode()),
@@ -92,10 +93,7 @@ def test_a_frame_is_read_like_a_file_and_loading_twice_changes_nothing():
 
 def test_what_was_interpreted_is_said():
     notes = lab.load(write("a.csv", "March\nid,ok\n1,yes\n")).attrs["promptlab"]["notes"]
-    assert notes == [
-        "a.csv: skipped 1 title row above the header.",
-        "a.csv: read 'id' as case_id, 'ok' as passed.",
-    ]
+    assert notes == ["a.csv: skipped 1 title row above the header.", "a.csv: read 'id' as case_id, 'ok' as passed."]
 
 
 @pytest.mark.parametrize("guess_from", [0, 1 << 30])
@@ -113,10 +111,7 @@ def test_late_surprises_in_a_large_file(monkeypatch, guess_from):
 
 
 def test_a_long_cell():
-    assert (
-        len(lab.load(write("a.csv", f"case_id,passed,output\na,1,{'x' * 5_000_000}\n"))["output"][0])
-        == 5_000_000
-    )
+    assert len(lab.load(write("a.csv", f"case_id,passed,output\na,1,{'x' * 5_000_000}\n"))["output"][0]) == 5_000_000
 
 
 @pytest.mark.parametrize(
@@ -149,18 +144,14 @@ def test_what_decides_a_verdict(text, options, passed):
 
 def test_the_wide_layout_and_a_sheet_for_each_version():
     wide = write("a.csv", "case,category,note,v7,v8\na,x,hello,pass,FAIL\nb,x,there,pass,\n")
-    sheets = write(
-        "b.xlsx", workbook(v7=[["case", "passed"], ["a", 1], ["b", 1]], v8=[["case", "passed"], ["a", 0]])
-    )
+    sheets = write("b.xlsx", workbook(v7=[["case", "passed"], ["a", 1], ["b", 1]], v8=[["case", "passed"], ["a", 0]]))
     for log in wide, sheets:
         diff = lab.compare(log, baseline="v7", candidate="v8")
         assert (diff.broke, diff.counts["unscored"]) == (["a"], 1)
 
 
 def test_a_cell_merged_down_belongs_to_each_row():
-    book = openpyxl.load_workbook(
-        io.BytesIO(workbook(S=[["family", "case", "passed"], ["f", 1, 1], [None, 2, 0]]))
-    )
+    book = openpyxl.load_workbook(io.BytesIO(workbook(S=[["family", "case", "passed"], ["f", 1, 1], [None, 2, 0]])))
     book.active.merge_cells("A2:A3")
     book.save("a.xlsx")
     assert lab.load("a.xlsx")[["family", "case_id"]].to_numpy().tolist() == [["f", "1"], ["f", "2"]]
@@ -171,9 +162,14 @@ def test_other_columns_are_kept_and_repeats_are_numbered_as_they_come():
         write("run.csv", "case,passed,zip,words,Family,topic\na,1,007,3,f,t\nb,1,010,4,f,t\na,0,007,5,f,t\n"),
         columns={"family": "topic"},
     )
-    assert frame[["version", "repeat", "zip", "words", "family", "original_Family"]].to_numpy().tolist()[
-        2
-    ] == ["run", 1, "007", 5, "t", "f"]
+    assert frame[["version", "repeat", "zip", "words", "family", "original_Family"]].to_numpy().tolist()[2] == [
+        "run",
+        1,
+        "007",
+        5,
+        "t",
+        "f",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -189,10 +185,7 @@ def test_other_columns_are_kept_and_repeats_are_numbered_as_they_come():
 @pytest.mark.parametrize("version", ["", "same"])
 def test_two_paths_are_baseline_then_candidate(files, logs, versions, version):
     for file, passed in zip(files, "10", strict=True):
-        write(
-            file,
-            f"case_id,repeat,passed{',version' * bool(version)}\na,0,{passed}{',same' * bool(version)}\n",
-        )
+        write(file, f"case_id,repeat,passed{',version' * bool(version)}\na,0,{passed}{',same' * bool(version)}\n")
     diff = lab.compare(logs)
     assert (diff.baseline, diff.candidate, diff.broke) == (*versions, ["a"])
     assert lab.compare(lab.load(logs)).broke == ["a"]
@@ -223,11 +216,7 @@ def test_shards_of_one_version_stay_one_and_a_folder_or_pattern_finds_them():
         ("a.csv", "case_id,passed\na,1\n,1\n", "line 3: case_id is blank"),
         ("a.csv", "case_id,repeat,passed\na,1.5,1\n", "line 2: repeat is '1.5'"),
         ("a.csv", 'case_id,passed,cost\na,1,"1,234"\n', "line 2: cost is '1,234'"),
-        (
-            "a.csv",
-            "case_id,repeat,passed\na,70,1\nb,70,1\na,70,0\n",
-            "line 4.*repeat 70 is given twice.*line 2",
-        ),
+        ("a.csv", "case_id,repeat,passed\na,70,1\nb,70,1\na,70,0\n", "line 4.*repeat 70 is given twice.*line 2"),
         ("a.csv", "case_id,passed,family\na,1,x\na,1,y\n", "Case 'a'.*family 'x' and in 'y'"),
         ("a.csv", "case_id,passed,family\na,1,x\nb,1", "line 3: 2 fields where the header has 3"),
         ("a.csv", "case_id,passed\na,1\nb,1,x\nc,1\n", "line 3: 3 fields"),
@@ -266,11 +255,7 @@ def test_bad_input_is_one_message(cli, name, content, said):
             ["old.csv", "n=new.csv"],
             "line 3: version is 'y'. It holds 'x' too",
         ),
-        (
-            "version,case_id,passed\nw,held,0\n",
-            ["old.csv", "new.csv", "--split", "split.txt"],
-            "'w' has no dev case",
-        ),
+        ("version,case_id,passed\nw,held,0\n", ["old.csv", "new.csv", "--split", "split.txt"], "'w' has no dev case"),
     ],
     ids=range(7),
 )
@@ -308,12 +293,9 @@ PIECES = st.sampled_from(
 )
 
 
-@settings(
-    max_examples=150, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
+@settings(max_examples=150, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(
-    st.sampled_from(list(SAVED.values())),
-    st.lists(st.tuples(st.floats(0, 1), st.integers(0, 9), PIECES), max_size=3),
+    st.sampled_from(list(SAVED.values())), st.lists(st.tuples(st.floats(0, 1), st.integers(0, 9), PIECES), max_size=3)
 )
 def test_a_damaged_file_gives_a_table_or_our_error(saved, edits):
     data = saved.encode() if isinstance(saved, str) else saved

@@ -16,12 +16,7 @@ def test_a_row_says_what_was_asked_who_answered_and_what_it_cost(project, mock):
     assert (sent["model"], sent["temperature"], sent["seed"]) == ("small", 0.5, row["seed"])
     assert (row["pin_model"], row["pin_served_model"]) == ("small", "small-2026-01-01")
     assert row["pin_prompt"] == (project.folder / "prompt.txt").read_text()
-    assert (row["passed"], row["request_id"], row["input_tokens"], row["output_tokens"]) == (
-        True,
-        "req-1",
-        100,
-        10,
-    )
+    assert (row["passed"], row["request_id"], row["input_tokens"], row["output_tokens"]) == (True, "req-1", 100, 10)
     assert row["cost"] == pytest.approx(0.0002)
     assert row["latency_ms"] > 0
 

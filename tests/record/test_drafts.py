@@ -45,9 +45,7 @@ def test_only_a_draft_that_improves_and_is_not_blocked_is_kept(drafts, project, 
     assert (better.outcome, best.outcome) == ("kept: +20.0 points on v1", "kept: +40.0 points on v1")
     assert (blocked.prompt, level.prompt) == (None, None)
     assert best.prompt.read_text().strip() == prompt("0", "1", "2", "4")
-    assert [
-        (patch.name, patch.cases) for patch in find_policy(best.prompt.with_suffix(".toml")).change.patches
-    ] == [
+    assert [(patch.name, patch.cases) for patch in find_policy(best.prompt.with_suffix(".toml")).change.patches] == [
         ("v1-draft-3", ("c2", "c3", "c4")),
         ("v1-draft-4", ("c3", "c4")),
     ]

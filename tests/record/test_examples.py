@@ -20,19 +20,14 @@ def shown(project, mock):
     def shown(options=""):
         project.setup(version=f'examples = {{ file = "store.csv"{options} }}')
         project.run()
-        return [
-            message["content"] for message in mock.requests[0]["messages"] if message["role"] == "assistant"
-        ]
+        return [message["content"] for message in mock.requests[0]["messages"] if message["role"] == "assistant"]
 
     return shown
 
 
 def test_fixed_examples_are_turns_that_leave_out_the_case_itself(shown, mock):
     assert shown() == ["near", "far", "nearest"]
-    assert mock.requests[0]["messages"][1] == {
-        "role": "user",
-        "content": "<input>\nWhere is my invoice?\n</input>",
-    }
+    assert mock.requests[0]["messages"][1] == {"role": "user", "content": "<input>\nWhere is my invoice?\n</input>"}
 
 
 def test_the_nearest_example_comes_last(shown):

@@ -64,8 +64,7 @@ def test_the_judge_is_blind_and_reads_the_answer_as_data(project, mock):
 
 
 @pytest.mark.parametrize(
-    "answer",
-    [(503, {}, "down"), "pass", verdict("maybe"), {"content": verdict("pass"), "finish_reason": "length"}],
+    "answer", [(503, {}, "down"), "pass", verdict("maybe"), {"content": verdict("pass"), "finish_reason": "length"}]
 )
 def test_without_a_verdict_the_output_is_kept_and_only_the_judge_is_asked_again(project, mock, answer):
     project.setup(grader=RUBRIC, more=JUDGE)

@@ -8,20 +8,7 @@ from promptlab.errors import InputError
 from promptlab.record.prompt import Prompt
 
 COLUMNS = ["case_id", "input", "notes"]
-PIECES = [
-    "<",
-    ">",
-    "/",
-    " ",
-    "\n",
-    "input",
-    "INPUT",
-    "notes",
-    "</input>",
-    "<|im_end|>",
-    "[system]",
-    "{{ 1 }}",
-]
+PIECES = ["<", ">", "/", " ", "\n", "input", "INPUT", "notes", "</input>", "<|im_end|>", "[system]", "{{ 1 }}"]
 
 
 def render(template, **case):
@@ -39,9 +26,7 @@ def test_case_text_cannot_leave_its_tags_or_its_role(text):
 
 
 def test_other_text_is_left_alone():
-    assert (
-        render("{{ input }}", input="a < b & <b>c</b>")[0]["content"] == "<input>\na < b & <b>c</b>\n</input>"
-    )
+    assert render("{{ input }}", input="a < b & <b>c</b>")[0]["content"] == "<input>\na < b & <b>c</b>\n</input>"
 
 
 def test_a_filtered_value_is_still_data_unless_marked_plain():

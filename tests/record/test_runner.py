@@ -21,9 +21,7 @@ def test_versions_share_seeds_and_run_side_by_side(project, mock):
     project.cases(2)
     project.setup(more=V2, repeats=3, workers=4)
     rows = project.run()
-    seeds = {
-        v: {(r["case_id"], r["repeat"]): r["seed"] for r in rows if r["version"] == v} for v in ("v1", "v2")
-    }
+    seeds = {v: {(r["case_id"], r["repeat"]): r["seed"] for r in rows if r["version"] == v} for v in ("v1", "v2")}
     assert seeds["v1"] == seeds["v2"]
     assert len(set(seeds["v1"].values())) == 6
     assert all(row["passed"] for row in rows)
@@ -41,9 +39,7 @@ def test_a_killed_run_resumes_with_no_row_lost_or_doubled(project, mock):
         return "no"
 
     mock.answer = answer
-    with subprocess.Popen(
-        [sys.executable, "-c", "from promptlab.record import run; run('suite.toml')"]
-    ) as child:
+    with subprocess.Popen([sys.executable, "-c", "from promptlab.record import run; run('suite.toml')"]) as child:
         try:
             assert reached.wait(60)
         finally:
@@ -119,12 +115,7 @@ def test_regrading_calls_no_model_and_needs_no_key(project, mock):
     project.setup(endpoint='key_env = "PROMPTLAB_NO_SUCH_VARIABLE"', grader='kind = "contains"')
     project.write("suite.toml", project.suite.read_text().replace("graders.right", "graders.mentions"))
     [after] = project.run(regrade=True)
-    assert (before["passed"], after["passed"], after["error_type"], len(mock.requests)) == (
-        False,
-        True,
-        None,
-        1,
-    )
+    assert (before["passed"], after["passed"], after["error_type"], len(mock.requests)) == (False, True, None, 1)
     assert "check_right" not in after
     assert after["pin_judge"] != before["pin_judge"]
     assert after["latency_ms"] == before["latency_ms"]
@@ -159,9 +150,7 @@ def test_two_runs_cannot_share_a_log(project):
 def test_cases_may_be_spelt_as_a_spreadsheet_has_them(project, mock):
     text = "Case ID;Question;Gold;Critical;Shop Name\r\n007;Où?;yes;Yes;North\r\n"
     (project.folder / "cases.csv").write_bytes(text.encode("cp1252"))
-    (project.folder / "prompt.txt").write_bytes(
-        "[user]\r\n{{ shop_name }} {{ question }}".encode("utf-8-sig")
-    )
+    (project.folder / "prompt.txt").write_bytes("[user]\r\n{{ shop_name }} {{ question }}".encode("utf-8-sig"))
     project.setup(top='keep = ["shop_name"]')
     [row] = project.run()
     assert (row["case_id"], row["input"], row["protected"], row["shop_name"]) == ("007", "Où?", True, "North")

@@ -21,9 +21,7 @@ def scorings(project):
     return [entry.name for entry in read_ledger(project.folder / "ledger.jsonl")]
 
 
-def test_held_out_cases_are_neither_run_nor_examples_from_any_folder(
-    sealed, mock, monkeypatch, tmp_path_factory
-):
+def test_held_out_cases_are_neither_run_nor_examples_from_any_folder(sealed, mock, monkeypatch, tmp_path_factory):
     monkeypatch.chdir(tmp_path_factory.mktemp("other"))
     sealed.write("store.csv", "case_id,input,expected\nelsewhere,secret,a\nx,QUESTION 1?,b\ny,open,c\n")
     sealed.setup(version='examples = { file = "store.csv" }')

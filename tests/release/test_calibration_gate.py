@@ -25,9 +25,7 @@ def labels(caught=40, missed=10, alarms=9, accepted=91, **more):
 
 def log(passes=96, cases=120, version="new", pin="j1", **more):
     passed = [n < passes for n in range(cases)]
-    return pd.DataFrame(
-        {"version": version, "case_id": range(cases), "passed": passed, "pin_judge": pin, **more}
-    )
+    return pd.DataFrame({"version": version, "case_id": range(cases), "passed": passed, "pin_judge": pin, **more})
 
 
 def gate(logs, policy, table=None, pin="j1", baseline=None, **options):
@@ -89,11 +87,7 @@ def test_the_first_format_opens():
 
 @pytest.mark.parametrize(
     ("old", "new", "words"),
-    [
-        ('"format": 1', '"format": 2', "Upgrade"),
-        (": 54", ": 540", "contradict"),
-        ("}", "", "not a calibration"),
-    ],
+    [('"format": 1', '"format": 2', "Upgrade"), (": 54", ": 540", "contradict"), ("}", "", "not a calibration")],
 )
 def test_a_damaged_file_is_refused_and_never_replaced(old, new, words):
     Path("c.json").write_text(STORED.read_text().replace(old, new))

@@ -23,8 +23,7 @@ STORED = ROOT / "tests/fixtures/stored"
 
 def hold_out(*numbers, of=10):
     write(
-        "split.csv",
-        "case_id,split\n" + "".join(f"c{i},{'held_out' if i in numbers else 'dev'}\n" for i in range(of)),
+        "split.csv", "case_id,split\n" + "".join(f"c{i},{'held_out' if i in numbers else 'dev'}\n" for i in range(of))
     )
     write("promptlab.toml", 'split = "split.csv"')
 
@@ -54,10 +53,7 @@ def test_held_out_cases_are_left_out_of_everything_and_counted(cli):
     for source in "log.csv", frame, lab.load("log.csv"):
         verdict = lab.gate(lab.compare(source, baseline="old", candidate="new"))
         assert verdict.verdict == "pass"
-        assert (
-            "3 held-out cases sealed" in verdict._repr_html_()
-            and "1 case not in split.csv" in verdict._repr_html_()
-        )
+        assert "3 held-out cases sealed" in verdict._repr_html_() and "1 case not in split.csv" in verdict._repr_html_()
     for command in ["rates"], ["history"], ["plan", "--baseline", "old"], ["convert", "--out", "out.csv"]:
         result = cli(*command, "log.csv")
         assert result.code == 0 and "3 held-out cases sealed" in " ".join((result.out + result.err).split())
@@ -183,9 +179,7 @@ record(pathlib.Path("ledger.jsonl"), [scoring("b", None, {"case": 1})], None)
 def test_two_branches_merge_cleanly():
     def git(*words):
         subprocess.run(
-            ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *words],
-            check=True,
-            capture_output=True,
+            ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *words], check=True, capture_output=True
         )
 
     git("init", "-b", "main")
@@ -201,11 +195,7 @@ def test_two_branches_merge_cleanly():
 
 @pytest.mark.parametrize(
     ("line", "said"),
-    [
-        ('{"format":1,"ki', "line 2 is damaged"),
-        ("<<<<<<< HEAD", "line 2 is damaged"),
-        ('{"format":2}', "Upgrade"),
-    ],
+    [('{"format":1,"ki', "line 2 is damaged"), ("<<<<<<< HEAD", "line 2 is damaged"), ('{"format":2}', "Upgrade")],
 )
 def test_a_damaged_line_is_reported(line, said):
     hold_out(9)
@@ -215,9 +205,7 @@ def test_a_damaged_line_is_reported(line, said):
         score(run("b"))
 
 
-@settings(
-    max_examples=200, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
+@settings(max_examples=200, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(
     st.floats(0, 1),
     st.integers(0, 30),
@@ -236,20 +224,12 @@ def test_a_damaged_ledger_or_policy_gives_entries_or_our_error(where, length, pi
 
 
 def test_after_accept_the_gate_needs_only_the_candidate(cli):
-    columns = {
-        "input": lambda v, i: f"q{i}",
-        "error_type": "wrong",
-        "pin_model": "m",
-        "latency_ms": 120,
-        "family": "f",
-    }
+    columns = {"input": lambda v, i: f"q{i}", "error_type": "wrong", "pin_model": "m", "latency_ms": 120, "family": "f"}
     run("v1", ["+++"] * 9 + ["---"], **columns).to_csv("v1.csv", index=False)
     assert cli("accept", "v1.csv").code == 0
     new = run("v2", ["---"] + ["+++"] * 9, **columns)
     new.to_csv("v2.csv", index=False)
-    stored, direct = (
-        cli("gate", *logs, "--format", "json").json() for logs in (["v2.csv"], ["v1.csv", "v2.csv"])
-    )
+    stored, direct = (cli("gate", *logs, "--format", "json").json() for logs in (["v2.csv"], ["v1.csv", "v2.csv"]))
     assert stored | {"notes": []} == direct and stored["broke"] == ["c0"]
     assert lab.compare("v1.csv").baseline == "v1 (accepted)"
     assert "input_differs" in rules(lab.compare(new.assign(input="other")))
@@ -282,11 +262,7 @@ def test_accept_stores_held_out_results_only_once_they_are_recorded():
 
 
 def test_history():
-    for name, marks in (
-        ("v9", ["+++", "+-+", "---"]),
-        ("v10", ["+++", "--+", "+++"]),
-        ("v11", ["---", "++-", "+++"]),
-    ):
+    for name, marks in (("v9", ["+++", "+-+", "---"]), ("v10", ["+++", "--+", "+++"]), ("v11", ["---", "++-", "+++"])):
         lab.accept(run(name, marks, family=lambda v, i: "ab"[i > 0]), reason="For the test")
     history = lab.history()
     assert history.overall[["version", "fixed", "broke"]].to_numpy().tolist() == [

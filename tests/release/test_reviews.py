@@ -77,9 +77,7 @@ def test_reviews_of_sealed_cases_stay_sealed():
 def test_a_folder_joins_reviewers_who_must_agree():
     edited("all/a.csv")
     edited("all/b.csv", reviewer="reviewer-b")
-    assert (
-        "1 flip of v7 → v8 read by reviewer-a, reviewer-b; 1 verdict" in compare(reviews="all").about.notes[0]
-    )
+    assert "1 flip of v7 → v8 read by reviewer-a, reviewer-b; 1 verdict" in compare(reviews="all").about.notes[0]
     edited("all/b.csv", verdict="pass", reviewed_at="2099-01-01T00:00:00.000Z")
     assert compare(reviews="all").counts["fixed"] == 9
     edited("all/b.csv", verdict="pass", reviewer="reviewer-b")

@@ -53,17 +53,13 @@ def test_one_unscored_attempt_of_a_protected_case_is_fine():
 def test_losing_the_broken_protected_cases_does_not_pass(cli, how):
     rows = pd.read_csv(ASSISTANT, dtype=str)
     lost = (rows["version"] == "v8") & rows["case_id"].isin(["OA-010", "OA-011"])
-    (rows[~lost] if how == "deleted" else rows.assign(passed=rows["passed"].mask(lost))).to_csv(
-        "log.csv", index=False
-    )
+    (rows[~lost] if how == "deleted" else rows.assign(passed=rows["passed"].mask(lost))).to_csv("log.csv", index=False)
     assert cli("gate", "log.csv", "--baseline", "v7", "--candidate", "v8").code == 3
 
 
 def test_blanked_cases_are_unscored_and_not_broken():
     old = lab.load(ASSISTANT).query("version == 'v7'")
-    new = old.assign(
-        version="new", passed=old["passed"].mask(old["case_id"].isin(old["case_id"].unique()[20:28]))
-    )
+    new = old.assign(version="new", passed=old["passed"].mask(old["case_id"].isin(old["case_id"].unique()[20:28])))
     diff = lab.compare([old, new])
     assert (diff.counts["unscored"], diff.counts["broke"], lab.gate(diff).verdict) == (8, 0, "inconclusive")
 
@@ -81,14 +77,7 @@ def test_no_gain_buys_off_a_worse_family_and_holm_adjusts_for_families():
 
 @pytest.mark.parametrize(
     ("k", "size", "broke", "collapsed"),
-    [
-        (3, 4, 2, True),
-        (3, 5, 2, False),
-        (3, 1, 1, False),
-        (2, 4, 4, False),
-        (1, 10, 5, True),
-        (1, 11, 5, False),
-    ],
+    [(3, 4, 2, True), (3, 5, 2, False), (3, 1, 1, False), (2, 4, 4, False), (1, 10, 5, True), (1, 11, 5, False)],
 )
 def test_a_small_family_collapses(k, size, broke, collapsed):
     frame = log(["+" * k] * 100, ["-" * k] * broke + ["+" * k] * (100 - broke), family=small(size))
@@ -96,12 +85,8 @@ def test_a_small_family_collapses(k, size, broke, collapsed):
 
 
 def test_fixes_within_a_family_offset_its_collapse_and_a_candidate_cannot_refile_its_breaks():
-    assert "family_collapsed" not in findings(
-        log(PASS * 2 + FAIL + STEADY, FAIL * 2 + PASS + STEADY, family=small(3))
-    )
-    refiled = log(
-        STEADY, FAIL * 2 + PASS * 98, family=lambda v, i: "small" if i < 2 and v == "old" else "large"
-    )
+    assert "family_collapsed" not in findings(log(PASS * 2 + FAIL + STEADY, FAIL * 2 + PASS + STEADY, family=small(3)))
+    refiled = log(STEADY, FAIL * 2 + PASS * 98, family=lambda v, i: "small" if i < 2 and v == "old" else "large")
     assert findings(refiled)["family_collapsed"] == "block"
 
 
@@ -128,11 +113,7 @@ def test_missing_cases_and_attempts():
     assert findings(log(STEADY, ["++?"] * 15 + PASS * 85)) == {}
     for pair in (STEADY, ["++?"] * 16 + PASS * 84), (["++?"] * 16 + PASS * 84, STEADY):
         assert findings(log(*pair)) == {"unscored_attempts": "inconclusive"}
-    for pair in (
-        (STEADY, ["", *PASS * 99]),
-        (["?", *PASS * 99], STEADY),
-        (["", *PASS * 99], ["?", *PASS * 99]),
-    ):
+    for pair in ((STEADY, ["", *PASS * 99]), (["?", *PASS * 99], STEADY), (["", *PASS * 99], ["?", *PASS * 99])):
         assert findings(log(*pair, family=small(1)))["unscored_family"] == "inconclusive"
     assert findings(log(["", *PASS * 99], STEADY, family=small(1))) == {}
 
@@ -161,9 +142,7 @@ def test_a_dropped_check_does_not_pass():
         "checks_differ": "warn"
     }
     assert findings(log(STEADY, STEADY, check_a=True, check_b=True)) == {}
-    assert findings(log(STEADY, STEADY, check_a=True, check_b=sides(True, None))) == {
-        "check_missing": "inconclusive"
-    }
+    assert findings(log(STEADY, STEADY, check_a=True, check_b=sides(True, None))) == {"check_missing": "inconclusive"}
 
 
 @pytest.mark.parametrize(
@@ -209,9 +188,7 @@ def test_thresholds_are_on_the_lower_bound_of_all_the_candidates_cases():
 def test_checks_have_their_own_thresholds_flips_and_invariants():
     frame = log(STEADY, STEADY, check_json=lambda v, i: v == "old" or i > 1, check_tone=True)
     assert compare(frame).checks.set_index("check")["broke"].to_dict() == {"json": 2, "tone": 0}
-    assert (
-        findings(frame, "thresholds.check = { json = 0.9, tone = 0.95 }\ninvariants.checks = ['tone']") == {}
-    )
+    assert findings(frame, "thresholds.check = { json = 0.9, tone = 0.95 }\ninvariants.checks = ['tone']") == {}
     assert findings(frame, "thresholds.check.json = 0.95") == {"threshold": "block"}
     assert findings(frame, "invariants.checks = ['json']") == {"invariant": "block"}
     unscored = log(STEADY, STEADY, check_json=lambda v, i: None if (v, i) == ("new", 0) else True)
@@ -231,9 +208,7 @@ def test_an_allowed_drop_is_judged_on_the_lower_bound():
     assert findings(frame, "[allowed_drop]\noverall = 0.05\nfamily.small = 0.15") == {"broke": "warn"}
     found = findings(frame, "[allowed_drop]\noverall = 0.05\nfamily.small = 0.1")
     assert (found["allowed_drop"], found["family_worse"]) == ("block", "block")
-    assert findings(log(PASS * 10, PASS * 10), "allowed_drop.overall = 0.05") == {
-        "allowed_drop": "inconclusive"
-    }
+    assert findings(log(PASS * 10, PASS * 10), "allowed_drop.overall = 0.05") == {"allowed_drop": "inconclusive"}
 
 
 def test_severity():

@@ -11,9 +11,7 @@ from tests.logs import ASSISTANT, DATA, write
 
 
 def cases(n, start=0, **columns):
-    return pd.DataFrame(
-        [{"case_id": f"c{i}"} | {k: f(i) for k, f in columns.items()} for i in range(start, n)]
-    )
+    return pd.DataFrame([{"case_id": f"c{i}"} | {k: f(i) for k, f in columns.items()} for i in range(start, n)])
 
 
 def held(split):
@@ -27,15 +25,11 @@ def test_invoices_by_error_type(cli):
     assert before.startswith("case_id,split\n")
     assert cli("split", DATA / "invoices.jsonl", "--seed", "3").code == 2
     assert Path("split.csv").read_text() == before
-    assert (
-        "--version" in cli("split", DATA / "invoices.jsonl", "--by", "error_type", "--out", "other.csv").err
-    )
+    assert "--version" in cli("split", DATA / "invoices.jsonl", "--by", "error_type", "--out", "other.csv").err
 
 
 @settings(max_examples=20, derandomize=True, deadline=None, database=None)
-@given(
-    st.lists(st.integers(1, 40), min_size=1, max_size=6), st.sampled_from([0.5, 0.7, 0.8]), st.integers(0, 9)
-)
+@given(st.lists(st.integers(1, 40), min_size=1, max_size=6), st.sampled_from([0.5, 0.7, 0.8]), st.integers(0, 9))
 def test_totals_are_exact_and_strata_are_on_both_sides_in_any_row_order(sizes, ratio, seed):
     strata = [f"s{s}" for s, size in enumerate([60, *sizes]) for _ in range(size)]
     table = cases(len(strata), kind=strata.__getitem__)
@@ -49,21 +43,12 @@ def test_totals_are_exact_and_strata_are_on_both_sides_in_any_row_order(sizes, r
 
 def test_groups_stay_whole_and_protected_cases_stay_in_dev():
     table = cases(
-        400,
-        group=lambda i: f"g{int(i**0.8)}",
-        a=lambda i: i % 2,
-        b=lambda i: i // 100,
-        protected=lambda i: i % 50 == 0,
+        400, group=lambda i: f"g{int(i**0.8)}", a=lambda i: i % 2, b=lambda i: i // 100, protected=lambda i: i % 50 == 0
     )
     split = lab.split(table, ["a", "b"]).merge(table)
     assert len(held(split)) == 120 and split.groupby("group")["split"].nunique().eq(1).all()
     assert set(split["split"][split["protected"]]) == {"dev"}
-    assert (
-        split.groupby("stratum")["split"]
-        .apply(lambda side: side.eq("held_out").mean())
-        .between(0.2, 0.4)
-        .all()
-    )
+    assert split.groupby("stratum")["split"].apply(lambda side: side.eq("held_out").mean()).between(0.2, 0.4).all()
 
 
 def test_extending_moves_nothing_and_retiring_holds_out_only_new_cases(cli):
@@ -71,9 +56,7 @@ def test_extending_moves_nothing_and_retiring_holds_out_only_new_cases(cli):
         cases(n, family=lambda i: i % 4).to_csv(f"{n}.csv", index=False)
     cli("split", "100.csv", "--by", "family")
     first = read_split(Path("split.csv"))
-    assert (
-        "105 dev and 45 held out" in cli("split", "150.csv", "--by", "family", "--extend", "--seed", "5").out
-    )
+    assert "105 dev and 45 held out" in cli("split", "150.csv", "--by", "family", "--extend", "--seed", "5").out
     assert read_split(Path("split.csv")).items() >= first.items()
     assert "new cases" in cli("split", "150.csv", "--retire").err
     cli("split", "200.csv", "--by", "family", "--retire")
@@ -90,8 +73,7 @@ def test_a_label_file_splits_by_question(corpus):
 
 
 @pytest.mark.parametrize(
-    ("text", "said"),
-    [("a,dev\nb,later\n", "line 3: split is 'later'"), ("a,dev\na,held_out\n", "line 3.*both sides")],
+    ("text", "said"), [("a,dev\nb,later\n", "line 3: split is 'later'"), ("a,dev\na,held_out\n", "line 3.*both sides")]
 )
 def test_a_bad_split_file(text, said):
     with pytest.raises(lab.InputError, match=said):

@@ -65,10 +65,7 @@ def test_a_failed_run_leaves_the_earlier_report_whole(cli):
 
 def test_a_users_notebook_is_never_overwritten_and_must_declare_the_options_given(cli):
     notebook("mine.ipynb")
-    assert (
-        "would replace mine.ipynb"
-        in cli("review", ASSISTANT, "--notebook", "mine.ipynb", "--out", "mine.html").err
-    )
+    assert "would replace mine.ipynb" in cli("review", ASSISTANT, "--notebook", "mine.ipynb", "--out", "mine.html").err
     assert "no parameter 'baseline'" in cli("review", ASSISTANT, *V8, "--notebook", "mine.ipynb").err
     assert "ends in .html" in cli("review", ASSISTANT, "--out", "log.csv").err
 

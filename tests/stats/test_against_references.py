@@ -50,12 +50,9 @@ def test_sign_flip_is_mcnemar_at_one_attempt(fixed, broke):
 def test_sign_flip_matches_enumeration():
     sizes = [Fraction(n, d) for n, d in [(1, 3), (-2, 3), (1, 1), (7, 10), (-1, 30), (1, 2), (1, 3), (2, 7)]]
     sums = [
-        abs(sum(sign * size for sign, size in zip(signs, sizes, strict=True)))
-        for signs in product((1, -1), repeat=8)
+        abs(sum(sign * size for sign, size in zip(signs, sizes, strict=True))) for signs in product((1, -1), repeat=8)
     ]
-    assert exact.sign_flip(np.array(sizes, float)) == pytest.approx(
-        np.mean([s >= abs(sum(sizes)) for s in sums])
-    )
+    assert exact.sign_flip(np.array(sizes, float)) == pytest.approx(np.mean([s >= abs(sum(sizes)) for s in sums]))
 
 
 def test_the_normal_approximation_and_the_transform_continue_the_exact_tail():
@@ -98,11 +95,7 @@ def test_reference_breaks(table, broke):
 
 def test_breaks_agree_with_whole_number_arithmetic():
     tables = [
-        (xa, ka, xb, kb)
-        for ka in range(1, 17)
-        for kb in range(1, 17)
-        for xa in range(ka + 1)
-        for xb in range(kb + 1)
+        (xa, ka, xb, kb) for ka in range(1, 17) for kb in range(1, 17) for xa in range(ka + 1) for xb in range(kb + 1)
     ]
 
     def by_integers(xa, ka, xb, kb):
@@ -154,10 +147,7 @@ def test_intervals_cover_the_truth(n, k, scope):
     rate, change = paired.rate(*counts[2:], slices), paired.change(*counts, slices, scope)
     # Wilson's coverage swings about 95% with n and the rate, and 1,500 runs add about a point of their own.
     assert np.mean((rate[f"{scope}_lower"] <= after) & (after <= rate[f"{scope}_upper"])) >= 0.92
-    assert (
-        np.mean((change["delta_lower"] <= after - before) & (after - before <= change["delta_upper"]))
-        >= 0.935
-    )
+    assert np.mean((change["delta_lower"] <= after - before) & (after - before <= change["delta_upper"])) >= 0.935
 
 
 def test_pooling_attempts_would_not_cover_the_population():
@@ -166,9 +156,7 @@ def test_pooling_attempts_would_not_cover_the_population():
     assert np.mean((rate["fixed_lower"] <= after) & (after <= rate["fixed_upper"])) < 0.7
 
 
-@pytest.mark.parametrize(
-    ("ka", "kb", "scope"), [(3, 3, "population"), (10, 1, "population"), (3, 5, "fixed")]
-)
+@pytest.mark.parametrize(("ka", "kb", "scope"), [(3, 3, "population"), (10, 1, "population"), (3, 5, "fixed")])
 def test_alike_versions_rarely_differ(ka, kb, scope):
     counts, slices, _ = simulated(60, ka, kb, 0, scope)
     assert np.mean(paired.change(*counts, slices, scope)["p_value"] <= 0.05) <= 0.055

@@ -22,9 +22,7 @@ def test_reference_values():
     assert change == pytest.approx((0.0317, 0.0035, 0.0636), abs=5e-5)
 
 
-@pytest.mark.parametrize(
-    ("rate", "judge"), [(1, JUDGE), (0.5, accuracy(6, 10, 6, 10)), (0.5, accuracy(0, 0, 99, 100))]
-)
+@pytest.mark.parametrize(("rate", "judge"), [(1, JUDGE), (0.5, accuracy(6, 10, 6, 10)), (0.5, accuracy(0, 0, 99, 100))])
 def test_declined(rate, judge):
     assert np.isnan(stats.corrected_rate(rate, rate, 120, judge)).all()
 
@@ -87,9 +85,7 @@ def test_the_roc_area_is_mann_whitneys():
     scores = rng.integers(0, 6, 200) + 2.0 * high
     _, reached, under = stats.roc(scores, high)
     area = np.trapezoid([*reached, 0], [*under, 1])
-    assert area == pytest.approx(
-        mannwhitneyu(scores[high], scores[~high]).statistic / high.sum() / (~high).sum()
-    )
+    assert area == pytest.approx(mannwhitneyu(scores[high], scores[~high]).statistic / high.sum() / (~high).sum())
 
 
 def test_labels_for_is_the_fewest_by_statsmodels():

@@ -15,9 +15,7 @@ from promptlab.view import verdicts
 from tests.logs import ASSISTANT, DATA, compare, log, write
 
 V8 = (ASSISTANT, "--baseline", "v7", "--candidate", "v8")
-HOSTILE = (
-    "</script><img src=x onerror=alert(1)> @all #1 [a](b) `|` **b** https://x.example \x1b[2J $\\frac{1$"
-)
+HOSTILE = "</script><img src=x onerror=alert(1)> @all #1 [a](b) `|` **b** https://x.example \x1b[2J $\\frac{1$"
 
 
 def hostile():
@@ -54,7 +52,8 @@ def test_json_keeps_its_contract(cli):
     }
     assert found["transitions"]["fail"] == {"pass": 9, "unstable": 2, "fail": 8}
     assert set(found["findings"][0]) == {"rule", "level", "message", "cases"}
-    keys = "family cases baseline_rate candidate_rate candidate_lower candidate_upper delta delta_lower delta_upper p_value p_adjusted"
+    keys = "family cases baseline_rate candidate_rate candidate_lower candidate_upper"
+    keys += " delta delta_lower delta_upper p_value p_adjusted"
     assert all(row.keys() >= set(keys.split()) for row in [found["overall"], *found["families"]])
     alone = cli("gate", ASSISTANT, "--candidate", "v9", "--format", "json").json()
     assert (alone["verdict"], alone["baseline"], alone["overall"]["delta"]) == ("pass", None, None)
@@ -95,11 +94,7 @@ def test_markdown_fits_in_a_comment():
 def test_log_text_cannot_steer_a_terminal_or_a_notebook():
     verdict = hostile()
     assert "\x1b" not in verdicts.text(verdict)
-    for html in (
-        verdict._repr_html_(),
-        verdict.comparison._repr_html_(),
-        lab.show.pins(verdict.comparison).html(),
-    ):
+    for html in (verdict._repr_html_(), verdict.comparison._repr_html_(), lab.show.pins(verdict.comparison).html()):
         assert "&lt;img src=x" in html and "<img" not in html
     assert "text/html" not in lab.plot.intervals(verdict).properties(title="mine")._repr_mimebundle_()
 
@@ -107,11 +102,7 @@ def test_log_text_cannot_steer_a_terminal_or_a_notebook():
 def test_a_four_column_log_has_only_the_basic_sections():
     diff = compare(log(["++-", "+++"], ["+++", "+++"]))
     names = "card corrected transitions families checks where cases error_types outputs price pins method"
-    assert [name for name in names.split() if getattr(lab.show, name)(diff)] == [
-        "transitions",
-        "cases",
-        "method",
-    ]
+    assert [name for name in names.split() if getattr(lab.show, name)(diff)] == ["transitions", "cases", "method"]
 
 
 def test_no_difference_says_what_could_have_been_missed(cli):
@@ -145,11 +136,7 @@ def test_rates_in_each_format(cli):
     assert re.search(r"v8 +120 +360 +311 +0 +86.4% +79.1–91.4%", cli("rates", ASSISTANT).out)
     assert len(cli("rates", ASSISTANT, "--by", "family", "--format", "json").json()) == 20
     write("a.csv", "case_id,passed,family\na,1,=cmd()\n")
-    assert (
-        cli("rates", "a.csv", "--by", "family", "--format", "csv")
-        .out.splitlines()[1]
-        .startswith("a,'=cmd(),1,")
-    )
+    assert cli("rates", "a.csv", "--by", "family", "--format", "csv").out.splitlines()[1].startswith("a,'=cmd(),1,")
 
 
 def test_init_writes_a_policy_that_changes_nothing_and_whose_suggestions_all_work(cli):
@@ -159,9 +146,7 @@ def test_init_writes_a_policy_that_changes_nothing_and_whose_suggestions_all_wor
         "cost": 0.1,
         "error_type": "wrong",
     }
-    log(["+++"] * 59 + ["+--"], ["+++"] * 60, protected=lambda v, i: i == 0, **columns).to_csv(
-        "log.csv", index=False
-    )
+    log(["+++"] * 59 + ["+--"], ["+++"] * 60, protected=lambda v, i: i == 0, **columns).to_csv("log.csv", index=False)
     assert cli("init", "log.csv", "--baseline", "old").code == 0
     assert cli("gate", "log.csv", "--baseline", "old").code == 0 and cli("init", "log.csv").code == 2
     chosen = re.sub(r"(?m)^# (?!The|split|calibration)(?=\S.* = )", "", Path("promptlab.toml").read_text())
@@ -174,9 +159,4 @@ def test_figures_do_not_round_a_difference_away():
     assert [figures.percent(x) for x in (0.99996, 1, 0.00001, None)] == ["99.9%", "100.0%", "0.1%", "–"]
     assert [figures.points(x) for x in (-0.0002, 0, 0.0667)] == ["−0.02", "0.0", "+6.7"]
     assert figures.below(0.79996, 0.8) == "79.996%"
-    assert [figures.amount(x) for x in (0.000123456, 1234.5, 100, -2.5)] == [
-        "0.000123",
-        "1,234",
-        "100",
-        "−2.5",
-    ]
+    assert [figures.amount(x) for x in (0.000123456, 1234.5, 100, -2.5)] == ["0.000123", "1,234", "100", "−2.5"]

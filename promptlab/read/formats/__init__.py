@@ -5,15 +5,7 @@ A format is a module with `matches(file, first)`, which is cheap, and `read(file
 
 from promptlab.errors import InputError
 from promptlab.read.files import File
-from promptlab.read.formats import (
-    deepeval,
-    inspect_ai,
-    junit,
-    lm_eval,
-    openai_evals,
-    promptfoo,
-    pydantic_evals,
-)
+from promptlab.read.formats import deepeval, inspect_ai, junit, lm_eval, openai_evals, promptfoo, pydantic_evals
 from promptlab.read.formats.records import first_record, place
 from promptlab.read.formats.rows import Native
 
@@ -22,10 +14,7 @@ __all__ = ["Native", "is_companion", "read_native"]
 FORMATS = (inspect_ai, promptfoo, lm_eval, pydantic_evals, deepeval, openai_evals, junit)
 COMPANIONS = (
     (inspect_ai.is_index, "is an index of Inspect AI logs. Pass the logs beside it, or their folder."),
-    (
-        lm_eval.is_summary,
-        "holds only lm-eval's totals. Pass the samples_*.jsonl that --log_samples writes beside it.",
-    ),
+    (lm_eval.is_summary, "holds only lm-eval's totals. Pass the samples_*.jsonl that --log_samples writes beside it."),
 )
 
 
@@ -40,9 +29,7 @@ def read_native(file: File, *, pass_at: float | None = None) -> Native | None:
             with place(file, "top level"):
                 native: Native = module.read(file, pass_at)
             if not native.rows:
-                raise InputError(
-                    f"{file.path} holds no {native.format} results. Check that the run finished."
-                )
+                raise InputError(f"{file.path} holds no {native.format} results. Check that the run finished.")
             return native
     for matches, advice in COMPANIONS:
         if matches(first):

@@ -13,10 +13,7 @@ PARTS = ("testCases", "conversationalTestCases")
 def matches(file: File, first: Record) -> bool:
     case = dig(first, "testCases", 0)
     return (
-        "testRunData" in first
-        or has(first, *PARTS)
-        or has(case, "metricsData")
-        or has(case, "actualOutput", "success")
+        "testRunData" in first or has(first, *PARTS) or has(case, "metricsData") or has(case, "actualOutput", "success")
     )
 
 
@@ -31,10 +28,7 @@ def read(file: File, pass_at: float | None) -> Native:
                 row = _row(case)
                 # A default name is the case's position, which changes with the order of the run.
                 if re.fullmatch(r"(conversational_)?test_case_\d+", row["case_id"]):
-                    row["case_id"], by_content = (
-                        make.content_id(row["input"], [row["input"], row["expected"]]),
-                        True,
-                    )
+                    row["case_id"], by_content = (make.content_id(row["input"], [row["input"], row["expected"]]), True)
                 rows.append(row)
                 judges.update(metric.get("evaluationModel") for metric in case.get("metricsData") or ())
     make.tell_apart(rows, [row["input"] for row in rows])
@@ -66,8 +60,7 @@ def _row(case: Record) -> Record:
     deciding = [
         grade.passed
         for grade, one in zip(grades, metrics, strict=True)
-        if not one.get("flaky")
-        and (grade.passed is not None or one.get("error") or one.get("threshold") is not None)
+        if not one.get("flaky") and (grade.passed is not None or one.get("error") or one.get("threshold") is not None)
     ]
     if None not in deciding:
         deciding.append(make.flag(case.get("success")))
@@ -76,9 +69,7 @@ def _row(case: Record) -> Record:
         "case_id": make.stated_id(meta) or make.identifier(case["name"]),
         "input": case.get("input", case.get("scenario") or dig(turns, 0, "content")),
         "expected": case.get("expectedOutput", case.get("expectedOutcome")),
-        "output": case.get(
-            "actualOutput", "\n".join(f"{turn['role']}: {turn['content']}" for turn in turns) or None
-        ),
+        "output": case.get("actualOutput", "\n".join(f"{turn['role']}: {turn['content']}" for turn in turns) or None),
         "score": make.number(dig(metrics, 0, "score")),
         "latency_ms": make.number(case.get("completionTime"), 1000),
         "cost": make.number(case.get("tokenCost")),

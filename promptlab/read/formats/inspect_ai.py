@@ -122,8 +122,7 @@ def _row(sample: Record, model: str, headline: str | None, pass_at: float | None
         "retries": len(sample.get("error_retries") or ()),
         "cached": calls[0].get("cache") == "read" if calls else None,
         # The provider's answer names the snapshot behind an alias.
-        "pin_model": served
-        and (model if model.endswith(served) else provider + served.removeprefix(provider)),
+        "pin_model": served and (model if model.endswith(served) else provider + served.removeprefix(provider)),
     }
     if sample.get("error") is not None:
         return row | make.unscored(dig(sample, "error", "message") or sample["error"])
@@ -142,9 +141,7 @@ def _row(sample: Record, model: str, headline: str | None, pass_at: float | None
 def _grades(name: str, score: Record, pass_at: float | None) -> Iterator[Grade]:
     value = score["value"]
     parts = dict(enumerate(value)) if isinstance(value, list) else value
-    named = (
-        {f"{name}.{key}": part for key, part in parts.items()} if isinstance(parts, dict) else {name: value}
-    )
+    named = {f"{name}.{key}": part for key, part in parts.items()} if isinstance(parts, dict) else {name: value}
     for label, part in (named or {name: None}).items():
         passed = make.verdict(label, LETTERS.get(part, part) if isinstance(part, str) else part, pass_at)
         yield Grade(label, passed, score.get("explanation") or score.get("reason"))
@@ -179,9 +176,7 @@ def _judges(spec: Record) -> Iterator[str]:
     yield from (name for role, name in roles.items() if re.search("grade|judge|score", role))
     for scorer in spec.get("scorers") or ():
         options = scorer.get("options") or {}
-        named = make.joined(
-            _model(value) for key, value in options.items() if key.endswith("model") and value
-        )
+        named = make.joined(_model(value) for key, value in options.items() if key.endswith("model") and value)
         if named or "model_graded" in scorer["name"]:
             yield named or roles.get(options.get("model_role") or "grader") or spec["model"]
             if rubric := [options[key] for key in PROMPT_KEYS if options.get(key)]:

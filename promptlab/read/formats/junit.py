@@ -13,9 +13,7 @@ if TYPE_CHECKING:
 
 
 def matches(file: File, first: Record) -> bool:
-    return bool(
-        re.match(rb"\s*<([?!]|testsuite)", file.head) and re.search(rb"<testsuites?[\s/>]", file.head)
-    )
+    return bool(re.match(rb"\s*<([?!]|testsuite)", file.head) and re.search(rb"<testsuites?[\s/>]", file.head))
 
 
 def read(file: File, pass_at: float | None) -> Native:
@@ -36,10 +34,7 @@ def read(file: File, pass_at: float | None) -> Native:
         # pytest counts subtests that it does not list.
         if suite.tag == "testsuite" and suite.find("testsuite") is None and suite.get("name") != "pytest":
             short += max(0, int(suite.get("tests") or 0) - len(cases))
-    note = (
-        promptfoo
-        and "promptfoo's JUnit export has no inputs, families or protected cases. Its JSON has them."
-    )
+    note = promptfoo and "promptfoo's JUnit export has no inputs, families or protected cases. Its JSON has them."
     return make.finish("JUnit XML", rows + make.unnamed(short), {}, [note])
 
 
@@ -61,18 +56,13 @@ def _row(case: "Element", suite: str | None) -> Record:
         if (found := case.find(tag)) is not None:
             message, text = found.get("message", ""), (found.text or "").strip()
             if tag == "failure":
-                return row | {
-                    "passed": False,
-                    "reason": text if message in text else f"{message}\n{text}".strip(),
-                }
+                return row | {"passed": False, "reason": text if message in text else f"{message}\n{text}".strip()}
             return row | make.unscored(f"{tag}: {message or text}".removesuffix(": "))
     # Some runners give the outcome as an attribute alone.
     status = case.get("status", "").lower()
     if status in ("", "run", "passed", "pass", "success"):
         return row | {"passed": True}
-    return row | (
-        {"passed": False} if status in ("fail", "failed", "failure") else make.unscored(f"status: {status}")
-    )
+    return row | ({"passed": False} if status in ("fail", "failed", "failure") else make.unscored(f"status: {status}"))
 
 
 def _parse(file: File) -> "Element":

@@ -18,9 +18,7 @@ def matches(file: File, first: Record) -> bool:
 
 def is_summary(first: Record) -> bool:
     results = first.get("results")
-    return isinstance(results, dict) and (
-        "n-shot" in first or has(next(iter(results.values()), None), "alias")
-    )
+    return isinstance(results, dict) and ("n-shot" in first or has(next(iter(results.values()), None), "alias"))
 
 
 def read(file: File, pass_at: float | None) -> Native:
@@ -47,17 +45,13 @@ def read(file: File, pass_at: float | None) -> Native:
                 docs[key] = _row(line)
     names = list({name: None for found in scores.values() for name in found})
     if not names:
-        raise Unreadable(
-            "it has no metric that can pass or fail a document. Use a task with acc or exact_match."
-        )
+        raise Unreadable("it has no metric that can pass or fail a document. Use a task with acc or exact_match.")
     checks = [name for name in names[1:] if all(found.get(name) in (0, 1, None) for found in scores.values())]
     for key, found in scores.items():
         with place(file, f"document {key}"):
             grades = [Grade(names[0], make.verdict(names[0], found.get(names[0]), pass_at))]
             grades += [Grade(name, make.verdict(name, found.get(name), None)) for name in checks]
-            docs[key] |= {
-                f"score.{name}": make.number(found.get(name)) for name in names[1:] if name not in checks
-            }
+            docs[key] |= {f"score.{name}": make.number(found.get(name)) for name in names[1:] if name not in checks}
             docs[key] |= make.graded(grades, [grades[0].passed]) | {"score": make.number(found.get(names[0]))}
 
     rows, promised = list(docs.values()), dig(run, "n-samples", task, "effective") or 0
@@ -91,9 +85,7 @@ def read(file: File, pass_at: float | None) -> Native:
 def _scores(line: Record, higher: Any) -> Record:
     """A line's metrics. Older releases do not list them, and put them last."""
     keys = list(line)
-    last = max(
-        index for index, key in enumerate(keys) if re.fullmatch(r"(filtered_)?resps|filter|.*_hash", key)
-    )
+    last = max(index for index, key in enumerate(keys) if re.fullmatch(r"(filtered_)?resps|filter|.*_hash", key))
     suffix = "" if line.get("filter", "none") == "none" else f",{line['filter']}"
     return {
         name + suffix: line[name]

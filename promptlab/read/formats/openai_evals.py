@@ -66,9 +66,7 @@ def _row(events: dict[str, list[Record]], pass_at: float | None) -> Record:
         "input": prompt,
     }
     if isinstance(prompt, list) and prompt:
-        *context, asked = (
-            make.message_text(turn["content"]) if has(turn, "content") else turn for turn in prompt
-        )
+        *context, asked = (make.message_text(turn["content"]) if has(turn, "content") else turn for turn in prompt)
         row |= {"input": asked, "pin_prompt": "\n\n".join(context)}
     if events["error"]:
         return row | make.unscored(events["error"][0].get("message"))

@@ -49,9 +49,7 @@ def read(file: File, pass_at: float | None) -> Native:
         )
     run = {} if _is_result(first) else document(file)
     summary = run["results"] if isinstance(run.get("results"), dict) else run
-    found = (
-        [(f"result {n}", one) for n, one in enumerate(summary["results"], 1)] if run else list(lines(file))
-    )
+    found = [(f"result {n}", one) for n, one in enumerate(summary["results"], 1)] if run else list(lines(file))
     found.sort(key=lambda pair: make.number(dig(pair[1], "testIdx")) or 0)
 
     rows, judges = [], set[str]()

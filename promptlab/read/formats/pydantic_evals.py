@@ -27,9 +27,7 @@ def read(file: File, pass_at: float | None) -> Native:
         for index, case in enumerate(report.get(part) or ()):
             with place(file, f"{part}[{index}]"):
                 name, repeat = make.identifier(case["name"]), None
-                if case.get("source_case_name", True) and (
-                    run := re.fullmatch(r"(?s)(.+) \[([1-9]\d*)/(\d+)\]", name)
-                ):
+                if case.get("source_case_name", True) and (run := re.fullmatch(r"(?s)(.+) \[([1-9]\d*)/(\d+)\]", name)):
                     name, repeat = run[1], int(run[2]) - 1
                     promised[name] = int(run[3])
                 row = make.metadata(case.get("metadata")) | {
@@ -51,24 +49,17 @@ def read(file: File, pass_at: float | None) -> Native:
         make.check_promise(len(rows) - len(report["cases"]))
     setup = report.get("experiment_metadata") or {}
     note = unused and f"Its assertions decide. Give --pass-at to have {listing(sorted(unused))} count too."
-    return make.finish(
-        "pydantic-evals", rows, make.stated_pins(setup) | {"pin_judge": make.joined(judges)}, [note]
-    )
+    return make.finish("pydantic-evals", rows, make.stated_pins(setup) | {"pin_judge": make.joined(judges)}, [note])
 
 
 def _outcome(case: Record, pass_at: float | None) -> Record:
     scores, metrics = case.get("scores") or {}, case.get("metrics") or {}
-    grades = [
-        Grade(name, make.flag(one["value"]), one.get("reason")) for name, one in case["assertions"].items()
-    ]
+    grades = [Grade(name, make.flag(one["value"]), one.get("reason")) for name, one in case["assertions"].items()]
     if pass_at is not None or not grades:
         grades += [
-            Grade(name, make.verdict(name, one["value"], pass_at), one.get("reason"))
-            for name, one in scores.items()
+            Grade(name, make.verdict(name, one["value"], pass_at), one.get("reason")) for name, one in scores.items()
         ]
-    grades += [
-        Grade(one["name"], None, one.get("error_message")) for one in case.get("evaluator_failures") or ()
-    ]
+    grades += [Grade(one["name"], None, one.get("error_message")) for one in case.get("evaluator_failures") or ()]
     values = {f"score.{name}": make.number(one["value"]) for name, one in scores.items()}
     return {
         **{f"label.{name}": one["value"] for name, one in (case.get("labels") or {}).items()},

@@ -29,12 +29,8 @@ def place(file: File, where: str) -> Iterator[None]:
     except Unreadable as error:
         raise InputError(f"{file.path}, {where}: {error}") from None
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
-        found = (
-            f"{error} is missing" if isinstance(error, KeyError) else f"a value has the wrong shape ({error})"
-        )
-        raise InputError(
-            f"{file.path}, {where}: {shorten(found, 160)}. Pass the file as its tool wrote it."
-        ) from error
+        found = f"{error} is missing" if isinstance(error, KeyError) else f"a value has the wrong shape ({error})"
+        raise InputError(f"{file.path}, {where}: {shorten(found, 160)}. Pass the file as its tool wrote it.") from error
 
 
 def parse(data: bytes, *, partial: bool = False) -> Any:

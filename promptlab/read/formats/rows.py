@@ -79,9 +79,7 @@ def flag(value: object) -> bool | None:
     """A verdict that its tool writes as true, false or null."""
     if value is None or isinstance(value, bool):
         return value
-    raise Unreadable(
-        f"the verdict {shorten(repr(value))} is not true or false. Pass the file as its tool wrote it."
-    )
+    raise Unreadable(f"the verdict {shorten(repr(value))} is not true or false. Pass the file as its tool wrote it.")
 
 
 def verdict(name: str, score: object, pass_at: float | None) -> bool | None:
@@ -170,9 +168,7 @@ def own_input(inputs: object, case_id: str | None) -> str | None:
     """A case's inputs as text. A lone one, apart from the case's id, is the input itself."""
     if isinstance(inputs, dict):
         rest = [value for value in inputs.values() if value != case_id]
-        inputs = (
-            rest[0] if len(rest) == 1 else next(iter(inputs.values())) if len(inputs) == 1 else inputs or None
-        )
+        inputs = rest[0] if len(rest) == 1 else next(iter(inputs.values())) if len(inputs) == 1 else inputs or None
     return None if inputs is None else canonical(inputs)
 
 
@@ -181,9 +177,7 @@ def message_text(content: Any) -> str:
     if not isinstance(content, list):
         return "" if content is None else canonical(content)
     parts = (part for part in content if part["type"] != "reasoning")
-    return "\n".join(
-        p["text"] if p["type"] == "text" else f"[{p['type']} {digest(p.get(p['type']))}]" for p in parts
-    )
+    return "\n".join(p["text"] if p["type"] == "text" else f"[{p['type']} {digest(p.get(p['type']))}]" for p in parts)
 
 
 def sampling(config: Record | None) -> str | None:
@@ -213,9 +207,7 @@ def lacking(rows: Sequence[Record], cases: Sequence[str], repeats: int) -> list[
     check_promise(len(cases) * repeats - len(rows))
     held = {(row["case_id"], row.get("repeat", 0)) for row in rows}
     keys = ((case, repeat) for case in dict.fromkeys(cases) for repeat in range(repeats))
-    return [
-        {"case_id": key[0], "repeat": key[1], **unscored(schema.MISSING)} for key in keys if key not in held
-    ]
+    return [{"case_id": key[0], "repeat": key[1], **unscored(schema.MISSING)} for key in keys if key not in held]
 
 
 def unnamed(count: int) -> list[Record]:

@@ -16,9 +16,7 @@ def one_change(diff: Comparison) -> Findings:
     differ, varies = differing(diff.pins), diff.policy.change.varies
     undeclared = [pin for pin in differ if pin not in (varies or ())]
     if "judge" in undeclared:
-        message = (
-            "The versions were graded by different judges, so their verdicts do not compare. Regrade one."
-        )
+        message = "The versions were graded by different judges, so their verdicts do not compare. Regrade one."
         yield Finding("judge_differs", "inconclusive", message)
     if varies is not None and undeclared:
         message = f"The change card lets {listing(varies) or 'nothing'} vary, but {listing(undeclared)} changed too."
@@ -27,7 +25,9 @@ def one_change(diff: Comparison) -> Findings:
         message = f"Several things changed at once ({listing(differ)}), so no one of them can be credited or blamed."
         yield Finding("several_changes", "warn", message)
     if diff.rerun is not None and (differ := differing(pin_table(diff.totals, diff.baseline, diff.rerun))):
-        message = f"{diff.rerun} is not a true rerun, as its {listing(differ)} differs: the noise floor may be too high."
+        message = (
+            f"{diff.rerun} is not a true rerun, as its {listing(differ)} differs: the noise floor may be too high."
+        )
         yield Finding("rerun_differs", "warn", message)
 
 
@@ -39,12 +39,8 @@ def steady_model(diff: Comparison) -> Findings:
     aliases = set()
     for side, version in ("baseline", diff.baseline), ("candidate", diff.candidate):
         if len(models := max(_models(diff, side), key=len, default=())) > 1:
-            yield Finding(
-                "model_varies", "warn", f"More than one model answered for {version}: {listing(models)}."
-            )
-        aliases |= {
-            model for models in _models(diff, side, ("model",)) for model in models if is_alias(model)
-        }
+            yield Finding("model_varies", "warn", f"More than one model answered for {version}: {listing(models)}.")
+        aliases |= {model for models in _models(diff, side, ("model",)) for model in models if is_alias(model)}
     if aliases:
         message = f"The provider can change what {listing(sorted(aliases))} points to. Pin a dated snapshot."
         yield Finding("model_alias", "warn", message)
@@ -69,10 +65,10 @@ def on_target(diff: Comparison) -> Findings:
         return
     result = card(diff)
     if change.targets and diff.counts["paired"] and not result.fixed_inside:
-        yield Finding(
-            "target_missed", "warn", f"No case was fixed in the change's target ({listing(change.targets)})."
-        )
+        yield Finding("target_missed", "warn", f"No case was fixed in the change's target ({listing(change.targets)}).")
     for patch, _, ids in result.patches.itertuples(index=False):
         if ids:
-            message = f"Patch {patch} no longer holds for {plural(len(ids), 'case')} it was written for: {listing(ids)}."
+            message = (
+                f"Patch {patch} no longer holds for {plural(len(ids), 'case')} it was written for: {listing(ids)}."
+            )
             yield Finding("patch_failing", "warn", message, ids)

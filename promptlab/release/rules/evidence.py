@@ -11,17 +11,17 @@ MOST_LACKING = 0.05
 def something_to_judge_by(diff: Comparison) -> Findings:
     policy = diff.policy
     if not diff.cases["candidate_scored"].any():
-        message = f"No attempt of {diff.candidate} has a verdict. If a column holds one, name it with --column passed=NAME."
+        message = (
+            f"No attempt of {diff.candidate} has a verdict. If a column holds one, name it with --column passed=NAME."
+        )
         yield Finding("no_verdicts", "inconclusive", message)
     elif diff.baseline is not None and not diff.counts["paired"]:
-        message = f"No case is scored in both {diff.baseline} and {diff.candidate}. Check that they use the same case ids."
-        yield Finding("nothing_pairs", "inconclusive", message)
-    elif diff.baseline is None and not (
-        policy.thresholds or policy.invariants.checks or diff.cases["protected"].any()
-    ):
         message = (
-            "There is no baseline, threshold or protected case to judge by. Give --baseline, or a policy."
+            f"No case is scored in both {diff.baseline} and {diff.candidate}. Check that they use the same case ids."
         )
+        yield Finding("nothing_pairs", "inconclusive", message)
+    elif diff.baseline is None and not (policy.thresholds or policy.invariants.checks or diff.cases["protected"].any()):
+        message = "There is no baseline, threshold or protected case to judge by. Give --baseline, or a policy."
         yield Finding("nothing_to_judge_by", "inconclusive", message)
 
 
@@ -42,7 +42,8 @@ def coverage(diff: Comparison) -> Findings:
         yield Finding(
             "unscored_cases",
             "inconclusive" if len(ids) > MOST_LACKING * total else "warn",
-            f"{diff.candidate} has no verdict for {len(ids):,} of the baseline's {plural(total, 'case')}: {listing(ids, 5)}.",
+            f"{diff.candidate} has no verdict for {len(ids):,} of the baseline's {plural(total, 'case')}: "
+            f"{listing(ids, 5)}.",
             ids,
         )
     for side, version in ("baseline", diff.baseline), ("candidate", diff.candidate):
@@ -54,19 +55,17 @@ def coverage(diff: Comparison) -> Findings:
             )
             yield Finding("unscored_attempts", "inconclusive", message, diff.ids(scored < attempts))
         elif ids := diff.ids(~lost & (attempts > 0) & (scored == 0)):
-            message = (
-                f"{version} has no verdict for {plural(len(ids), 'case')} of its own: {listing(ids, 5)}."
-            )
+            message = f"{version} has no verdict for {plural(len(ids), 'case')} of its own: {listing(ids, 5)}."
             yield Finding("unscored_cases", "warn", message, ids)
     if len(diff.families):
         tried = cases["family"][cases["baseline_attempts"] > 0].unique()
-        table = diff.families[
-            diff.families["family"].isin(cases["family"][cases["change"] != "absent"].unique())
-        ]
+        table = diff.families[diff.families["family"].isin(cases["family"][cases["change"] != "absent"].unique())]
         if names := table["family"][
             (table["cases"] == 0) | table["family"].isin(tried) & (table["paired"] == 0)
         ].tolist():
-            message = f"{plural(len(names), 'whole family', 'whole families')} went missing or unscored: {listing(names)}."
+            message = (
+                f"{plural(len(names), 'whole family', 'whole families')} went missing or unscored: {listing(names)}."
+            )
             yield Finding("unscored_family", "inconclusive", message, diff.ids(cases["family"].isin(names)))
 
 
@@ -74,7 +73,8 @@ def same_inputs(diff: Comparison) -> Findings:
     if ids := diff.ids(diff.cases["input_differs"]):
         message = (
             f"The input differs between the versions for {plural(len(ids), 'case id')}, so they are not the same "
-            f"cases: {listing(ids, 5)}. Give cases stable ids; if the column is the rendered prompt, pass --column input=."
+            f"cases: {listing(ids, 5)}. Give cases stable ids; "
+            "if the column is the rendered prompt, pass --column input=."
         )
         yield Finding("input_differs", "inconclusive", message, ids)
 
@@ -87,9 +87,7 @@ def same_checks(diff: Comparison) -> Findings:
         yield Finding("check_missing", "inconclusive", message)
     elif table["cases"].any() and table["baseline_cases"].any() and not table["paired"].any():
         yield Finding(
-            "checks_differ",
-            "warn",
-            "The versions have no check in common. Make sure that they were graded alike.",
+            "checks_differ", "warn", "The versions have no check in common. Make sure that they were graded alike."
         )
 
 

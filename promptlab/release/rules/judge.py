@@ -20,10 +20,7 @@ def calibrated(diff: Comparison) -> Findings:
         yield Finding("calibration_unusable", "inconclusive", f"{name} cannot be applied. {made.problem}")
         return
     if not saved.pin:
-        message = (
-            "Neither the log nor the calibration has a judge's pin, "
-            "so nothing shows that it is the same judge."
-        )
+        message = "Neither the log nor the calibration has a judge's pin, so nothing shows that it is the same judge."
         yield Finding("calibration_unpinned", "warn", message)
     if saved.basis == "dev":
         message = f"{name} is from labels that the judge had been scored on before, so it may flatter it."
@@ -31,11 +28,7 @@ def calibrated(diff: Comparison) -> Findings:
     if saved.uneven:
         message = f"The judge errs differently by {listing(saved.uneven)}, so the whole set's correction"
         yield Finding("calibration_uneven", "warn", f"{message} holds only if the labels had this run's mix.")
-    if (
-        diff.policy.thresholds.overall is None
-        and diff.overall["cases"]
-        and math.isnan(made.rows[None]["rate"])
-    ):
+    if diff.policy.thresholds.overall is None and diff.overall["cases"] and math.isnan(made.rows[None]["rate"]):
         yield Finding("calibration_misfit", "warn", f"The whole set has no corrected rate: {MISFIT}.")
 
 
@@ -46,9 +39,7 @@ def corrected_threshold(made: Correction, family: str | None, limit: float) -> F
         return
     if not row or math.isnan(row["rate"]):
         why = MISFIT if row else "the judge needs a usable calibration for this family. Label more of it"
-        yield Finding(
-            "threshold", "inconclusive", f"{name} has no corrected rate to hold against {wanted}: {why}."
-        )
+        yield Finding("threshold", "inconclusive", f"{name} has no corrected rate to hold against {wanted}: {why}.")
         return
     found = (
         f"corrected for the judge it passes {percent(row['rate'])}, "
@@ -67,9 +58,7 @@ def corrected_drop(made: Correction, family: str | None, drop: float) -> Finding
     if made.problem or (row and row["delta_lower"] >= -drop):
         return
     if not row:
-        message = (
-            f"{name} has no usable calibration of its own to hold it against {allowed}. Label more of it."
-        )
+        message = f"{name} has no usable calibration of its own to hold it against {allowed}. Label more of it."
         yield Finding("allowed_drop", "inconclusive", message)
         return
     found = (

@@ -47,8 +47,7 @@ def thresholds(diff: Comparison) -> Findings:
             continue
         elif wilson(1, size := row[f"candidate_{scope}_size"])[0] >= limit:
             message = (
-                f"passes {percent(row['candidate_rate'])}, "
-                f"with a lower bound of {below(row['candidate_lower'], limit)}"
+                f"passes {percent(row['candidate_rate'])}, with a lower bound of {below(row['candidate_lower'], limit)}"
             )
             yield Finding("threshold", "block", f"{name} misses {wanted}: it {message}.")
         elif limit == 1:
@@ -56,9 +55,7 @@ def thresholds(diff: Comparison) -> Findings:
             yield Finding("threshold", "inconclusive", message)
         else:
             unit = "attempt" if scope == "fixed" else "group" if "group" in diff.cases else "case"
-            narrower = (
-                "" if scope == "fixed" else ' Or set scope = "fixed", which asks only about these very cases.'
-            )
+            narrower = "" if scope == "fixed" else ' Or set scope = "fixed", which asks only about these very cases.'
             yield Finding(
                 "threshold",
                 "inconclusive",
@@ -71,18 +68,14 @@ def allowed_drops(diff: Comparison) -> Findings:
     for name, row, drop, made, family in limited(diff, diff.policy.allowed_drop):
         allowed = f"its allowed drop of {100 * drop:g} points"
         if row is None or not row["paired"]:
-            yield Finding(
-                "allowed_drop", "inconclusive", f"{name} has no paired case to hold against {allowed}."
-            )
+            yield Finding("allowed_drop", "inconclusive", f"{name} has no paired case to hold against {allowed}.")
         elif made:
             yield from corrected_drop(made, family, drop)
         elif row["delta_lower"] < -drop:
             change = f"{points(row['delta'])} points, with a lower bound of {points(row['delta_lower'])}"
             too_few = bonett_price(0, 0, row["paired_size"])[0] < -drop and row["delta"] >= -drop
             if too_few:
-                message = (
-                    f"{name} has too few cases to show that it keeps within {allowed}: it moved {change}."
-                )
+                message = f"{name} has too few cases to show that it keeps within {allowed}: it moved {change}."
                 yield Finding("allowed_drop", "inconclusive", message)
             else:
                 yield Finding("allowed_drop", "block", f"{name} may exceed {allowed}: it moved {change}.")
@@ -99,9 +92,7 @@ def invariants(diff: Comparison) -> Findings:
         b = diff.sides[1]
         scored, must = b[f"scored{suffix}"], f"{name} must always pass, and"
         if ids := diff.ids(applies & (b[f"passes{suffix}"] < scored)):
-            yield Finding(
-                "invariant", "block", f"{must} {plural(len(ids), 'case')} failed: {listing(ids)}.", ids
-            )
+            yield Finding("invariant", "block", f"{must} {plural(len(ids), 'case')} failed: {listing(ids)}.", ids)
         elif ids := diff.ids(applies & ((scored < b["attempts"]) | (scored == 0))):
             message = f"{must} {plural(len(ids), 'case')} had an attempt with no verdict: {listing(ids)}."
             yield Finding("invariant", "inconclusive", message, ids)
@@ -125,6 +116,4 @@ def budgets(diff: Comparison) -> Findings:
                 f"more than the {100 * budget.max_increase:g}% allowed.",
             )
         elif unknown or row["coverage"] < 1 - MOST_LACKING:
-            yield Finding(
-                "budget", "inconclusive", f"{name} has a budget, and is not recorded for enough attempts."
-            )
+            yield Finding("budget", "inconclusive", f"{name} has a budget, and is not recorded for enough attempts.")

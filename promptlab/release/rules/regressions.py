@@ -22,9 +22,7 @@ def protected(diff: Comparison) -> Findings:
         if ids := cases["case_id"][chosen].tolist():
             few = (cases["candidate_scored"][chosen] < CONFIRMING).any()
             advice = " So few attempts can mislead: run three attempts of each to confirm." if few else ""
-            yield Finding(
-                rule, "block", f"{plural(len(ids), 'protected case')} {what}: {listing(ids)}.{advice}", ids
-            )
+            yield Finding(rule, "block", f"{plural(len(ids), 'protected case')} {what}: {listing(ids)}.{advice}", ids)
     if ids := cases["case_id"][~broke & ~failing & (failures > 0)].tolist():
         message = f"{plural(len(ids), 'protected case')} failed some attempts: {listing(ids)}."
         yield Finding("protected_unstable", "warn", message, ids)
@@ -45,9 +43,7 @@ def subject(family: str | None) -> str:
 
 def worse(diff: Comparison) -> Findings:
     allowed, families = diff.policy.allowed_drop, diff.families
-    rows: list[tuple[str | None, pd.Series]] = (
-        [(None, diff.overall)] if diff.overall["direction"] == "worse" else []
-    )
+    rows: list[tuple[str | None, pd.Series]] = [(None, diff.overall)] if diff.overall["direction"] == "worse" else []
     rows += [(row["family"], row) for _, row in families[families["direction"] == "worse"].iterrows()]
     broke = _broke_in(diff) if rows else {}
     for family, row in rows:
@@ -82,17 +78,12 @@ def severity(diff: Comparison) -> Findings:
     if not listed or diff.baseline is None:
         return
     for row in diff.error_types[diff.error_types["delta"] > 0].to_dict("records"):
-        name, rise = (
-            row["error_type"],
-            f"rose from {amount(row['baseline'])} to {amount(row['candidate'])} cases",
-        )
+        name, rise = (row["error_type"], f"rose from {amount(row['baseline'])} to {amount(row['candidate'])} cases")
         if row["silent"]:
             ids = diff.rose(name)
             yield Finding("silent_failures", "block", f"Silent {name} failures {rise}: {listing(ids)}.", ids)
         elif name not in listed:
-            message = (
-                f"Failures of type {name} {rise}, and the policy does not list it. Add it to [error_types]."
-            )
+            message = f"Failures of type {name} {rise}, and the policy does not list it. Add it to [error_types]."
             yield Finding("unlisted_error_type", "inconclusive", message, diff.rose(name))
 
 
@@ -111,7 +102,5 @@ def flips(diff: Comparison) -> Findings:
     if diff.noise.beyond:
         yield Finding("broke", "warn", f"{against_noise(diff)}: {listing(diff.broke, 5)}.", diff.broke)
     if ids := diff.ids(diff.cases["degraded"]):
-        message = (
-            f"{plural(len(ids), 'case')} degraded, passing less often than chance explains: {listing(ids)}."
-        )
+        message = f"{plural(len(ids), 'case')} degraded, passing less often than chance explains: {listing(ids)}."
         yield Finding("degraded", "warn", message, ids)

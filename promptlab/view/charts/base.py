@@ -20,8 +20,7 @@ _LABELS = {
 _CONFIG = {
     "font": 'system-ui, -apple-system, "Segoe UI", Roboto, "Noto Sans", sans-serif',
     "view": {"stroke": None},
-    "axis": _LABELS
-    | {"domain": False, "ticks": False, "gridColor": LINE, "labelPadding": 6, "labelLimit": 150},
+    "axis": _LABELS | {"domain": False, "ticks": False, "gridColor": LINE, "labelPadding": 6, "labelLimit": 150},
     "legend": _LABELS | {"orient": "top", "labelLimit": 240},
 }
 
@@ -44,19 +43,13 @@ def layered(rows: Iterable[Mapping[str, object]], layers: Sequence[alt.Chart], *
     return Chart(data={"values": values}, layer=list(layers), config=_CONFIG, **properties)
 
 
-def heatmap(
-    cells: Sequence[Mapping[str, Any]], down: str, across: str, *, width: int = 96, height: int = 72
-) -> Chart:
+def heatmap(cells: Sequence[Mapping[str, Any]], down: str, across: str, *, width: int = 96, height: int = 72) -> Chart:
     """Each cell has a `row`, `column`, `cases` (which sets its depth), `text`, `note` and `colour`."""
     most = max(cell["cases"] for cell in cells) or 1
-    rows = [
-        {**cell, "depth": cell["cases"] and 0.16 + 0.44 * (cell["cases"] / most) ** 0.5} for cell in cells
-    ]
+    rows = [{**cell, "depth": cell["cases"] and 0.16 + 0.44 * (cell["cases"] / most) ** 0.5} for cell in cells]
     columns = list(dict.fromkeys(cell["column"] for cell in cells))
     slanted = max(map(len, columns)) * 7 > width
-    axis = alt.Axis(
-        orient="top", labelAngle=-35 if slanted else 0, labelAlign="left" if slanted else "center"
-    )
+    axis = alt.Axis(orient="top", labelAngle=-35 if slanted else 0, labelAlign="left" if slanted else "center")
     base = alt.Chart().encode(
         alt.X("column:N", sort=columns, title=shorten(across, 44), axis=axis),
         alt.Y("row:N", sort=list(dict.fromkeys(cell["row"] for cell in cells)), title=shorten(down, 36)),
@@ -72,9 +65,7 @@ def heatmap(
         base.mark_rect(stroke="white", strokeWidth=3, cornerRadius=6).encode(
             alt.Fill("colour:N", scale=None), alt.FillOpacity("depth:Q", scale=None)
         ),
-        base.mark_text(fontSize=19 if noted else 13, fontWeight=600, color=INK, dy=-6 * noted).encode(
-            text="text:N"
-        ),
+        base.mark_text(fontSize=19 if noted else 13, fontWeight=600, color=INK, dy=-6 * noted).encode(text="text:N"),
         base.mark_text(fontSize=11.5, color=INK, dy=13).encode(text="note:N"),
     ]
     return layered(rows, layers, width=alt.Step(width), height=alt.Step(height))

@@ -35,10 +35,7 @@ def outputs(diff: Comparison) -> Chart:
     """Cases by their output in the baseline and in the candidate, where outputs are a few labels."""
     if not diff.outputs or diff.outputs.transitions.empty:
         raise InputError("This chart needs outputs from both versions that are a few short labels.")
-    found, labels = (
-        diff.outputs.transitions.set_index(["baseline", "candidate"])["cases"],
-        diff.outputs.mix["label"],
-    )
+    found, labels = (diff.outputs.transitions.set_index(["baseline", "candidate"])["cases"], diff.outputs.mix["label"])
     cells = [
         {"row": before, "column": after, "cases": (cases := float(found.get((before, after), 0))), "note": ""}
         | {"text": amount(round(cases, 1)), "colour": colours.GREY if before == after else colours.ACCENT}
@@ -58,10 +55,7 @@ def intervals(diff: Comparison | Verdict) -> Chart:
     rows: list[dict[str, Any]] = [
         {"family": row["family"], "version": version, "scope": SCOPES[scope], "rate": row[f"{side}_rate"]}
         | {"lower": (lower := row[f"{side}_{scope}_lower"]), "upper": (upper := row[f"{side}_{scope}_upper"])}
-        | {
-            "text": f"{percent(row[f'{side}_rate'])} ({span(lower, upper)})",
-            "threshold": limits.get(row["family"]),
-        }
+        | {"text": f"{percent(row[f'{side}_rate'])} ({span(lower, upper)})", "threshold": limits.get(row["family"])}
         for row in table.head(MOST_FAMILIES + 1).to_dict("records")
         for side, version in versions.items()
         for scope in (SCOPES if differ else [diff.policy.scope])
@@ -75,9 +69,7 @@ def intervals(diff: Comparison | Verdict) -> Chart:
         family,
         alt.YOffset("version:N", sort=order, scale=alt.Scale(paddingOuter=0.45)),
         alt.Color(
-            "version:N",
-            scale=alt.Scale(domain=order, range=[colours.GREY, colours.ACCENT][-len(order) :]),
-            title=None,
+            "version:N", scale=alt.Scale(domain=order, range=[colours.GREY, colours.ACCENT][-len(order) :]), title=None
         ),
         tooltip=["family:N", "version:N", "scope:N", alt.Tooltip("text:N", title="rate")],
     )
@@ -107,6 +99,4 @@ def intervals(diff: Comparison | Verdict) -> Chart:
         ).encode(family, alt.X("threshold:Q"))  # fmt: skip
         layers.append(marked.mark_tick(color=colours.INK, thickness=2, size=30, opacity=1))
         layers.append(marked.mark_text(text="threshold", dy=-19, fontSize=10, color=colours.INK))
-    return layered(
-        rows, layers, width="container", height=min(len(table), MOST_FAMILIES + 1) * (46 if limits else 40)
-    )
+    return layered(rows, layers, width="container", height=min(len(table), MOST_FAMILIES + 1) * (46 if limits else 40))

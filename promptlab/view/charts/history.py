@@ -25,18 +25,12 @@ def trends(history: History) -> Chart:
     legend = alt.Legend(title=None, columns=3)
     base = alt.Chart().encode(
         alt.X("version:N", sort=history.versions, title=None, axis=alt.Axis(labelAngle=0, labelOverlap=True)),
-        alt.Y(
-            "rate:Q", axis=alt.Axis(format="%", tickCount=5), scale=alt.Scale(zero=False), title="Pass rate"
-        ),
+        alt.Y("rate:Q", axis=alt.Axis(format="%", tickCount=5), scale=alt.Scale(zero=False), title="Pass rate"),
         alt.Color("family:N", legend=legend),
         tooltip=["family:N", "version:N", alt.Tooltip("text:N", title="rate")],
     )
     points = base.mark_point(filled=True, size=90, opacity=1).encode(alt.Shape("family:N", legend=legend))
-    line = (
-        base.mark_line(strokeWidth=2)
-        if history.releases
-        else base.mark_line(strokeWidth=1, strokeDash=[3, 3])
-    )
+    line = base.mark_line(strokeWidth=2) if history.releases else base.mark_line(strokeWidth=1, strokeDash=[3, 3])
     return layered(rows, [line, points], width="container", height=280)
 
 
@@ -63,9 +57,7 @@ def case_map(history: History) -> Chart:
         ),
         base.mark_text(color=colours.INK, fontSize=11).encode(text="sign:N"),
     ]
-    return layered(
-        rows, layers, width=alt.Step(56 if len(history.versions) < 15 else 18), height=alt.Step(19)
-    )
+    return layered(rows, layers, width=alt.Step(56 if len(history.versions) < 15 else 18), height=alt.Step(19))
 
 
 def balance(table: pd.DataFrame) -> Chart:
@@ -76,10 +68,11 @@ def balance(table: pd.DataFrame) -> Chart:
         for row in table.head(MOST_ROWS).to_dict("records")
         for side, name in sides.items()
     ]
+    tints = alt.Scale(domain=list(sides.values()), range=["#b9c1ce", colours.ACCENT])
     bars = alt.Chart().mark_bar(stroke="white").encode(
         alt.X("cases:Q", title="Cases", axis=alt.Axis(tickCount=6, tickMinStep=1)),
         alt.Y("stratum:N", title=None),
-        alt.Color("side:N", title=None, scale=alt.Scale(domain=list(sides.values()), range=["#b9c1ce", colours.ACCENT])),
+        alt.Color("side:N", title=None, scale=tints),
         tooltip=["stratum:N", "side:N", "cases:Q"],
     )  # fmt: skip
     return layered(rows, [bars], width="container", height=13 * len(rows))

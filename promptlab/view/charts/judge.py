@@ -15,9 +15,7 @@ PARTS = {"all": "All labels", "dev": "Dev", "held_out": "Held out"}
 def confusion(result: Calibration) -> Chart:
     """Labelled outputs by what the label and the judge say."""
     if result.pairwise:
-        raise InputError(
-            "This chart is for a judge that says pass or fail, and this one chooses between two."
-        )
+        raise InputError("This chart is for a judge that says pass or fail, and this one chooses between two.")
     n = result.overall
     cells = [
         {"row": row, "column": column, "cases": cases, "text": f"{cases:,}", "note": note, "colour": colour}
@@ -49,20 +47,11 @@ def roc(result: Calibration) -> Chart:
         alt.X("alarms:Q", title="Passes wrongly failed (1 − TNR)", axis=axis, scale=scale),
         alt.Y("tpr:Q", title="Failures caught (TPR)", axis=axis, scale=scale),
         alt.Color(
-            "part:N",
-            title=None,
-            scale=alt.Scale(domain=order, range=[colours.GREY, colours.ACCENT][-len(order) :]),
+            "part:N", title=None, scale=alt.Scale(domain=order, range=[colours.GREY, colours.ACCENT][-len(order) :])
         ),
-        tooltip=[
-            "part:N",
-            "threshold:Q",
-            alt.Tooltip("tpr:Q", format=".1%"),
-            alt.Tooltip("tnr:Q", format=".1%"),
-        ],
+        tooltip=["part:N", "threshold:Q", alt.Tooltip("tpr:Q", format=".1%"), alt.Tooltip("tnr:Q", format=".1%")],
     )
-    dashes = alt.StrokeDash(
-        "part:N", title=None, scale=alt.Scale(domain=order, range=[[4, 3], [1, 0]][-len(order) :])
-    )
+    dashes = alt.StrokeDash("part:N", title=None, scale=alt.Scale(domain=order, range=[[4, 3], [1, 0]][-len(order) :]))
     layers = [
         base.mark_line(strokeWidth=2).encode(dashes, order="step:Q"),
         base.transform_filter("datum.used").mark_point(filled=True, opacity=1, size=120, stroke="white"),

@@ -36,18 +36,11 @@ def summary(result: Verdict | Comparison) -> Figure:
     with mpl.rc_context({"text.parse_math": False, "font.size": 11, "text.color": colours.INK}):
         figure = Slide(figsize=(13.33, 7.5), facecolor="white")
         FigureCanvasAgg(figure)
-        figure.text(
-            0.05, 0.925, verdict.verdict.title(), size=28, weight="bold", color=_TONES[verdict.verdict]
-        )
+        figure.text(0.05, 0.925, verdict.verdict.title(), size=28, weight="bold", color=_TONES[verdict.verdict])
         figure.text(0.95, 0.93, shorten(subject(diff), 70), size=17, ha="right")
-        reasons = [
-            textwrap.shorten(f"{f.level.title()}: {f.message}", 135, placeholder="…")
-            for f in verdict.findings
-        ]
+        reasons = [textwrap.shorten(f"{f.level.title()}: {f.message}", 135, placeholder="…") for f in verdict.findings]
         reasons[3:] = [f"And {len(reasons) - 3} more findings."] if reasons[4:] else reasons[3:]
-        figure.text(
-            0.05, 0.895, "\n".join(reasons or ["No rule found anything."]), va="top", size=12, linespacing=1.5
-        )
+        figure.text(0.05, 0.895, "\n".join(reasons or ["No rule found anything."]), va="top", size=12, linespacing=1.5)
         left = 0.05
         for label, tile in list(tiles(diff).items())[:7]:
             figure.text(left, 0.715, label, color=colours.MUTED)
@@ -72,9 +65,7 @@ def _transitions(axes: Axes, diff: Comparison) -> None:
         (y, x), (note, colour) = divmod(index, 3), colours.transition(before, after)
         depth = 0.16 + 0.44 * (cases / most) ** 0.5 if cases else 0.08
         axes.add_patch(
-            Rectangle(
-                (x - 0.48, y - 0.48), 0.96, 0.96, facecolor=colour if cases else colours.GREY, alpha=depth
-            )
+            Rectangle((x - 0.48, y - 0.48), 0.96, 0.96, facecolor=colour if cases else colours.GREY, alpha=depth)
         )
         axes.text(x, y - 0.06, f"{cases:,}", ha="center", va="center", size=16, weight="bold")
         axes.text(x, y + 0.22, note, ha="center", va="center", size=9.5)
@@ -96,27 +87,22 @@ def _intervals(axes: Axes, diff: Comparison) -> None:
     handles = {}
     for side, version, offset, colour, marker in sides:
         if version is not None:
-            axes.hlines(
-                table.index + offset, table[f"{side}_lower"], table[f"{side}_upper"], colour, linewidth=2
-            )
+            axes.hlines(table.index + offset, table[f"{side}_lower"], table[f"{side}_upper"], colour, linewidth=2)
             handles[version] = axes.plot(
                 table[f"{side}_rate"], table.index + offset, marker, color=colour, clip_on=False
             )[0]
     if limits:
         marks = table["family"].map(limits)
-        handles["Threshold"] = axes.plot(
-            marks, table.index, "|", color=colours.INK, markersize=20, markeredgewidth=2
-        )[0]
+        handles["Threshold"] = axes.plot(marks, table.index, "|", color=colours.INK, markersize=20, markeredgewidth=2)[
+            0
+        ]
     axes.set_yticks(table.index, [shorten(name, 22) for name in table["family"]], parse_math=False)
     axes.set(ylim=(len(table) - 0.4, -0.6), xlim=(max(axes.get_xlim()[0], 0), 1), axisbelow=True)
     axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     axes.set_xlabel(
-        "Pass rate, with 95% interval" + f" (the worst {MOST_FAMILIES} families)" * (hidden > 0),
-        color=colours.MUTED,
+        "Pass rate, with 95% interval" + f" (the worst {MOST_FAMILIES} families)" * (hidden > 0), color=colours.MUTED
     )
     axes.grid(axis="x", color=colours.LINE)
     labels = [shorten(name, 28) for name in handles]
-    axes.legend(
-        handles.values(), labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, borderpad=0
-    )
+    axes.legend(handles.values(), labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, borderpad=0)
     _bare(axes)

@@ -66,16 +66,12 @@ def price(diff: Comparison) -> Section:
         if not (limit := budgets.get(row["measure"])):
             return ""
         limits = [amount(limit.max)] * (limit.max is not None)
-        return ", ".join(
-            limits + [f"+{100 * (limit.max_increase or 0):g}%"] * (limit.max_increase is not None)
-        )
+        return ", ".join(limits + [f"+{100 * (limit.max_increase or 0):g}%"] * (limit.max_increase is not None))
 
     grid = Grid.of(
         table,
         {
-            "Per attempt": lambda row: MEASURE_NAMES.get(
-                row["measure"], row["measure"].replace("_", " ").capitalize()
-            ),
+            "Per attempt": lambda row: MEASURE_NAMES.get(row["measure"], row["measure"].replace("_", " ").capitalize()),
             ">Baseline": (lambda row: amount(row["baseline"])) if both else None,
             ">Candidate": lambda row: amount(row["candidate"]),
             ">Change": change if both else None,
@@ -162,10 +158,7 @@ def pins(diff: Comparison) -> Section:
         if differs and diff.log.text and len(old) == len(new) == 1 and _long(old + new):
             lines = list(difflib.unified_diff(old[0].splitlines(), new[0].splitlines(), lineterm="", n=2))[3:]
             shown = ["⋯" if line.startswith("@@") else line[:2000] for line in lines[:MOST_DIFF_LINES]]
-            blocks += [
-                f"The {pin} changed:",
-                Code("\n".join(shown + ["⋯"] * (len(lines) > len(shown))), diff=True),
-            ]
+            blocks += [f"The {pin} changed:", Code("\n".join(shown + ["⋯"] * (len(lines) > len(shown))), diff=True)]
     return Section("Pins", blocks if len(diff.pins) else [])
 
 

@@ -13,9 +13,7 @@ from promptlab.view.sections.results import change_cell, count_cell, rate_cell
 def history(result: History) -> Section:
     """The latest version's standing, and each version's rate and flips."""
     noun, last = "release" if result.releases else "version", result.overall.iloc[-1]
-    chronic = (
-        f"{plural(len(result.chronic), 'case')} unstable three {noun}s running: {listing(result.chronic)}."
-    )
+    chronic = f"{plural(len(result.chronic), 'case')} unstable three {noun}s running: {listing(result.chronic)}."
     tiles = {
         f"{noun.title()}s": Cell(f"{len(result.versions):,}"),
         f"Pass rate of {listing([last['version']])}": Cell(
@@ -54,8 +52,7 @@ def trends(result: History) -> Section:
     rows = ([str(family), *map(percent, row)] for family, *row in rates.itertuples())
     grid = Grid.listing(["Family", *(f">{version}" for version in versions)], rows, len(rates))
     return Section(
-        "Families",
-        [Figure(lambda: plot.trends(result), "Each family's pass rate, version by version."), grid],
+        "Families", [Figure(lambda: plot.trends(result), "Each family's pass rate, version by version."), grid]
     )
 
 

@@ -88,18 +88,13 @@ def calibration(result: Calibration) -> Section:
         notes.append("1 marks the flagged class, which is called a failure here.")
     if result.pairwise:
         level, word = "note", "Measured"
-        answer = (
-            f"The judge is right in both orders on {percent(n['both'])} of {plural(n['labels'], 'pair')}."
-        )
+        answer = f"The judge is right in both orders on {percent(n['both'])} of {plural(n['labels'], 'pair')}."
         tiles = {label: _tile(n, name) for name, label in ORDERS.items()}
         notes.append(f"{plural(n['missing'], 'pair')} lacked a verdict in one order or both.")
         notes.append(f"{result.wanted.swapped} is taken to number the outputs as the original order does.")
     else:
         level, word = ("note", "Dev only") if result.basis == "dev" else ("pass", "Usable")
-        answer = (
-            f"The judge catches {percent(result.tpr)} of failures "
-            f"and accepts {percent(result.tnr)} of passes."
-        )
+        answer = f"The judge catches {percent(result.tpr)} of failures and accepts {percent(result.tnr)} of passes."
         tiles = {
             RATES["tpr"]: _tile(n, "tpr", f"{n['failures_caught']:,} of {n['failures']:,}; "),
             RATES["tnr"]: _tile(n, "tnr", f"{n['passes_accepted']:,} of {n['passes']:,}; "),
@@ -114,9 +109,7 @@ def calibration(result: Calibration) -> Section:
     stamp = {"all": "", "dev": " · dev results", "held_out": " · held-out results"}[result.basis]
     subject = shorten(f"{result.judge} against {listing(result.wanted.humans, 3)}")
     notes += [f"The judge's pin: {shorten(result.pin)}."] if result.pin and result.options["text"] else []
-    return opening(
-        f"Judge calibration{stamp}", subject, level, word, answer, reasons, tiles, [*notes, *result.notes]
-    )
+    return opening(f"Judge calibration{stamp}", subject, level, word, answer, reasons, tiles, [*notes, *result.notes])
 
 
 def _command(result: Calibration) -> Iterator[str]:

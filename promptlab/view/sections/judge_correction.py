@@ -34,12 +34,7 @@ def _rows(diff: Comparison, made: Correction) -> list[dict[str, Any]]:
         family = raw["family"]
         own = {name: made.rows.get(family, {}).get(name, math.nan) for name in _FIGURES}
         limit = limits.overall if family is None else limits.family.get(family)
-        row = {
-            "family": family,
-            "cases": raw["cases"],
-            "raw_rate": raw["candidate_rate"],
-            "raw_delta": raw["delta"],
-        }
+        row = {"family": family, "cases": raw["cases"], "raw_rate": raw["candidate_rate"], "raw_delta": raw["delta"]}
         met = None if limit is None else own["rate_lower"] >= limit
         rows.append(row | own | {"p_value": raw["p_value"], "threshold": limit, "met": met})
     return rows[:1] + sorted(rows[1:], key=lambda row: row["met"] is not False)
@@ -56,8 +51,7 @@ def corrected(diff: Comparison) -> Section:
         if math.isnan(row["rate"]):
             return Cell(f"unknown {100 * row['threshold']:g}%", "warn")
         return Cell(
-            f"{'met' if row['met'] else 'not met'} {100 * row['threshold']:g}%",
-            "good" if row["met"] else "bad",
+            f"{'met' if row['met'] else 'not met'} {100 * row['threshold']:g}%", "good" if row["met"] else "bad"
         )
 
     table, judge, paired = pd.DataFrame(_rows(diff, made)), made.saved.counts, diff.counts["paired"]

@@ -56,10 +56,7 @@ def agreement(result: Calibration) -> Section:
     if result.pairwise:
         blocks.append(
             "Position bias is the points over 50% that go to the output shown first."
-            + (
-                " Length bias is how many points more often the "
-                "judge chooses the longer output than the labels do."
-            )
+            + (" Length bias is how many points more often the judge chooses the longer output than the labels do.")
             * bool(result.wanted.lengths)
         )
     else:
@@ -77,10 +74,7 @@ def agreement(result: Calibration) -> Section:
                 f"which is 0 for chance and 1 for a perfect match, is {kappa(n['kappa'])}."
             ),
         }
-        blocks += [
-            Figure(lambda: plot.confusion(result), "Labels against verdicts.", small=True),
-            Facts(facts.items()),
-        ]
+        blocks += [Figure(lambda: plot.confusion(result), "Labels against verdicts.", small=True), Facts(facts.items())]
     return Section("Agreement", blocks + [_parts(result)] * result.pairwise)
 
 
@@ -160,8 +154,7 @@ def judges(result: Calibration) -> Section:
         "Judges",
         [
             Grid.of(result.judges.drop(columns=["tpr_p", "tnr_p"]), named | _columns(result)),
-            f"Against {result.judge}, on the labels that both graded. "
-            "“Better” and “worse” are beyond chance.",
+            f"Against {result.judge}, on the labels that both graded. “Better” and “worse” are beyond chance.",
             Grid.of(result.judges[1:], named | changes),
         ],
     )
@@ -178,13 +171,9 @@ def true_rates(result: Calibration) -> Section:
         ">Corrected": lambda row: rate(row, "corrected"),
         ">PPI++": (lambda row: rate(row, "ppi")) if "ppi" in runs else None,
     }
-    words = (
-        result.problem
-        or "The corrected interval carries the uncertainty of both the run and the judge."
-        + (
-            " A dash means that no true rate would give the judged one: "
-            "these labels do not describe that run." * bool(runs["corrected"].isna().any())
-        )
+    words = result.problem or "The corrected interval carries the uncertainty of both the run and the judge." + (
+        " A dash means that no true rate would give the judged one: "
+        "these labels do not describe that run." * bool(runs["corrected"].isna().any())
     )
     ppi = (
         " PPI++ uses each version's own labels, "
@@ -230,9 +219,7 @@ def disagreements(result: Calibration, most: int = MOST_DISAGREEMENTS) -> Sectio
     columns |= {name.capitalize(): words(name) for name in (*VERSION_LIKE, "family", *result.wanted.by)}
     if result.pairwise:
         columns |= {">Label": choice("truth"), ">Original": choice("verdict"), ">Swapped": choice("swapped")}
-    columns |= {">Score": words("judge_score")} | {
-        n.title(): words(n) for n in ("input", "expected", "output")
-    }
+    columns |= {">Score": words("judge_score")} | {n.title(): words(n) for n in ("input", "expected", "output")}
     columns["Judge's reason"] = words("reason")
     kinds = (
         {"Wrong in either order": table}

@@ -18,21 +18,19 @@ from promptlab.view.sections.opening import opening
 def wear(status: Status) -> Section:
     """Whether the held-out cases can still be trusted."""
     scored, sides = len(status.candidates), status.split["split"].value_counts()
-    level, word, answer = (
-        ("note", "No split", "No case is held out.") if status.split.empty
-        else ("warn", "Worn", "It is time to replace the held-out cases: promptlab split --retire.") if scored >= WORN_AT
-        else ("pass", "Sound", f"{plural(scored, 'candidate')} scored on the held-out cases. Replace them at {WORN_AT}.")
-    )  # fmt: skip
+    if status.split.empty:
+        level, word, answer = "note", "No split", "No case is held out."
+    elif scored >= WORN_AT:
+        level, word, answer = "warn", "Worn", "It is time to replace the held-out cases: promptlab split --retire."
+    else:
+        level, word = "pass", "Sound"
+        answer = f"{plural(scored, 'candidate')} scored on the held-out cases. Replace them at {WORN_AT}."
     reasons = [
         ("warn", f"{e.name} was scored again, so those were dev results: {e.reason}")
         for e in status.candidates
         if e.reason
     ]
-    counts = {
-        "Dev cases": sides.get("dev", 0),
-        "Held-out cases": sides.get("held_out", 0),
-        "Candidates scored": scored,
-    }
+    counts = {"Dev cases": sides.get("dev", 0), "Held-out cases": sides.get("held_out", 0), "Candidates scored": scored}
     counts = {} if status.split.empty else counts
     tiles = {
         name: Cell(f"{n:,}")
@@ -41,14 +39,7 @@ def wear(status: Status) -> Section:
     policy = status.policy
     notes = [f"Ledger: {policy.ledger_path}. Policy: {policy.name}."]
     return opening(
-        "Split and ledger",
-        str(policy.split or policy.ledger_path),
-        level,
-        word,
-        answer,
-        reasons,
-        tiles,
-        notes,
+        "Split and ledger", str(policy.split or policy.ledger_path), level, word, answer, reasons, tiles, notes
     )
 
 
@@ -85,9 +76,5 @@ def entries(ledger: Sequence[Entry]) -> Section:
     rows = [[f"{e.time:%Y-%m-%d %H:%M}", e.who, *what(e), e.reason or ""] for e in ledger]
     return Section(
         "Ledger",
-        [
-            Grid(["Time (UTC)", "Who", "Did", "What", "Detail", "Reason"], rows)
-            if rows
-            else "Nothing is recorded yet."
-        ],
+        [Grid(["Time (UTC)", "Who", "Did", "What", "Detail", "Reason"], rows) if rows else "Nothing is recorded yet."],
     )

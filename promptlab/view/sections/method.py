@@ -17,10 +17,7 @@ def provenance(files: Iterable[str | Path | None], command: Iterable[str]) -> li
     """The files' hashes, the command that makes the page again, and when it was made."""
     paths = [path for path in dict.fromkeys(Path(file) for file in files if file) if path.is_file()]
     with ThreadPoolExecutor() as pool:
-        rows = [
-            [str(path), digest]
-            for path, digest in zip(paths, pool.map(_sha256, paths[:MOST_ROWS]), strict=False)
-        ]
+        rows = [[str(path), digest] for path, digest in zip(paths, pool.map(_sha256, paths[:MOST_ROWS]), strict=False)]
     words = list(command)
     return [
         Grid(["Input", "SHA-256, first 16 digits"], rows, len(paths) - len(rows)) if rows else None,
@@ -54,11 +51,7 @@ def _command(diff: Comparison) -> list[str]:
         if value is not None
         for word in (f"--{key.replace('_', '-')}", str(value))
     ]
-    return (
-        words
-        + ["--held-out"] * bool(diff.about.applied.get("held_out"))
-        + ["--no-text"] * (not diff.log.text)
-    )
+    return words + ["--held-out"] * bool(diff.about.applied.get("held_out")) + ["--no-text"] * (not diff.log.text)
 
 
 def method(diff: Comparison) -> Section:
@@ -66,6 +59,7 @@ def method(diff: Comparison) -> Section:
     policy = diff.policy
     population = policy.scope == "population"
     unit = "groups of related cases" if "group" in diff.cases else "cases"
+    unscored = "count as failures" if policy.unscored == "fail" else "are left out of rates, and never pass"
     facts = {
         "Rates": f"The mean of the cases' pass rates. Wilson intervals count {unit if population else 'attempts'}.",
         "Change": diff.baseline and (
@@ -75,7 +69,7 @@ def method(diff: Comparison) -> Section:
         "Broke, fixed": diff.baseline and (
             "From stable pass to stable fail, or a drop of at least a half with Fisher's p ≤ 0.05; and the reverse."
         ),
-        "Unscored": "Attempts with no verdict " + ("count as failures." if policy.unscored == "fail" else "are left out of rates, and never pass."),
+        "Unscored": f"Attempts with no verdict {unscored}.",
     }  # fmt: skip
     reviews = [policy.reviews, *sorted(policy.reviews.glob("*.csv"))] if policy.reviews else []
     files = [policy.path, policy.split, policy.calibration, *reviews, *diff.about.files]

@@ -24,13 +24,7 @@ def opening(
         ]
     if len(notes) > MOST_NOTES:
         notes = [*notes[: MOST_NOTES - 2], f"And {len(notes) - MOST_NOTES + 1:,} more notes.", notes[-1]]
-    context = {
-        "kind_of_page": kind_of_page,
-        "subject": subject,
-        "level": level,
-        "word": word,
-        "answer": answer,
-    }
+    context = {"kind_of_page": kind_of_page, "subject": subject, "level": level, "word": word, "answer": answer}
     plain: list[Block] = [f"{word.upper()}: {answer}" if word else answer, Facts(reasons)]
     plain += [Facts((label, str(tile)) for label, tile in tiles.items()), " ".join(notes)]
     first = Template("opening.html", context | {"reasons": reasons, "tiles": tiles, "notes": notes}, plain)
@@ -47,28 +41,20 @@ def tiles(diff: Comparison) -> dict[str, Cell]:
     found = {}
     if row["cases"]:
         before = f"{percent(row['baseline_rate'])} → " if row["baseline_cases"] else ""
-        interval = f"95% interval {span(row['candidate_lower'], row['candidate_upper'])}, on {plural(row['cases'], 'case')}"
+        interval = (
+            f"95% interval {span(row['candidate_lower'], row['candidate_upper'])}, on {plural(row['cases'], 'case')}"
+        )
         interval += f" in {row['candidate_population_size']:,.0f} groups" * ("group" in diff.cases)
         found["Pass rate"] = Cell(before + percent(row["candidate_rate"]), aside=interval)
     if counts["paired"]:
-        tones: dict[str, Tone] = {
-            "worse": "bad",
-            "better": "good",
-            "fixed": "good",
-            "broke": "bad",
-            "unscored": "warn",
-        }
-        interval = (
-            f"95% interval {points_span(row['delta_lower'], row['delta_upper'])}; {p_is(row['p_value'])}"
-        )
+        tones: dict[str, Tone] = {"worse": "bad", "better": "good", "fixed": "good", "broke": "bad", "unscored": "warn"}
+        interval = f"95% interval {points_span(row['delta_lower'], row['delta_upper'])}; {p_is(row['p_value'])}"
         found["Change"] = Cell(f"{points(row['delta'])} points", tones.get(row["direction"], ""), interval)
         for name in ("fixed", "broke", "unstable", "unchanged", "unscored", "added"):
             if counts[name] or name not in ("unscored", "added"):
                 found[name.title()] = Cell(f"{counts[name]:,}", tones.get(name, "") if counts[name] else "")
     elif "nothing" in diff.about.decided_by and (outputs := diff.outputs):
-        interval = (
-            f"95% interval {span(outputs.lower, outputs.upper)}, on {plural(len(outputs.cases), 'case')}"
-        )
+        interval = f"95% interval {span(outputs.lower, outputs.upper)}, on {plural(len(outputs.cases), 'case')}"
         found["Outputs agree"] = Cell(percent(outputs.agreement), aside=interval)
     return found
 
@@ -107,14 +93,7 @@ def summary(verdict: Verdict) -> Section:
     reasons = [(str(finding.level), finding.message) for finding in verdict.findings]
     word = verdict.verdict.title()
     return opening(
-        f"Release review{stamp}",
-        subject(diff),
-        verdict.verdict,
-        word,
-        answer,
-        reasons,
-        tiles(diff),
-        notes(diff),
+        f"Release review{stamp}", subject(diff), verdict.verdict, word, answer, reasons, tiles(diff), notes(diff)
     )
 
 

@@ -42,7 +42,8 @@ def plan(result: Plan) -> Section:
         "Suite": f"{plural(result.cases, 'independent case')}, {amount(result.repeats)} attempts each",
         "Can detect": f"a change of {points(min(result.detectable, 1))[1:]} points, 80% of the time",
         f"Attempts for {change}": needed,
-        "Rare failures": f"one that happens {100 * result.failure_rate:g}% of the time takes {plural(result.attempts_needed, 'attempt')} to see, 95% of the time",
+        "Rare failures": f"one that happens {100 * result.failure_rate:g}% of the time "
+        f"takes {plural(result.attempts_needed, 'attempt')} to see, 95% of the time",
     }
     options = {
         ">Attempts a case": lambda row: f"{row['repeats']:,}",

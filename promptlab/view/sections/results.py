@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from promptlab.analysis.comparison import Comparison
-from promptlab.analysis.counts import UNTYPED
+from promptlab.analysis.reduction import UNTYPED
 from promptlab.errors import plural
 from promptlab.figures import amount, p_value, percent, points, points_span, span
 from promptlab.release.rules.regressions import against_noise
@@ -23,9 +23,7 @@ def transitions(diff: Comparison) -> Section:
     if not counts["paired"]:
         return Section()
     repeated = bool(cases[["baseline_scored", "candidate_scored"]].max(axis=None) > 1)
-    unconfirmed, repeats, degraded = (
-        int(cases[name].sum()) for name in ("unconfirmed", "needs_repeats", "degraded")
-    )
+    unconfirmed, repeats, degraded = (int(cases[name].sum()) for name in ("unconfirmed", "needs_repeats", "degraded"))
     off_corner = counts["broke"] + counts["fixed"] - diff.transitions.iloc[0, 2] - diff.transitions.iloc[2, 0]
     attempts = diff.paired_attempts
     facts = {
@@ -33,8 +31,7 @@ def transitions(diff: Comparison) -> Section:
         "Large moves": off_corner
         and f"{plural(off_corner, 'flip')} outside the corners: the rate moved by half or more, beyond chance.",
         "Unconfirmed": unconfirmed and f"{plural(unconfirmed, 'flip')} on fewer than three attempts a side.",
-        "Degraded": degraded
-        and f"{plural(degraded, 'case')} fell by more than chance explains, without breaking.",
+        "Degraded": degraded and f"{plural(degraded, 'case')} fell by more than chance explains, without breaking.",
         "Needs more repeats": repeats and f"{plural(repeats, 'case')} left stable pass without breaking.",
         "Same seeds": attempts
         and "Attempt for attempt, {improved:,} improved and {regressed:,} regressed.".format(**attempts),
@@ -44,13 +41,12 @@ def transitions(diff: Comparison) -> Section:
         "Transitions",
         [
             Figure(lambda: plot.transitions(diff), "Cases by their state before and after.", small=True),
-            f"Each of the {plural(counts['paired'], 'paired case')}, by its state in {diff.baseline} and in {diff.candidate}. "
-            + "A stable pass passes at least 90% of its attempts, and a stable fail at most 10%." * repeated,
+            f"Each of the {plural(counts['paired'], 'paired case')}, by its state "
+            f"in {diff.baseline} and in {diff.candidate}. "
+            + "A stable pass passes at least 90% of its attempts, and a stable fail at most 10%."
+            * repeated,
             Facts((label, str(fact)) for label, fact in facts.items() if fact),
-            Folded(
-                "As a table",
-                [Grid(["Baseline ↓  Candidate →", *(f">{n}" for n in STATE_NAMES.values())], matrix)],
-            ),
+            Folded("As a table", [Grid(["Baseline ↓  Candidate →", *(f">{n}" for n in STATE_NAMES.values())], matrix)]),
         ],
     )
 
@@ -74,9 +70,7 @@ def count_cell(count: int, tone: Tone) -> Cell:
     return Cell(f"{count:,}", tone if count else "muted")
 
 
-def slice_grid(
-    diff: Comparison, table: pd.DataFrame, column: str, limits: Mapping[str, float] | None = None
-) -> Grid:
+def slice_grid(diff: Comparison, table: pd.DataFrame, column: str, limits: Mapping[str, float] | None = None) -> Grid:
     """Rows shaped like `Comparison.families`, named in `column`, against the thresholds in `limits`."""
 
     def threshold(row: Row) -> Cell | str:
@@ -97,9 +91,7 @@ def slice_grid(
             column.title(): lambda row: str(row[column]),
             ">Cases": lambda row: f"{row['cases']:,}",
             ">Baseline": None if diff.baseline is None else lambda row: percent(row["baseline_rate"]),
-            ">Candidate": lambda row: rate_cell(
-                row["candidate_rate"], row["candidate_lower"], row["candidate_upper"]
-            ),
+            ">Candidate": lambda row: rate_cell(row["candidate_rate"], row["candidate_lower"], row["candidate_upper"]),
             **(paired if diff.counts["paired"] else {}),
             ">Threshold": threshold if limits else None,
         },
@@ -120,7 +112,8 @@ def families(diff: Comparison) -> Section:
             slice_grid(diff, table, "family", limits),
             Folded("How to read this", [
                 "Beside each figure is its 95% interval. A threshold is met when the interval's lower end reaches it."
-                + " A family is worse or better only if its interval excludes 0 and its p-value, adjusted for the number of families, is at most 0.05." * bool(several)
+                + " A family is worse or better only if its interval excludes 0 and its p-value, "
+                "adjusted for the number of families, is at most 0.05." * bool(several)
             ]),
             consistency and f"Related cases count as one. Two cases of a group get the same verdict {consistency}.",
         ],
@@ -144,19 +137,12 @@ def error_types(diff: Comparison) -> Section:
         "Error type": lambda row: Cell(row["error_type"], aside="silent" * row["silent"]),
         ">Baseline": (lambda row: amount(round(row["baseline"], 1))) if both else None,
         ">Candidate": lambda row: amount(round(row["candidate"], 1)),
-        ">Change": (lambda row: Cell(amount(round(row["delta"], 1), True), _tone(row["delta"])))
-        if both
-        else None,
+        ">Change": (lambda row: Cell(amount(round(row["delta"], 1), True), _tone(row["delta"]))) if both else None,
         ">Cost of one": (lambda row: amount(row["cost"])) if table["cost"].notna().any() else None,
     }
     fractional = (table[["baseline", "candidate"]] % 1).any(axis=None)
     moved = Grid.of(
-        moves,
-        {
-            "From": lambda r: r["baseline"],
-            "To": lambda r: r["candidate"],
-            ">Cases": lambda r: f"{r['cases']:,}",
-        },
+        moves, {"From": lambda r: r["baseline"], "To": lambda r: r["candidate"], ">Cases": lambda r: f"{r['cases']:,}"}
     )
     return Section(
         "Error types",

@@ -58,9 +58,7 @@ def _shared(diff: Comparison, found: Leads) -> Template:
         if len(diff.families) > 1:
             name, count = next(diff.cases["family"].iloc[list(members)].value_counts().items())
             most = 2 * count > len(members)
-            rows[-1].append(
-                Cell(name, aside=f"{count:,} of {len(members):,}") if most else Cell("mixed", "muted")
-            )
+            rows[-1].append(Cell(name, aside=f"{count:,} of {len(members):,}") if most else Cell("mixed", "muted"))
     headings = ["In common", "Kind", ">Cases", "Family"][: len(rows[0])]
     return _linked(diff, Grid(headings, rows, len(traits) - len(rows)), picks)
 

@@ -103,10 +103,7 @@ def test_known_figures(rows, pattern, passes, failures, unscored, versions):
 def test_metadata_and_pairing(rows):
     assert len({row["subject"] for row in rows("public/inspect-mmlu/*.eval")}) == 57
     first, second = (
-        {
-            (row["case_id"], row["input"], row["passed"])
-            for row in rows(f"public/*/crossword-turbo{end}.jsonl")
-        }
+        {(row["case_id"], row["input"], row["passed"]) for row in rows(f"public/*/crossword-turbo{end}.jsonl")}
         for end in ("", "-0301")
     )
     assert first == second

@@ -56,9 +56,7 @@ def test_values(read, log, value, pass_at, passed):
     assert read(log, pass_at=pass_at).rows[0]["passed"] is passed
 
 
-@pytest.mark.parametrize(
-    ("value", "message"), [(0.7, "--pass-at"), (7, "--pass-at"), ("c", "'c'"), ("F", "'F'")]
-)
+@pytest.mark.parametrize(("value", "message"), [(0.7, "--pass-at"), (7, "--pass-at"), ("c", "'c'"), ("F", "'F'")])
 def test_refused_values(read, pack, log, value, message):
     log["samples"][0]["scores"]["includes"]["value"] = value
     with pytest.raises(InputError, match=f"samples/refund_epoch_1.json: includes .*{message}"):
@@ -164,10 +162,4 @@ def test_zstd_frames_are_joined_and_bounded():
 
 def test_the_benchmark_log(read, tmp_path):
     write(tmp_path / "large.eval", 20)
-    assert [row["passed"] for row in read(tmp_path / "large.eval").rows] == [
-        False,
-        True,
-        True,
-        True,
-        True,
-    ] * 4
+    assert [row["passed"] for row in read(tmp_path / "large.eval").rows] == [False, True, True, True, True] * 4

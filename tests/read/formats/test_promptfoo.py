@@ -5,12 +5,7 @@ import pytest
 from promptlab.errors import InputError
 from promptlab.schema import MISSING
 
-OUTAGE = {
-    "pass": False,
-    "reason": "down",
-    "assertion": {"type": "llm-rubric"},
-    "metadata": {"graderError": True},
-}
+OUTAGE = {"pass": False, "reason": "down", "assertion": {"type": "llm-rubric"}, "metadata": {"graderError": True}}
 FAILED = {"pass": False, "reason": "no date", "assertion": {"type": "contains"}}
 PASSED = {"pass": True, "reason": "fine", "assertion": {"type": "contains"}}
 
@@ -39,8 +34,7 @@ def test_pins_and_measures(read, log):
 def test_jsonl_and_old_schemas(read, results):
     assert [row["passed"] for row in read(results).rows] == [True, False, None]
     old = [
-        {key: one[key] for key in ("prompt", "vars", "response", "success", "error") if key in one}
-        for one in results
+        {key: one[key] for key in ("prompt", "vars", "response", "success", "error") if key in one} for one in results
     ]
     rows = read({"version": 1, "results": old}).rows
     assert [row["passed"] for row in rows] == [True, False, None]
@@ -56,19 +50,12 @@ def test_jsonl_and_old_schemas(read, results):
         ([OUTAGE, FAILED], None, False),
         ([OUTAGE, FAILED], 0.5, None),
         ([{"pass": False, "reason": "API error: 500", "assertion": {"type": "llm-rubric"}}], None, None),
-        (
-            [{"pass": False, "reason": "down", "componentResults": [PASSED, OUTAGE]}, PASSED, OUTAGE],
-            None,
-            None,
-        ),
+        ([{"pass": False, "reason": "down", "componentResults": [PASSED, OUTAGE]}, PASSED, OUTAGE], None, None),
         ([{"pass": True, "componentResults": [PASSED, FAILED]}, PASSED, FAILED, OUTAGE], None, None),
     ],
 )
 def test_a_judge_outage(read, results, components, threshold, passed):
-    results[1]["gradingResult"]["componentResults"], results[1]["testCase"]["threshold"] = (
-        components,
-        threshold,
-    )
+    results[1]["gradingResult"]["componentResults"], results[1]["testCase"]["threshold"] = (components, threshold)
     assert read(results).rows[1]["passed"] is passed
 
 
@@ -114,9 +101,7 @@ def test_a_verdict_must_be_a_boolean(read, log, results):
         read(log)
 
 
-@pytest.mark.parametrize(
-    "rest", [",Status,Score,Named Scores,Grader Reason\nHi,Yo,PASS,1,,", "\nHi,[PASS] Yo"]
-)
+@pytest.mark.parametrize("rest", [",Status,Score,Named Scores,Grader Reason\nHi,Yo,PASS,1,,", "\nHi,[PASS] Yo"])
 def test_csv_is_refused(read, rest):
     with pytest.raises(InputError, match="Export JSON"):
         read("q,[acme:small] Be brief" + rest)

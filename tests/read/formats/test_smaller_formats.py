@@ -33,9 +33,7 @@ def test_lm_eval_reads_the_results_beside_it(read, sample, tmp_path):
 
 def test_lm_eval_filters_are_checks_of_one_attempt(read, sample):
     lines = sample("lm_eval.jsonl")[:2]
-    native = read(
-        lines + [line | {"filter": "loose", "exact_match": 1 - line["exact_match"]} for line in lines]
-    )
+    native = read(lines + [line | {"filter": "loose", "exact_match": 1 - line["exact_match"]} for line in lines])
     assert column(native, "passed") == [True, False]
     assert column(native, "check_exact_match_loose") == [False, True]
     with pytest.raises(InputError, match="line 3: document 0 is scored twice"):
@@ -60,11 +58,7 @@ def test_lm_eval_choices_and_scores(read):
 def test_pydantic_evals_scores_and_pins(read, sample):
     report = sample("pydantic_evals.json")
     row = read(report).rows[0]
-    assert [row[f"pin_{name}"] for name in ("model", "prompt", "judge")] == [
-        "acme/small",
-        "Be brief.",
-        "acme/judge",
-    ]
+    assert [row[f"pin_{name}"] for name in ("model", "prompt", "judge")] == ["acme/small", "Be brief.", "acme/judge"]
     assert read(report, pass_at=0.7).rows[0]["passed"] is False
     report["cases"][0]["assertions"] = {}
     with pytest.raises(InputError, match=r"cases\[0\]: style .*--pass-at"):
@@ -76,9 +70,7 @@ def test_pydantic_evals_repeats_and_outages(read, sample):
     report["cases"][0] |= {"name": "refund [2/2]", "source_case_name": "refund"}
     for case in report["cases"]:
         case["evaluator_failures"] = [{"name": "Tone", "error_message": "down"}]
-    assert [
-        (row["case_id"], row["repeat"], row["passed"], row.get("error")) for row in read(report).rows
-    ] == [
+    assert [(row["case_id"], row["repeat"], row["passed"], row.get("error")) for row in read(report).rows] == [
         ("refund", 1, None, "Tone: down"),
         ("address", 0, False, None),
         ("outage", 0, None, "429"),
@@ -119,11 +111,7 @@ def test_openai_evals_gaps_and_default_name(read, sample):
 
 
 def test_openai_evals_model_graded(read, sample):
-    verdicts = [
-        {"choice": "Y", "score": 1.0},
-        {"choice": "N", "score": 0.0},
-        {"choice": "__invalid__", "score": 0},
-    ]
+    verdicts = [{"choice": "Y", "score": 1.0}, {"choice": "N", "score": 0.0}, {"choice": "__invalid__", "score": 0}]
     events = [{"sample_id": f"a.dev.{n}", "type": "metrics", "data": data} for n, data in enumerate(verdicts)]
     native = read(sample("openai_evals.jsonl")[:1] + events)
     assert column(native, "passed") == [True, False, None]
