@@ -26,6 +26,11 @@ def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 
+def when(condition: object, text: str) -> str:
+    """An optional part of a sentence."""
+    return text if condition else ""
+
+
 def unknown(kind: str, name: str, known: Iterable[str], where: str) -> InputError:
     """The error for a name that `where` lacks, with the nearest name that it has."""
     names = list(known)

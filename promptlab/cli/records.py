@@ -9,7 +9,7 @@ import promptlab as lab
 from promptlab import shipped
 from promptlab.cli.common import HELD_OUT, READING, VERSIONS, Logs, MaybeLogs, Options, Out, report, takes, working
 from promptlab.cli.logs import By
-from promptlab.errors import InputError, listing, plural
+from promptlab.errors import InputError, listing, plural, when
 from promptlab.policy import find_policy
 from promptlab.view.text import as_text
 
@@ -44,7 +44,7 @@ def split(
         write_split(table, out)
     dev, new = int(table["split"].eq("dev").sum()), int(table["stratum"].notna().sum())
     added = (
-        f" The {plural(new, 'new case')} are counted above." if earlier and new else " No case was new." * bool(earlier)
+        f" The {plural(new, 'new case')} are counted above." if earlier and new else when(earlier, " No case was new.")
     )
     print(f"{lab.show.balance(table)}\n\nWrote {out}: {dev:,} dev and {len(table) - dev:,} held out.{added}".lstrip())
 

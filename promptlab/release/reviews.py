@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from promptlab.errors import InputError, listing, plural, shorten
+from promptlab.errors import InputError, listing, plural, shorten, when
 from promptlab.read import sql
 from promptlab.read.log import About, Log
 from promptlab.read.tables import read_table
@@ -48,7 +48,7 @@ def apply_reviews(log: Log, path: Path) -> Log:
     key = f"CASE WHEN {wanted} THEN concat_ws(chr(31), version, case_id, {fingerprint(log)}) END"
     again = BEFORE in log.columns
     step = f"""
-        SELECT * EXCLUDE (promptlab_key{f", {BEFORE}" * again}) REPLACE (CASE
+        SELECT * EXCLUDE (promptlab_key{when(again, f", {BEFORE}")}) REPLACE (CASE
             WHEN promptlab_key IN (SELECT key FROM reviews WHERE verdict = 'pass') THEN true
             WHEN promptlab_key IN (SELECT key FROM reviews) THEN false ELSE passed END AS passed),
           CASE WHEN promptlab_key IN (SELECT key FROM reviews) THEN {graded(again)}

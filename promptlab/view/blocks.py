@@ -29,6 +29,10 @@ class Cell:
         return f"{self.text} ({self.aside})" if self.aside else self.text
 
 
+Row: TypeAlias = Mapping[str, Any]
+Columns: TypeAlias = Mapping[str, Callable[[Any], str | Cell] | None]
+
+
 @dataclass(frozen=True)
 class Grid:
     """A table. A heading that starts with `>` is over a column of numbers, which is aligned right."""
@@ -37,6 +41,10 @@ class Grid:
     rows: Sequence[Sequence[str | Cell]]
     more: int = 0
     """Rows left out."""
+
+    def without(self, *headings: str) -> Grid:
+        kept = [i for i, heading in enumerate(self.headings) if heading.removeprefix(">") not in headings]
+        return Grid([self.headings[i] for i in kept], [[row[i] for i in kept] for row in self.rows], self.more)
 
     @property
     def spanned(self) -> list[bool]:
@@ -47,9 +55,7 @@ class Grid:
         ]
 
     @classmethod
-    def of(
-        cls, frame: pd.DataFrame, columns: Mapping[str, Callable[[Any], str | Cell] | None], most: int = MOST_ROWS
-    ) -> Grid:
+    def of(cls, frame: pd.DataFrame, columns: Columns, most: int = MOST_ROWS) -> Grid:
         """The first rows of `frame`, with a function from a row to each column's cell; None leaves it out."""
         shown = {heading: cell for heading, cell in columns.items() if cell}
         rows = [[cell(row) for cell in shown.values()] for row in frame.head(most).to_dict("records")]

@@ -5,6 +5,7 @@ import pandas as pd
 
 from promptlab.analysis.comparison import Comparison
 from promptlab.analysis.history import History
+from promptlab.errors import when
 
 STATE_NAMES = {"pass": "Pass", "unstable": "Unstable", "fail": "Fail"}
 EVERYTHING = "All cases"
@@ -16,7 +17,7 @@ def worst_families(diff: Comparison) -> tuple[pd.DataFrame, dict[str, float]]:
     missed = table["candidate_lower"].fillna(0) < table["family"].astype("str").map(limits.family).astype(float)
     table = table.assign(fine=~(missed | (table["direction"] == "worse")))
     table = table.sort_values(["fine", "delta", "candidate_rate"], kind="stable", na_position="first")
-    whole = EVERYTHING + " (overall)" * bool((table["family"] == EVERYTHING).any())
+    whole = EVERYTHING + when((table["family"] == EVERYTHING).any(), " (overall)")
     rows = [diff.overall.to_dict() | {"family": whole}, *table.to_dict("records")]
     if diff.policy.calibration:  # Thresholds then apply to the corrected rates, which have their own section.
         return pd.DataFrame(rows), {}

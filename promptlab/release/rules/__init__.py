@@ -19,6 +19,7 @@ RULES: tuple[Callable[[Comparison], Findings], ...] = (
     evidence.something_to_judge_by,
     evidence.protected_scored,
     evidence.coverage,
+    evidence.whole_families,
     evidence.same_inputs,
     evidence.same_checks,
     evidence.fresh_repeats,

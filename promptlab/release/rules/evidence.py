@@ -1,6 +1,7 @@
 """Rules about whether there is enough to judge by. A lack of evidence never passes."""
 
 from promptlab.analysis.comparison import Comparison
+from promptlab.analysis.error_types import SIDES
 from promptlab.errors import listing, plural
 from promptlab.figures import percent
 from promptlab.release.finding import Finding, Findings
@@ -57,16 +58,17 @@ def coverage(diff: Comparison) -> Findings:
         elif ids := diff.ids(~lost & (attempts > 0) & (scored == 0)):
             message = f"{version} has no verdict for {plural(len(ids), 'case')} of its own: {listing(ids, 5)}."
             yield Finding("unscored_cases", "warn", message, ids)
-    if len(diff.families):
-        tried = cases["family"][cases["baseline_attempts"] > 0].unique()
-        table = diff.families[diff.families["family"].isin(cases["family"][cases["change"] != "absent"].unique())]
-        if names := table["family"][
-            (table["cases"] == 0) | table["family"].isin(tried) & (table["paired"] == 0)
-        ].tolist():
-            message = (
-                f"{plural(len(names), 'whole family', 'whole families')} went missing or unscored: {listing(names)}."
-            )
-            yield Finding("unscored_family", "inconclusive", message, diff.ids(cases["family"].isin(names)))
+
+
+def whole_families(diff: Comparison) -> Findings:
+    """A family that the baseline ran must have a paired case, and a new one a scored case."""
+    cases, table = diff.cases, diff.families
+    if table.empty or not cases["candidate_scored"].any():
+        return
+    old, new = (table["family"].isin(cases["family"][cases[f"{side}_attempts"] > 0].unique()) for side in SIDES)
+    if names := table["family"][old & (table["paired"] == 0) | new & (table["cases"] == 0)].tolist():
+        message = f"{plural(len(names), 'whole family', 'whole families')} went missing or unscored: {listing(names)}."
+        yield Finding("unscored_family", "inconclusive", message, diff.ids(cases["family"].isin(names)))
 
 
 def same_inputs(diff: Comparison) -> Findings:

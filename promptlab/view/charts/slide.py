@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from promptlab.analysis.comparison import Comparison
-from promptlab.errors import shorten
+from promptlab.errors import shorten, when
 from promptlab.release.verdict import Verdict, judge
 from promptlab.view.charts import colours
 from promptlab.view.order import STATE_NAMES, worst_families
@@ -100,7 +100,7 @@ def _intervals(axes: Axes, diff: Comparison) -> None:
     axes.set(ylim=(len(table) - 0.4, -0.6), xlim=(max(axes.get_xlim()[0], 0), 1), axisbelow=True)
     axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     axes.set_xlabel(
-        "Pass rate, with 95% interval" + f" (the worst {MOST_FAMILIES} families)" * (hidden > 0), color=colours.MUTED
+        "Pass rate, with 95% interval" + when(hidden > 0, f" (the worst {MOST_FAMILIES} families)"), color=colours.MUTED
     )
     axes.grid(axis="x", color=colours.LINE)
     labels = [shorten(name, 28) for name in handles]

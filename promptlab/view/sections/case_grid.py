@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from promptlab.analysis.comparison import Comparison
+from promptlab.errors import when
 from promptlab.view.blocks import Cell, Grid, Tone
 from promptlab.view.order import worst_cases
 
@@ -23,7 +24,7 @@ def case_grid(diff: Comparison, most: int) -> Grid | None:
     return None if cases.empty else Grid.of(
         cases,
         {
-            "Case": lambda row: Cell(row["case_id"], aside="protected" * row["protected"]),
+            "Case": lambda row: Cell(row["case_id"], aside=when(row["protected"], "protected")),
             "Family": (lambda row: row["family"]) if len(diff.families) else None,
             "Change": None if diff.baseline is None else lambda row: Cell(
                 "degraded" if row["degraded"] else row["change"], _TONES.get(row["change"], "")

@@ -1,16 +1,18 @@
 """The change itself: what it claims, what it costs, what it answers and what was pinned."""
 
 import difflib
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from promptlab.analysis.card import card as card_of
 from promptlab.analysis.comparison import Comparison
-from promptlab.errors import listing, plural, shorten
+from promptlab.errors import listing, plural, shorten, when
 from promptlab.figures import UNKNOWN, amount, percent, points, span
+from promptlab.policy import Budget
 from promptlab.release.ledger import fingerprint
 from promptlab.view import plot
-from promptlab.view.blocks import Block, Cell, Code, Facts, Figure, Grid, Section
+from promptlab.view.blocks import Block, Cell, Code, Columns, Facts, Figure, Grid, Row, Section
 
 MEASURE_NAMES = {
     "latency_ms": "Latency, mean (ms)",
@@ -52,49 +54,43 @@ def card(diff: Comparison) -> Section:
 
 def price(diff: Comparison) -> Section:
     """Cost, tokens, retries, score and latency, and the net saving once failures are priced."""
-    budgets: Mapping[Any, Any] = diff.policy.budgets
-    table, both = diff.measures, diff.baseline is not None
-
-    def change(row: Mapping[str, Any]) -> Cell:
-        known = row["delta_lower"] == row["delta_lower"] and row["delta_lower"] != row["delta_upper"]
-        return Cell(
-            amount(row["delta"], True),
-            aside=f"{amount(row['delta_lower'], True)} to {amount(row['delta_upper'], True)}" * known,
-        )
-
-    def budget(row: Mapping[str, Any]) -> str:
-        if not (limit := budgets.get(row["measure"])):
-            return ""
-        limits = [amount(limit.max)] * (limit.max is not None)
-        return ", ".join(limits + [f"+{100 * (limit.max_increase or 0):g}%"] * (limit.max_increase is not None))
-
-    grid = Grid.of(
-        table,
-        {
-            "Per attempt": lambda row: MEASURE_NAMES.get(row["measure"], row["measure"].replace("_", " ").capitalize()),
-            ">Baseline": (lambda row: amount(row["baseline"])) if both else None,
-            ">Candidate": lambda row: amount(row["candidate"]),
-            ">Change": change if both else None,
-            ">Relative": (lambda r: f"{points(r['increase'])}%" if abs(r["increase"]) < 1e6 else UNKNOWN)
-            if both
-            else None,
-            ">Budget": budget if budgets else None,
-        },
-    )
-    blocks: list[Block] = [grid if len(table) else None]
+    blocks: list[Block] = [_measures(diff) if len(diff.measures) else None]
     if saving := diff.price:
+        net = f"{'Saves' if saving.net >= 0 else 'Loses'} {amount(abs(saving.net))}"
         interval = f" (95% interval of the saving: {amount(saving.lower)} to {amount(saving.upper)})"
-        facts = {
-            "Per 1,000 requests": f"{'Saves' if saving.net >= 0 else 'Loses'} {amount(abs(saving.net))}"
-            + interval * (saving.lower < saving.upper),
-            "Saved on calls": None if saving.calls is None else amount(saving.calls),
-            "Saved on failures": None if saving.calls is None else amount(saving.failures),
-            "Break-even": saving.break_even
-            and f"It pays if one {saving.break_even[0]} failure costs under {amount(saving.break_even[1])}.",
-            "Not priced": listing(saving.unpriced),
-        }
-        blocks.append(Facts(facts.items()))
-    return Section("Measures" if set(table["measure"]) == {"score"} and not saving else "Price", blocks)
+        facts = {"Per 1,000 requests": net + when(saving.lower < saving.upper, interval)}
+        if saving.calls is not None:
+            facts |= {"Saved on calls": amount(saving.calls), "Saved on failures": amount(saving.failures)}
+        if saving.break_even:
+            kind, cost = saving.break_even
+            facts["Break-even"] = f"It pays if one {kind} failure costs under {amount(cost)}."
+        blocks.append(Facts([*facts.items(), ("Not priced", listing(saving.unpriced))]))
+    return Section("Price" if saving or "total:cost" in diff.totals.cases else "Measures", blocks)
+
+
+def _measures(diff: Comparison) -> Grid:
+    budgets: Mapping[Any, Budget] = diff.policy.budgets
+
+    def change(row: Row) -> Cell:
+        lower, upper = row["delta_lower"], row["delta_upper"]
+        interval = when(lower < upper, f"{amount(lower, signed=True)} to {amount(upper, signed=True)}")
+        return Cell(amount(row["delta"], signed=True), aside=interval)
+
+    def budget(row: Row) -> str:
+        limit = budgets.get(row["measure"], Budget())
+        limits = [] if limit.max is None else [amount(limit.max)]
+        return ", ".join(limits if limit.max_increase is None else [*limits, f"+{100 * limit.max_increase:g}%"])
+
+    columns: Columns = {
+        "Per attempt": lambda row: MEASURE_NAMES.get(row["measure"], row["measure"].replace("_", " ").capitalize()),
+        ">Baseline": lambda row: amount(row["baseline"]),
+        ">Candidate": lambda row: amount(row["candidate"]),
+        ">Change": change,
+        ">Relative": lambda row: f"{points(row['increase'])}%" if math.isfinite(row["increase"]) else UNKNOWN,
+        ">Budget": budget if budgets else None,
+    }
+    grid = Grid.of(diff.measures, columns)
+    return grid.without("Baseline", "Change", "Relative") if diff.baseline is None else grid
 
 
 def outputs(diff: Comparison) -> Section:
@@ -105,11 +101,12 @@ def outputs(diff: Comparison) -> Section:
     consistent = ", ".join(f"{percent(value)} in {version}" for version, value in found.consistency.items())
     facts = {
         "Same output": f"{percent(found.agreement)} of the time (95% interval {span(found.lower, found.upper)}).",
-        "Changed unnoticed": quiet
-        and f"{plural(len(quiet), 'case')} got another output and the same verdict: {listing(quiet, 5)}.",
-        "Related cases": consistent and f"Two cases of a group get the same output {consistent}.",
+        "Quiet changes": when(
+            quiet, f"{plural(len(quiet), 'case')} got another output and the same verdict: {listing(quiet, 5)}."
+        ),
+        "Related cases": when(consistent, f"Two cases of a group get the same output {consistent}."),
     }
-    blocks: list[Block] = [Facts((label, str(fact)) for label, fact in facts.items() if fact)]
+    blocks: list[Block] = [Facts(facts.items())]
     if len(found.mix) > 1:
         columns = {
             "Label": lambda row: row["label"],
@@ -132,28 +129,20 @@ def pins(diff: Comparison) -> Section:
             return Cell("not recorded", "muted")
         if (pin == "prompt" or _long(values)) and not diff.log.text:
             return Cell(f"fingerprint {fingerprint(values, 8)}", "muted")
-        return Cell(shorten(values[0], 60), aside=f"and {len(values) - 1:,} more" * (len(values) > 1))
+        return Cell(shorten(values[0], 60), aside=when(len(values) > 1, f"and {len(values) - 1:,} more"))
 
-    both = diff.baseline is not None
-    blocks: list[Block] = [
-        Grid.of(
-            diff.pins,
-            {
-                "Pin": lambda row: row["pin"],
-                "Baseline": (lambda row: value(row["pin"], row["baseline"])) if both else None,
-                "Candidate": lambda row: value(row["pin"], row["candidate"]),
-                "Status": (
-                    lambda row: (
-                        Cell("differs", "warn")
-                        if row["differs"]
-                        else Cell("same" if row["baseline"] == row["candidate"] else "unknown", "muted")
-                    )
-                )
-                if both
-                else None,
-            },
-        )
-    ]
+    def status(row: Row) -> Cell:
+        same = "same" if row["baseline"] == row["candidate"] else "unknown"
+        return Cell("differs", "warn") if row["differs"] else Cell(same, "muted")
+
+    columns: Columns = {
+        "Pin": lambda row: row["pin"],
+        "Baseline": lambda row: value(row["pin"], row["baseline"]),
+        "Candidate": lambda row: value(row["pin"], row["candidate"]),
+        "Status": status,
+    }
+    grid = Grid.of(diff.pins, columns)
+    blocks: list[Block] = [grid.without("Baseline", "Status") if diff.baseline is None else grid]
     for pin, old, new, differs in diff.pins.itertuples(index=False):
         if differs and diff.log.text and len(old) == len(new) == 1 and _long(old + new):
             lines = list(difflib.unified_diff(old[0].splitlines(), new[0].splitlines(), lineterm="", n=2))[3:]

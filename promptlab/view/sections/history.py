@@ -1,7 +1,7 @@
 """Releases over time, and versions side by side."""
 
 from promptlab.analysis.history import History
-from promptlab.errors import listing, plural
+from promptlab.errors import listing, plural, when
 from promptlab.figures import UNKNOWN, p_value, percent, span
 from promptlab.view import plot
 from promptlab.view.blocks import MOST_ROWS, Cell, Figure, Grid, Section
@@ -61,7 +61,7 @@ def case_map(result: History) -> Section:
     moving = restless(result)
     if moving.empty:
         return Section()
-    shown = f", of which the {MOST_ROWS} most restless are shown" * (len(moving) > MOST_ROWS)
+    shown = when(len(moving) > MOST_ROWS, f", of which the {MOST_ROWS} most restless are shown")
     return Section(
         "Cases",
         [

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from promptlab.errors import listing, plural
+from promptlab.errors import listing, plural, when
 from promptlab.figures import percent
 from promptlab.release.ledger import Entry
 from promptlab.release.scoring import WORN_AT
@@ -66,7 +66,7 @@ def entries(ledger: Sequence[Entry]) -> Section:
             return ["accepted", entry.name, f"verdict {entry.verdict}, {len(entry.protected):,} protected"]
         if entry.kind == "unprotect":
             return ["unprotected", listing(entry.protected, 5), ""]
-        kind = "scored" + " again" * bool(entry.reason) + " (judge)" * (entry.kind == "judge_scoring")
+        kind = "scored" + when(entry.reason, " again") + when(entry.kind == "judge_scoring", " (judge)")
         return [
             kind,
             entry.name,

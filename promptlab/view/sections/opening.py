@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from promptlab.analysis.comparison import Comparison
-from promptlab.errors import listing, plural, shorten
+from promptlab.errors import listing, plural, shorten, when
 from promptlab.figures import p_is, percent, points, points_span, span
 from promptlab.release.rules.regressions import against_noise
 from promptlab.release.verdict import Verdict
@@ -44,7 +44,7 @@ def tiles(diff: Comparison) -> dict[str, Cell]:
         interval = (
             f"95% interval {span(row['candidate_lower'], row['candidate_upper'])}, on {plural(row['cases'], 'case')}"
         )
-        interval += f" in {row['candidate_population_size']:,.0f} groups" * ("group" in diff.cases)
+        interval += when("group" in diff.cases, f" in {row['candidate_population_size']:,.0f} groups")
         found["Pass rate"] = Cell(before + percent(row["candidate_rate"]), aside=interval)
     if counts["paired"]:
         tones: dict[str, Tone] = {"worse": "bad", "better": "good", "fixed": "good", "broke": "bad", "unscored": "warn"}

@@ -1,20 +1,17 @@
 """What changed: by state, by family, by check and by kind of failure."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 import pandas as pd
 
 from promptlab.analysis.comparison import Comparison
 from promptlab.analysis.reduction import UNTYPED
-from promptlab.errors import plural
+from promptlab.errors import plural, when
 from promptlab.figures import amount, p_value, percent, points, points_span, span
 from promptlab.release.rules.regressions import against_noise
 from promptlab.view import plot
-from promptlab.view.blocks import Cell, Facts, Figure, Folded, Grid, Section, Tone
+from promptlab.view.blocks import Cell, Columns, Facts, Figure, Folded, Grid, Row, Section, Tone
 from promptlab.view.order import STATE_NAMES, worst_families
-
-Row = Mapping[str, Any]
 
 
 def transitions(diff: Comparison) -> Section:
@@ -25,17 +22,18 @@ def transitions(diff: Comparison) -> Section:
     repeated = bool(cases[["baseline_scored", "candidate_scored"]].max(axis=None) > 1)
     unconfirmed, repeats, degraded = (int(cases[name].sum()) for name in ("unconfirmed", "needs_repeats", "degraded"))
     off_corner = counts["broke"] + counts["fixed"] - diff.transitions.iloc[0, 2] - diff.transitions.iloc[2, 0]
-    attempts = diff.paired_attempts
+    large = f"{plural(off_corner, 'flip')} outside the corners: the rate moved by half or more, beyond chance."
     facts = {
         "Noise": f"{against_noise(diff)}." if counts["broke"] else "No case broke.",
-        "Large moves": off_corner
-        and f"{plural(off_corner, 'flip')} outside the corners: the rate moved by half or more, beyond chance.",
-        "Unconfirmed": unconfirmed and f"{plural(unconfirmed, 'flip')} on fewer than three attempts a side.",
-        "Degraded": degraded and f"{plural(degraded, 'case')} fell by more than chance explains, without breaking.",
-        "Needs more repeats": repeats and f"{plural(repeats, 'case')} left stable pass without breaking.",
-        "Same seeds": attempts
-        and "Attempt for attempt, {improved:,} improved and {regressed:,} regressed.".format(**attempts),
+        "Large moves": when(off_corner, large),
+        "Unconfirmed": when(unconfirmed, f"{plural(unconfirmed, 'flip')} on fewer than three attempts a side."),
+        "Degraded": when(degraded, f"{plural(degraded, 'case')} fell by more than chance explains, without breaking."),
+        "Needs more repeats": when(repeats, f"{plural(repeats, 'case')} left stable pass without breaking."),
     }
+    if attempts := diff.paired_attempts:
+        facts["Same seeds"] = "Attempt for attempt, {improved:,} improved and {regressed:,} regressed.".format(
+            **attempts
+        )
     matrix = [[STATE_NAMES[state], *(f"{n:,}" for n in row)] for state, row in diff.transitions.iterrows()]
     return Section(
         "Transitions",
@@ -43,9 +41,8 @@ def transitions(diff: Comparison) -> Section:
             Figure(lambda: plot.transitions(diff), "Cases by their state before and after.", small=True),
             f"Each of the {plural(counts['paired'], 'paired case')}, by its state "
             f"in {diff.baseline} and in {diff.candidate}. "
-            + "A stable pass passes at least 90% of its attempts, and a stable fail at most 10%."
-            * repeated,
-            Facts((label, str(fact)) for label, fact in facts.items() if fact),
+            + when(repeated, "A stable pass passes at least 90% of its attempts, and a stable fail at most 10%."),
+            Facts(facts.items()),
             Folded("As a table", [Grid(["Baseline ↓  Candidate →", *(f">{n}" for n in STATE_NAMES.values())], matrix)]),
         ],
     )
@@ -58,12 +55,12 @@ def change_cell(row: Row) -> Cell:
     return Cell(
         text,
         tones.get(direction, ""),
-        points_span(row["delta_lower"], row["delta_upper"]) if row["delta"] == row["delta"] else "",
+        when(pd.notna(row["delta"]), points_span(row["delta_lower"], row["delta_upper"])),
     )
 
 
 def rate_cell(rate: float, lower: float, upper: float) -> Cell:
-    return Cell(percent(rate), aside=span(lower, upper) if rate == rate else "")
+    return Cell(percent(rate), aside=when(pd.notna(rate), span(lower, upper)))
 
 
 def count_cell(count: int, tone: Tone) -> Cell:
@@ -79,7 +76,7 @@ def slice_grid(diff: Comparison, table: pd.DataFrame, column: str, limits: Mappi
         met = row["candidate_lower"] >= limit
         return Cell(f"{'met' if met else 'not met'} {100 * limit:g}%", "good" if met else "bad")
 
-    paired: dict[str, Callable[[Row], str | Cell]] = {
+    paired: Columns = {
         ">Change, points": change_cell,
         ">p": lambda row: p_value(row["p_adjusted"]),
         ">Fixed": lambda row: count_cell(row["fixed"], "good"),
@@ -112,10 +109,10 @@ def families(diff: Comparison) -> Section:
             slice_grid(diff, table, "family", limits),
             Folded("How to read this", [
                 "Beside each figure is its 95% interval. A threshold is met when the interval's lower end reaches it."
-                + " A family is worse or better only if its interval excludes 0 and its p-value, "
-                "adjusted for the number of families, is at most 0.05." * bool(several)
+                + when(several, " A family is worse or better only if its interval excludes 0 and its p-value, "
+                "adjusted for the number of families, is at most 0.05.")
             ]),
-            consistency and f"Related cases count as one. Two cases of a group get the same verdict {consistency}.",
+            when(consistency, f"Related cases count as one. Two cases of a group get the same verdict {consistency}."),
         ],
     )  # fmt: skip
 
@@ -133,8 +130,8 @@ def error_types(diff: Comparison) -> Section:
     if diff.totals.failures.empty or (table := diff.error_types)["error_type"].eq(UNTYPED).all():
         return Section()
     both, moves = diff.baseline is not None, diff.error_moves.fillna("no failure")
-    columns: dict[str, Callable[[Row], str | Cell] | None] = {
-        "Error type": lambda row: Cell(row["error_type"], aside="silent" * row["silent"]),
+    columns: Columns = {
+        "Error type": lambda row: Cell(row["error_type"], aside=when(row["silent"], "silent")),
         ">Baseline": (lambda row: amount(round(row["baseline"], 1))) if both else None,
         ">Candidate": lambda row: amount(round(row["candidate"], 1)),
         ">Change": (lambda row: Cell(amount(round(row["delta"], 1), True), _tone(row["delta"]))) if both else None,
@@ -148,7 +145,7 @@ def error_types(diff: Comparison) -> Section:
         "Error types",
         [
             "Failing cases of each type."
-            + " A case counts by the share of its attempts that failed that way." * bool(fractional),
+            + when(fractional, " A case counts by the share of its attempts that failed that way."),
             Grid.of(table, columns),
             Folded("Where cases moved", [moved]) if len(moves) else None,
         ],
