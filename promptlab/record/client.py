@@ -16,7 +16,7 @@ from pydantic_core import to_json
 from promptlab.errors import InputError, listing, unknown
 from promptlab.record.prompt import Message
 from promptlab.record.sources import Case, code_pin, load_object
-from promptlab.record.suite import Model, Suite, canonical
+from promptlab.record.suite import Endpoint, Model, Suite, canonical
 
 OUTAGE = 10
 """Failed requests in a row after which an endpoint is taken to be down."""
@@ -78,18 +78,11 @@ class Client:
         """Read the key. Only work that needs this model calls for one."""
         if self.function or self._sdk:
             return
-        import openai
-
         variable = self.endpoint.key_env
         key = os.environ.get(variable, "").strip() if variable else "none"
         if not key:
             raise InputError(f"{self.where} has no key. Set the environment variable that its `key_env` names.")
-        self._sdk = openai.OpenAI(
-            base_url=self.endpoint.url,
-            api_key=key,  # Always given, or the SDK would send OPENAI_API_KEY to whatever host this is.
-            timeout=self.endpoint.timeout,
-            max_retries=self.endpoint.retries,
-        )
+        self._sdk = _open_sdk(self.endpoint, key)
 
     def ask(self, request: Request) -> Reply:
         if self.fatal:
@@ -151,6 +144,23 @@ class Client:
         self._failures += 1
         if self._failures >= OUTAGE:
             self.fatal = f"{self.where} failed {OUTAGE} requests in a row ({cause}). Check that it is up."
+
+
+def _open_sdk(endpoint: Endpoint, key: str) -> Any:
+    import openai
+
+    class Sdk(openai.OpenAI):
+        @property
+        def default_headers(self) -> dict[str, Any]:
+            # The SDK's own add what the environment holds for OpenAI, whatever host this is.
+            return {
+                "Accept": "application/json",
+                "Content-Type": "application/json",
+                "User-Agent": self.user_agent,
+                "Authorization": f"Bearer {key}",
+            }
+
+    return Sdk(base_url=endpoint.url, api_key=key, timeout=endpoint.timeout, max_retries=endpoint.retries)
 
 
 _REPLY = TypeAdapter(Reply)

@@ -49,8 +49,9 @@ class Runner:
         self.log = path.parent / suite.log if suite.log else path.with_suffix(".jsonl")
         self.cases = read_rows(path.parent / suite.cases, "case_id", "input")
         self.policy = find_policy(policy, **files)
-        # Starting from another folder must not unseal the held-out cases.
-        if policy is None and not self.policy.split and (beside := path.parent / DEFAULT_FILE).exists():
+        # From another folder, held-out cases would otherwise be run, used as examples and shown to the reviser.
+        beside = path.parent / DEFAULT_FILE
+        if policy is None and not self.policy.split and beside.exists() and find_policy(beside).split:
             self.policy = find_policy(beside, **files)
         held = _held_out(self.cases, self.policy)
         self.dev = [case for case in self.cases if case["case_id"] not in held]

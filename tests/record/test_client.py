@@ -105,10 +105,16 @@ def test_an_echoed_key_is_not_logged(project, mock, monkeypatch):
     assert "sk-test" not in project.log.read_text()
 
 
-def test_only_the_named_key_is_sent(project, mock, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+@pytest.mark.parametrize(("endpoint", "sent"), [("", "none"), ('key_env = "SHOP"', "the-shops-own")])
+def test_only_what_the_suite_names_is_sent(project, mock, monkeypatch, endpoint, sent):
+    for name in "API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID":
+        monkeypatch.setenv(f"OPENAI_{name}", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Gateway: {KEY}\nauthorization: Bearer {KEY}")
+    monkeypatch.setenv("SHOP", "the-shops-own")
+    project.setup(endpoint=endpoint)
     project.run()
     assert KEY not in str(mock.headers[0])
+    assert mock.headers[0].get_all("Authorization") == [f"Bearer {sent}"]
 
 
 def test_an_unset_key_is_reported_before_anything_is_written(project, mock):

@@ -32,6 +32,13 @@ def test_held_out_cases_are_neither_run_nor_examples_from_any_folder(sealed, moc
     assert "1 held-out case sealed" in done.notes[0]
 
 
+def test_a_policy_beside_the_suite_is_used_only_for_its_split(project, monkeypatch, tmp_path_factory):
+    project.write("promptlab.toml", "thresholds.overall = 0.9")
+    monkeypatch.chdir(tmp_path_factory.mktemp("other"))
+    with pytest.raises(InputError, match="default rules"):
+        run(project.suite, held_out=True)
+
+
 def test_a_protected_case_is_never_held_out(sealed):
     sealed.write("promptlab.toml", 'split = "split.csv"\nprotected = ["c1"]\n')
     assert len(sealed.run()) == 2
