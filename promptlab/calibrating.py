@@ -10,14 +10,14 @@ import pandas as pd
 from promptlab.analysis.judge import Basis, Calibration, Sample, best_threshold, majority
 from promptlab.analysis.sides import group_codes
 from promptlab.api import File, load
-from promptlab.errors import InputError, listing, plural, unknown
+from promptlab.errors import InputError, listing, plural, unknown, when
 from promptlab.policy import Policy, PolicyLike, find_policy
 from promptlab.read.labels import LABEL_ID, TEXTS, Wanted, attempts_of, label_ids, read_judged, read_labels
-from promptlab.read.log import open_log
+from promptlab.read.log import Log, open_log
 from promptlab.read.roles import column_named, find, role_of
 from promptlab.read.tables import read_table
-from promptlab.release.ledger import fingerprint, read_ledger, remembered
-from promptlab.release.scoring import WORN_AT, record, scoring
+from promptlab.release.judge_scoring import record_held_out
+from promptlab.release.ledger import read_ledger, remembered
 from promptlab.release.splits import DEV, HELD_OUT, held_out_cases, read_split, sides
 from promptlab.schema import KEY
 
@@ -26,7 +26,9 @@ Names = str | Sequence[str] | None
 
 
 def _several(given: Any) -> list[Any]:
-    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    if isinstance(given, list | tuple):
+        return list(given)
+    return [] if given is None else [given]
 
 
 def calibrate(
@@ -49,7 +51,9 @@ def calibrate(
     wanted = Wanted(judges, _several(human) or ["human"], _several(by), swapped, _several(lengths), flagged)
     _check(wanted, options)
     rules = find_policy(policy, columns=columns, pass_at=pass_at, split=split, ledger=ledger)
-    rows, notes = _read(options["labels"], log, version, wanted, rules)
+    judged = "passed" in map(role_of, judges)
+    opened = None if log is None else open_log(log, rules.columns, rules.pass_at, judged=judged)
+    rows, notes = _read(options["labels"], opened, version, wanted, rules)
     known = rows.columns[~rows.columns.str.match("(judge|human):")]
     wanted = replace(wanted, by=[column_named(name, known, "The log with its labels") for name in wanted.by])
     if not text:
@@ -58,27 +62,34 @@ def calibrate(
         rows = rows.drop(columns=list(TEXTS), errors="ignore")
 
     rows["truth"], rows["tied"] = majority(rows[[f"human:{name}" for name in wanted.humans]])
-    labelled, held = rows["truth"].notna(), _held(rows, rules)
+    labelled = rows["truth"].notna()
     if not labelled.any():
         raise InputError(f"No row has a label in {listing(wanted.humans)}. Fill some in, or give another --human.")
-    guarded, split_up = bool(rules.split or rules.ledger or held_out), bool((held & labelled).any())
-    if held_out and not split_up:
+    held_cases = rows["case_id"].isin(_held_out(rows, rules))
+    held = held_cases | rows["held"].eq(True) if "held" in rows else held_cases
+    dev, held_labels = labelled & ~held, int((labelled & held).sum())
+    guarded = bool(rules.split or rules.ledger or held_out)
+    sealed = held_labels if guarded and not held_out else 0
+    if held_out and not held_labels:
         raise InputError("No label is held out. Give a --split that holds some out, or add a split column.")
-    sealed = int((held & labelled).sum()) if guarded and not held_out else 0
-    dev = labelled & ~held
     if sealed and not dev.any():
         raise InputError(f"All {plural(sealed, 'label')} are held out. To score the judge on them, give --held-out.")
-    basis: Basis = "dev" if sealed else "held_out" if split_up else "all"
+    basis: Basis = "dev" if sealed else "held_out" if held_labels else "all"
     shown = labelled & held if basis == "held_out" else dev
 
-    thresholds = {} if swapped else _decide(rows, judges, dev & split_up, rules.pass_at, flagged, notes)
+    thresholds = {} if swapped else _decide(rows, wanted, dev & (basis != "all"), rules.pass_at, notes)
+    if opened and rules.pass_at is not None:  # The log's reader has applied it already.
+        thresholds |= {name: rules.pass_at for name in judges if role_of(name) == "passed"}
     rows["verdict"] = rows[f"judge:{judges[0]}"]
     pin = _pin(rows[labelled], pin)
+    if held_out:
+        logged = opened if (shown & held_cases).any() else None
+        overridden, recorded = record_held_out(rows[shown], logged, judges, pin, rules, override)
+        basis = "dev" if overridden else basis
+        notes += recorded
     _number(rows)
-    if held_out and _record(rows[shown], wanted, pin, rules, override, notes):
-        basis = "dev"
     notes += _caveats(rows, shown, dev, sealed)
-    run = rows[~(held & guarded)]
+    run = rows[~held] if guarded else rows
     if "pin_judge" in run and (other := run["pin_judge"].notna() & run["pin_judge"].str.strip().ne(pin)).any():
         notes.append(f"Graded by another judge, and so in no pass rate: {plural(int(other.sum()), 'output')}.")
         run = run[~other]
@@ -97,25 +108,27 @@ def _check(wanted: Wanted, options: Mapping[str, Any]) -> None:
         (options["override"] is not None and not options["held_out"], "--override needs --held-out."),
         (options["version"] is not None and not options["log"], "--version chooses from a log. Give --log."),
         (wanted.swapped and pairwise_with, "--swapped takes one --judge, and neither --log nor --flagged."),
-        (len(wanted.lengths) not in (0, 2 * bool(wanted.swapped)), "Give --length twice, with --swapped."),
+        (wanted.lengths and not (wanted.swapped and len(wanted.lengths) == 2), "Give --length twice, with --swapped."),
     ):
         if wrong:
             raise InputError(message)
 
 
+def _of_version(log: pd.DataFrame, version: str | None) -> pd.DataFrame:
+    if version is None:
+        return log
+    if version not in (known := log["version"].unique()):
+        raise unknown("version", version, known, "The log")
+    return log[log["version"] == version].reset_index(drop=True)
+
+
 def _read(
-    sources: Sequence[Table], logs: Any, version: str | None, wanted: Wanted, policy: Policy
+    sources: Sequence[Table], opened: Log | None, version: str | None, wanted: Wanted, policy: Policy
 ) -> tuple[pd.DataFrame, list[str]]:
     """A row for each of the tables' outputs or, given a log, for each of its attempts; and notes."""
-    notes: list[str] = []
-    log, parts = None, list[pd.DataFrame]()
-    if logs is not None:
-        opened = open_log(logs, policy.columns, policy.pass_at, judged="passed" in map(role_of, wanted.judges))
-        log = opened.frame()
-        notes += opened.about.notes
-        if version is not None and version not in (known := log["version"].unique()):
-            raise unknown("version", version, known, "The log")
-        log = read_judged(log if version is None else log[log["version"] == version].reset_index(drop=True), wanted)
+    log = read_judged(_of_version(opened.frame(), version), wanted) if opened else None
+    notes = [*opened.about.notes] if opened else []
+    parts: list[pd.DataFrame] = []
     for table in map(read_table, sources):
         where = table.attrs["label"]
         for name in filter(None, policy.given.get("columns", {}).values() if log is None else ()):
@@ -127,7 +140,9 @@ def _read(
             table[header] = table[header].fillna(DEV).where(table[header].notna() | ~labelled)
             rows["held"] = sides(table, header) == HELD_OUT
         if log is not None:
-            rows = rows[labelled & (rows["version"].eq(version) if version and "version" in rows else True)]
+            rows = rows[labelled]
+            if version and "version" in rows:
+                rows = rows[rows["version"] == version]
             attempts = attempts_of(rows, table, log)
             if lost := len(rows) - len(attempts):
                 first = table.attrs["place"](rows.index.difference(attempts.index)[0])
@@ -138,50 +153,45 @@ def _read(
                 raise InputError(f"{where} has no case_id to look up in {policy.split}. Give --column case_id=NAME.")
             rows["case_id"] = [f"#{n + sum(map(len, parts))}" for n in range(1, len(rows) + 1)]
         parts.append(rows)
-    rows = pd.concat(parts, ignore_index=log is None)
-    if log is not None:
-        for attempt in rows.index[rows.index.duplicated()][:1]:
-            raise InputError(
-                f"An attempt at case {log['case_id'][attempt]!r} "
-                f"of {log['version'][attempt]} is labelled twice. "
-                "Keep one row, with a --human column for each person."
-            )
-        rows = log.drop(columns="held", errors="ignore").pipe(
-            lambda own: own.join(rows[rows.columns.difference(own.columns)])
+    if log is None:
+        return pd.concat(parts, ignore_index=True), notes
+    rows, log = pd.concat(parts), log.drop(columns="held", errors="ignore")
+    for attempt in rows.index[rows.index.duplicated()][:1]:
+        raise InputError(
+            f"An attempt at case {log['case_id'][attempt]!r} of {log['version'][attempt]} is labelled twice. "
+            "Keep one row, with a --human column for each person."
         )
-    return rows, notes
+    return log.join(rows[rows.columns.difference(log.columns)]), notes
 
 
-def _held(rows: pd.DataFrame, policy: Policy) -> pd.Series:
-    """The rows that the split file or their own column holds out."""
-    held = rows.get("held", pd.Series(False, rows.index)).fillna(False).astype(bool)
+def _held_out(rows: pd.DataFrame, policy: Policy) -> set[str]:
     if not policy.split:
-        return held
-    flags = rows["case_id"][rows["protected"].fillna(False)] if "protected" in rows else ()
-    protected = {*flags, *policy.protected, *remembered(read_ledger(policy.ledger_path))}
-    return held | rows["case_id"].isin(held_out_cases(read_split(policy.split), protected))
+        return set()
+    marked = rows["case_id"][rows["protected"].fillna(False)] if "protected" in rows else ()
+    protected = {*marked, *policy.protected, *remembered(read_ledger(policy.ledger_path))}
+    return held_out_cases(read_split(policy.split), protected)
 
 
 def _decide(
-    rows: pd.DataFrame, judges: Sequence[str], dev: pd.Series, pass_at: float | None, flagged: bool,
-    notes: list[str],
-) -> dict[str, float]:  # fmt: skip
+    rows: pd.DataFrame, wanted: Wanted, dev: pd.Series, pass_at: float | None, notes: list[str]
+) -> dict[str, float]:
     """Turn each judge's scores into verdicts, and give the thresholds."""
-    thresholds = {}
-    for name in (name for name in judges if rows[f"judge:{name}"].dtype != "boolean"):
+    thresholds, flagged = {}, wanted.flagged
+    for name in wanted.judges:
+        if rows[f"judge:{name}"].dtype == "boolean":
+            continue
         scores = rows[f"judge:{name}"].astype(float)
         threshold = best_threshold(scores[dev], rows["truth"][dev], flagged) if pass_at is None else pass_at
         if threshold is None:
             raise InputError(
-                f"{name} gives scores, from {scores.min():g} to {scores.max():g}. "
-                "Give --pass-at, or a split with "
+                f"{name} gives scores, from {scores.min():g} to {scores.max():g}. Give --pass-at, or a split with "
                 "held-out labels to test a threshold on and dev labels of both classes to choose it on."
             )
         thresholds[name] = threshold
         rows[f"judge:{name}"] = ((scores >= threshold) != flagged).astype("boolean").mask(scores.isna())
-        if name == judges[0]:
+        if name == wanted.judges[0]:
             rows["judge_score"] = scores
-        how = ": a threshold chosen on the dev labels" * (pass_at is None)
+        how = when(pass_at is None, ": a threshold chosen on the dev labels")
         notes.append(f"In {name}, {threshold} or more {'is flagged' if flagged else 'passes'}{how}.")
     return thresholds
 
@@ -189,7 +199,7 @@ def _decide(
 def _pin(labelled: pd.DataFrame, given: str | None) -> str | None:
     found = labelled["pin_judge"].dropna().tolist() if "pin_judge" in labelled else []
     pins = sorted({pin.strip() for pin in (*found, given) if pin})
-    if pins[1:]:
+    if len(pins) > 1:
         raise InputError(f"The labelled outputs have {len(pins)} judge pins: {listing(pins)}. Calibrate one at a time.")
     return pins[0] if pins else None
 
@@ -203,49 +213,19 @@ def _number(rows: pd.DataFrame) -> None:
         rows[name] = range(len(rows)) if (codes := group_codes(keys)) is None else codes
 
 
-def _record(
-    rows: pd.DataFrame, wanted: Wanted, pin: str | None, policy: Policy, override: str | None, notes: list[str]
-) -> bool:
-    """Enter every judge's held-out scoring in the ledger. True if these count as dev results."""
-    keys = rows[[name for name in KEY if name in rows]].astype("str").fillna("").agg("\0".join, axis=1)
-    entries = []
-    for name in wanted.judges:
-        graded = ["truth", f"judge:{name}", *["judge:swapped order"] * bool(wanted.swapped)]
-        results = rows[graded].astype(float).fillna(-1).agg(list, axis=1).groupby(keys).agg(sorted).to_dict()
-        # A log calls every judge `passed`: only the pin tells a revised one from the same one run again.
-        own = fingerprint(pin) if pin and name == wanted.judges[0] else None
-        entries.append(scoring(f"{name} (pin {own[:8]})" if own else name, own, results, kind="judge_scoring"))
-    standing = record(policy.ledger_path, entries, override)
-    notes.append(
-        f"Recorded in {policy.ledger_path}, "
-        f"which has {plural(standing.candidates, 'judge')} scored on these labels."
-        + " It is time to replace them." * (standing.candidates >= WORN_AT)
-        + " These count as dev results: a second scoring was allowed." * bool(standing.overridden)
-    )
-    return bool(standing.overridden)
-
-
 def _caveats(rows: pd.DataFrame, shown: pd.Series, dev: pd.Series, sealed: int) -> list[str]:
     labels, units = int(shown.sum()), rows["unit"][shown].nunique()
     tied, blank = int(rows["tied"][shown].sum()), int(rows["truth"].isna().sum())
     straddling = len(set(rows["unit"][dev]) & set(rows["unit"][rows["truth"].notna() & ~dev]))
-    notes = {
-        (
-            f"{plural(sealed, 'held-out label')} sealed and left out. "
-            "To score the judge on them, once, give --held-out."
-        ): sealed,
-        (
-            f"{plural(straddling, 'case or group', 'cases or groups')} "
-            "on both sides of the split can flatter the judge."
-        ): straddling,
-        (
-            f"The {labels:,} labels share {plural(units, 'case or group', 'cases or groups')}; "
-            "the intervals allow for that."
-        ): units < labels,
-        (f"The people were evenly split on {plural(tied, 'output')}, where the earliest --human column decides."): tied,
-        f"No label, so in no error rate: {plural(blank, 'output')}.": blank,
-    }
-    return [note for note, applies in notes.items() if applies]
+    related = "case or group", "cases or groups"
+    notes = [
+        when(sealed, f"{plural(sealed, 'held-out label')} sealed. To score the judge on them, once, give --held-out."),
+        when(straddling, f"{plural(straddling, *related)} on both sides of the split can flatter the judge."),
+        when(units < labels, f"The {labels:,} labels share {plural(units, *related)}; the intervals allow for that."),
+        when(tied, f"The people were evenly split on {plural(tied, 'output')}, so the earliest --human decides."),
+        when(blank, f"No label, so in no error rate: {plural(blank, 'output')}."),
+    ]
+    return [note for note in notes if note]
 
 
 def blind_sheet(
@@ -259,12 +239,10 @@ def blind_sheet(
     by_column = done is not None and not done.options["split"] and (done.sealed or done.basis != "all")
     if by_column:
         options.update(held_out=False, override=None)
-    rows = load(log, **options)
-    if version is not None and version not in (known := rows["version"].unique()):
-        raise unknown("version", version, known, "The log")
+    rows = _of_version(load(log, **options), version)
     if "output" not in rows:
         raise InputError("The log has no output to label. If a column holds it, give --column output=NAME.")
-    rows = rows[rows["output"].notna() & (version is None or rows["version"] == version)]
+    rows = rows[rows["output"].notna()]
     rows = rows.assign(**{LABEL_ID: label_ids(rows)})
     if done:
         labelled = pd.concat([done.labels, done.dev_labels])
@@ -275,5 +253,6 @@ def blind_sheet(
             rows = rows[~rows["case_id"].isin(done.dev_labels["case_id"])].assign(split=HELD_OUT)
     if rows.empty:
         raise InputError("Every output in the log has a label already. Run more cases.")
-    kept = [name for name in (LABEL_ID, "input", "expected", "output") if name in rows] + ["split"] * bool(by_column)
-    return rows.sort_values(LABEL_ID)[kept].head(size).assign(**dict.fromkeys(_several(human) or ["human"]))
+    sheet = rows.sort_values(LABEL_ID).head(size)
+    sheet = sheet.filter([LABEL_ID, "input", "expected", "output", *(["split"] if by_column else [])])
+    return sheet.assign(**dict.fromkeys(_several(human) or ["human"]))

@@ -116,6 +116,41 @@ def test_held_out_labels_are_sealed_then_scored_once():
     assert lab.calibrate(tuned, split="split.csv", held_out=True, override="a typo").basis == "dev"
 
 
+@pytest.fixture
+def versions():
+    """Labels of two versions on dev and held-out cases, whose verdicts are also in run.csv with a third's."""
+    cases = pd.concat([table(), table(prefix="h")])
+    pd.concat([cases.assign(version=name) for name in "abc"]).rename(columns={"judge": "passed"}).to_csv("run.csv")
+    cases[["case_id"]].assign(split=["dev"] * 150 + ["held_out"] * 150).to_csv("split.csv", index=False)
+    return cases.assign(version=["a", "b"] * 150)
+
+
+def scored():
+    return [entry.name for entry in read_ledger(Path("ledger.jsonl")) if entry.kind == "scoring"]
+
+
+def test_held_out_labels_spend_the_scoring_of_their_versions(versions):
+    options = {"log": "run.csv", "split": "split.csv"}
+    assert set(lab.calibrate(versions, **options).run["case_id"].str[0]) == {"c"}
+    assert scored() == []
+    result = lab.calibrate(versions, held_out=True, **options)
+    assert set(result.run["case_id"].str[0]) == {"c"}
+    assert scored() == ["a", "b"]
+    lab.compare("run.csv", baseline="a", candidate="b", split="split.csv", held_out=True)
+    assert scored() == ["a", "b"]
+    pd.read_csv("run.csv").assign(passed=1, pin_judge="another").to_csv("run.csv")
+    with pytest.raises(lab.InputError, match="'a' was already scored"):
+        lab.calibrate(versions, held_out=True, **options)
+
+
+@pytest.mark.parametrize("column", ["version", "model"])
+def test_labelled_versions_are_recorded_without_their_log(versions, column):
+    for _ in range(2):
+        lab.calibrate(versions.rename(columns={"version": column}), split="split.csv", held_out=True)
+    lab.compare("run.csv", baseline="a", candidate="b", split="split.csv", held_out=True)
+    assert scored() == ["a (labels)", "b (labels)", "a", "b"]
+
+
 def test_a_ledger_seals_a_split_column_and_nothing_is_saved(capsys):
     assert run(["calibrate", LABELS, "--human", "first", "--ledger", "l.jsonl", "--save", "c.json"]) == 2
     assert "--held-out" in capsys.readouterr().err

@@ -10,17 +10,16 @@ import numpy as np
 import pandas as pd
 
 from promptlab.analysis import judge_figures, pairwise
-from promptlab.analysis.judge_figures import Figures, accuracy
+from promptlab.analysis.judge_figures import VERSION_LIKE, Figures, accuracy
 from promptlab.display import Displayed
 from promptlab.errors import InputError
-from promptlab.read.labels import TEXTS, Wanted
+from promptlab.read.labels import SWAPPED, TEXTS, Wanted
 from promptlab.stats.exact import significant
 from promptlab.stats.judge import roc
 
 Sample = Literal["blind", "random", "picked"]
 """How the labelled outputs were chosen: blind to the verdict, at random from the run, or by the verdict."""
 Basis = Literal["all", "dev", "held_out"]
-VERSION_LIKE = ("version", "model")
 MOST_SLICES = 500
 
 
@@ -62,7 +61,7 @@ class Calibration(Displayed):
         return self.wanted.swapped is not None
 
     def _measure(self, rows: pd.DataFrame) -> Figures:
-        return (pairwise if self.pairwise else judge_figures).measure(rows)  # type: ignore[no-any-return]
+        return pairwise.measure(rows) if self.pairwise else judge_figures.measure(rows)
 
     @cached_property
     def overall(self) -> Figures:
@@ -115,15 +114,13 @@ class Calibration(Displayed):
             return "A pairwise judge gives no pass rate to correct."
         if self.sample == "picked":
             return "Labels picked by the judge's verdict misstate its error rates. Label a blind sheet."
-        for by in (by for by in self.uneven if by in VERSION_LIKE):
-            return f"The judge errs differently for each {by}, which no correction survives. Improve the judge."
-        return judge_figures.problem(accuracy(self.overall))
+        return judge_figures.problem(accuracy(self.overall), self.uneven)
 
     @cached_property
     def judges(self) -> pd.DataFrame:
         """Several judges side by side; empty for one."""
         names = self.wanted.judges
-        return judge_figures.side_by_side(self.labels, names) if names[1:] else pd.DataFrame()
+        return judge_figures.side_by_side(self.labels, names) if len(names) > 1 else pd.DataFrame()
 
     @cached_property
     def people(self) -> pd.DataFrame:
@@ -152,11 +149,10 @@ class Calibration(Displayed):
     def disagreements(self) -> pd.DataFrame:
         """Where the judge is wrong, missed failures first. On the dev labels, if there are any."""
         rows = self.dev_labels if len(self.dev_labels) else self.labels
-        verdicts = rows[["verdict", *[pairwise.SWAPPED] * self.pairwise]]
+        verdicts = rows.filter(["verdict", SWAPPED])
         wrong = (verdicts.notna() & verdicts.ne(rows["truth"], axis=0)).any(axis=1)
         names = ["case_id", *VERSION_LIKE, "family", *self.wanted.by, "truth", *verdicts, "judge_score", *TEXTS]
-        found = rows.loc[wrong, [name for name in dict.fromkeys(names) if name in rows]]
-        found = found.rename(columns={pairwise.SWAPPED: "swapped"})
+        found = rows[wrong].filter(dict.fromkeys(names)).rename(columns={SWAPPED: "swapped"})
         return found.sort_values("truth", kind="stable", ignore_index=True)
 
 

@@ -18,6 +18,7 @@ from promptlab.stats.judge import Accuracy
 
 Figures = dict[str, Any]
 NOT_RANDOM = 0.005
+VERSION_LIKE = ("version", "model")
 CLASSES = {"tpr": "failures", "tnr": "passes"}
 
 
@@ -32,14 +33,15 @@ def share(values: pd.Series, units: pd.Series) -> tuple[float, float]:
     return float(numbers.mean()) if size else math.nan, size
 
 
-def difference(changes: pd.Series, units: pd.Series) -> list[float]:
-    """The mean of some rows' paired differences, its bounds, and a p-value from flipping whole units."""
+def difference(name: str, changes: pd.Series, units: pd.Series) -> Figures:
+    """The mean of some rows' paired differences, its bounds, and `_p` from flipping whole units."""
     mean, size = share(changes, units)
     if not size:
-        return [math.nan] * 4
+        return bounded(name, stats.DECLINED) | {f"{name}_p": math.nan}
     values = changes.astype(float)
     totals = values.groupby(units[values.index]).sum().to_numpy()
-    return [mean, *map(float, bonett_price(mean, (values**2).mean(), size)), sign_flip(totals[totals != 0])]
+    bounds = bonett_price(mean, (values**2).mean(), size)
+    return bounded(name, (mean, *bounds)) | {f"{name}_p": sign_flip(totals[totals != 0])}
 
 
 def measure(rows: pd.DataFrame) -> Figures:
@@ -61,8 +63,11 @@ def accuracy(figures: Mapping[str, Any]) -> Accuracy:
     return Accuracy(**{field.name: figures[field.name] for field in fields(Accuracy)})
 
 
-def problem(judge: Accuracy) -> str | None:
-    """Why no rate can be corrected for this judge."""
+def problem(judge: Accuracy, uneven: Sequence[str]) -> str | None:
+    """Why no rate can be corrected for this judge, whose errors differ by the `uneven` slicings."""
+    for by in VERSION_LIKE:
+        if by in uneven:
+            return f"The judge errs differently for each {by}, which no correction survives. Improve the judge."
     (tpr, tnr), (j, variance) = judge.rates, judge.youden
     if not (judge.failures or judge.passes):
         return "The judge has no verdict on any labelled output. Grade them, or name another column."
@@ -100,8 +105,9 @@ def side_by_side(rows: pd.DataFrame, judges: Sequence[str]) -> pd.DataFrame:
         figures = {"judge": name, **measure(rows.assign(verdict=other))}
         for rate, truth in zip(CLASSES, (False, True), strict=True):
             both = other.notna() & rows["verdict"].notna() & rows["truth"].eq(truth) & (name != judges[0])
-            *change, p = difference(1 * (other[both] == truth) - 1 * (rows["verdict"][both] == truth), rows["unit"])
-            figures |= bounded(f"{rate}_delta", change) | {f"{rate}_p": p}
+            gains = 1 * (other[both] == truth) - 1 * (rows["verdict"][both] == truth)
+            figures |= difference(f"{rate}_delta", gains, rows["unit"])
+            figures[f"{rate}_p"] = figures.pop(f"{rate}_delta_p")
         found.append(figures)
     table = pd.DataFrame(found)
     table[["tpr_p", "tnr_p"]] = holm(table[["tpr_p", "tnr_p"]].to_numpy().ravel()).reshape(-1, 2)
@@ -122,17 +128,13 @@ def people(rows: pd.DataFrame, humans: Sequence[str]) -> pd.DataFrame:
     return table.sort_values("labels", ascending=False, kind="stable", ignore_index=True)
 
 
-def moments(values: pd.Series, cases: pd.Series, units: pd.Series) -> tuple[float, float, int]:
-    """Attempts averaged into cases and those into units: the units' mean, mean square and number."""
-    means = values.astype(float).groupby([units, cases]).mean().groupby(level=0).mean().dropna()
-    return float(means.mean()), float((means**2).mean()), len(means)
-
-
 def run_rates(run: pd.DataFrame, labels: pd.DataFrame, judge: Accuracy | None, random: bool) -> pd.DataFrame:
     """Each version's rate as judged, as corrected for `judge` and, from `random` labels, by PPI++."""
     found = []
     for version, rows in run[run["verdict"].notna()].groupby("version"):
-        mean, square, n = moments(rows["verdict"], rows["case"], rows["unit"])
+        cases = rows["verdict"].astype(float).groupby([rows["unit"], rows["case"]]).mean()
+        units = cases.groupby(level="unit").mean()
+        mean, square, n = units.mean(), (units**2).mean(), len(units)
         figures = {"version": version, "cases": rows["case"].nunique(), **bounded("raw", (mean, *wilson(mean, n)))}
         figures |= bounded("corrected", stats.corrected_rate(mean, square, n, judge) if judge else stats.DECLINED)
         if random:

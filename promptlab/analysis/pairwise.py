@@ -5,9 +5,8 @@ import math
 import pandas as pd
 
 from promptlab.analysis.judge_figures import Figures, bounded, difference, share
+from promptlab.read.labels import SWAPPED
 from promptlab.stats.intervals import wilson
-
-SWAPPED = "judge:swapped order"
 
 
 def measure(rows: pd.DataFrame) -> Figures:
@@ -27,13 +26,11 @@ def measure(rows: pd.DataFrame) -> Figures:
     }.items():
         rate, size = share(hits, units)
         found |= bounded(name, (rate, *wilson(rate, size))) | {f"{name}_count": int(hits.sum())}
+    # Each difference is the share of a pair's two verdicts that go one way, less the fair share.
     decided = (first > 0) & (second > 0)
+    for_first_shown = (1 * (first == 1) + (second == 2)) / 2
+    found |= difference("position_bias", (for_first_shown - 0.5)[decided], units)
     a, b = (rows.get(f"length:{side}", pd.Series(math.nan, rows.index)) for side in (1, 2))
     longer, unequal = 1 + (b > a), decided & (truth > 0) & ((a - b).abs() > 0)
-    for name, fair, seen, chosen in (
-        ("position_bias", 1 * decided, 1 * (first == 1) + (second == 2), decided),
-        ("length_bias", 2 * (truth == longer), 1 * (first == longer) + (second == longer), unequal),
-    ):
-        *estimate, p = difference((seen - fair)[chosen] / 2, units)
-        found |= bounded(name, estimate) | {f"{name}_p": p}
-    return found
+    for_longer = (1 * (first == longer) + (second == longer)) / 2
+    return found | difference("length_bias", (for_longer - (truth == longer))[unequal], units)

@@ -3,7 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -38,7 +38,7 @@ def calibrate(
     length: Annotated[Columns, Option(metavar="COLUMN", help="Twice: a pair's outputs, or their lengths.")] = None,
     sample: Annotated[
         Literal["blind", "random", "picked"],
-        Option(help=("Labelled outputs were chosen blind to the judge's verdict, at random from the run, or by it.")),
+        Option(help="Labelled outputs were chosen blind to the judge's verdict, at random from the run, or by it."),
     ] = "blind",
     precision: Annotated[float, Option(help="The half-width wanted of each interval.")] = 0.05,
     pin: Annotated[str | None, Option(help="The judge's pin, if no pin_judge column has it.")] = None,
@@ -62,27 +62,16 @@ def calibrate(
         raise InputError(f"{sheet} exists or does not end in .csv. Give --sheet a new name, so that no label is lost.")
     if sheet and not (log and options.get("text", True)):
         raise InputError("A sheet is drawn from a log's outputs. Give --log, and leave out --no-text.")
-    arguments: dict[str, Any] = {
-        "labels": labels or [],
-        "judge": judge,
-        "human": human,
-        "by": by,
-        "log": log,
-        "version": version,
-        "flagged": flagged,
-        "swapped": swapped,
-        "lengths": length,
-        "sample": sample,
-        "precision": precision,
-        "pin": pin,
-        **options,
-    }
-    result, shown, done = None, "", []
+    arguments: Options = options | {"labels": labels or [], "judge": judge, "human": human, "by": by, "log": log}
+    arguments |= {"version": version, "flagged": flagged, "swapped": swapped, "lengths": length}
+    arguments |= {"sample": sample, "precision": precision, "pin": pin}
+    printing = format == "json" or not out
+    result, done = None, []
     with working("Calibrating"):
         # A first sheet has no labels to measure, and a page alone is measured by its notebook.
-        if save or (labels if sheet else format == "json" or not out):
+        if save or (labels if sheet else printing):
             result = lab.calibrate(**arguments)
-            shown = as_json(result) if format == "json" else "" if out else as_text(result)
+        shown = (as_json if format == "json" else as_text)(result) if result and printing else ""
         if save and result:
             save_calibration(result, save)
             done.append(f'Wrote {save}. To apply it, set calibration = "{save.as_posix()}" in the policy.')

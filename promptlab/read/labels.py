@@ -9,9 +9,10 @@ import pandas as pd
 from promptlab.errors import InputError, listing, plural, shorten
 from promptlab.read.roles import column_named, find, resolve, role_of
 from promptlab.read.tables import read_column, read_table
-from promptlab.schema import BLANK_WORDS, KEY, UNSCORED_WORDS, kind_of, normal
+from promptlab.schema import BLANK_WORDS, KEY, UNSCORED_WORDS, Kind, kind_of, normal
 
 LABEL_ID = "label_id"
+SWAPPED = "judge:swapped order"
 TEXTS = ("input", "expected", "output", "reason")
 _ROLES = (*KEY, "family", "group", "protected", *TEXTS, "pin_judge")
 _CHOICES = {"1": 1, "1_0": 1, "a": 1, "first": 1, "2": 2, "2_0": 2, "b": 2, "second": 2, "tie": 0}
@@ -41,29 +42,28 @@ def read_labels(table: pd.DataFrame, wanted: Wanted, columns: Mapping[str, str],
     chosen = {r: name for r, name in columns.items() if role_of(r) in _ROLES and (not name or find(name, free))}
     roles = {"output": find("answer", free), LABEL_ID: find(LABEL_ID, free), "model": find("model", free)}
     roles |= {role: header for role, header in resolve(free, where, chosen, _ROLES).items() if role in _ROLES}
-    rows = {
-        role: read_column(table, header, "label" if kind_of(role) in (None, "id") else kind_of(role) or "label")
-        for role, header in roles.items()
-        if header
-    }
+    rows = {role: read_column(table, header, _kind(role)) for role, header in roles.items() if header}
     for name in wanted.by:
         if role_of(name) not in rows and (judged or find(name, free)):
             rows[name] = read_column(table, column_named(name, free, where), "label")
-    for name in wanted.humans:
-        rows[f"human:{name}"] = (
-            _choices(table, headers[name]) if wanted.swapped else _labels(table, headers[name], wanted.flagged)
-        )
-    for name in wanted.judges if judged else ():
-        rows[f"judge:{name}"] = (
-            _choices(table, headers[name]) if wanted.swapped else _verdicts(table, headers[name], wanted.flagged)
-        )
+    graders = {f"human:{name}": headers[name] for name in wanted.humans}
+    graders |= {f"judge:{name}": headers[name] for name in wanted.judges if judged}
     if wanted.swapped:
-        rows["judge:swapped order"] = _choices(table, headers[wanted.swapped])
+        graders[SWAPPED] = headers[wanted.swapped]
+    for column, header in graders.items():
+        read = _labels if column.startswith("human:") else _verdicts
+        rows[column] = _choices(table, header) if wanted.swapped else read(table, header, wanted.flagged)
     for side, name in enumerate(wanted.lengths, 1):
         header = column_named(name, table, where)
         counted = _numeric(table[header])
         rows[f"length:{side}"] = read_column(table, header, "number") if counted else table[header].str.len()
     return pd.DataFrame(rows)
+
+
+def _kind(role: str) -> Kind:
+    """A label file's ids may be blank."""
+    kind = kind_of(role)
+    return "label" if kind is None or kind == "id" else kind
 
 
 def _numeric(cells: pd.Series) -> bool:
@@ -130,10 +130,8 @@ def attempts_of(labels: pd.DataFrame, table: pd.DataFrame, log: pd.DataFrame) ->
     if len(labels) and pairs.empty:
         ours, theirs = (" / ".join(map(str, side[keys].iloc[0])) for side in (labels, log))
         raise InputError(
-            f"None of the {plural(len(labels), 'label')} in {where} "
-            f"matches the log by {listing(keys)}: the labels "
-            f"start with {shorten(ours)!r} and the log with {shorten(theirs)!r}. "
-            "Give the log that was labelled."
+            f"None of the {plural(len(labels), 'label')} in {where} matches the log by {listing(keys)}: the labels "
+            f"start with {shorten(ours)!r} and the log with {shorten(theirs)!r}. Give the log that was labelled."
         )
     for row in pairs["label"][pairs["label"].duplicated()][:1]:
         raise InputError(

@@ -1,21 +1,22 @@
 """The saved calibration, and a comparison's figures corrected by the one that its policy names."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from promptlab.analysis.comparison import Comparison
-from promptlab.analysis.judge import VERSION_LIKE, Calibration
+from promptlab.analysis.judge import Basis, Calibration
 from promptlab.analysis.judge_figures import accuracy, bounded, problem
 from promptlab.atomic import write_atomic
 from promptlab.errors import InputError, listing, shorten
+from promptlab.read import sql
 from promptlab.read.files import open_file
 from promptlab.read.roles import role_of
+from promptlab.release.reviews import BEFORE
 from promptlab.stats.judge import Accuracy, corrected_change, corrected_rate
 from promptlab.stats.paired import Slices
 
@@ -29,7 +30,7 @@ class Saved:
     format: int = FORMAT
     judge: str
     pin: str | None
-    basis: Literal["all", "dev", "held_out"]
+    basis: Basis
     pass_at: float | None = None
     counts: Accuracy
     uneven: tuple[str, ...] = ()
@@ -58,7 +59,7 @@ def save(result: Calibration, path: Path) -> None:
         judge=result.judge,
         pin=result.pin,
         basis=result.basis,
-        pass_at=None if result.flagged else result.thresholds.get(result.judge),
+        pass_at=None if result.flagged and "judge_score" in result.labels else result.thresholds.get(result.judge),
         counts=accuracy(result.overall),
         uneven=tuple(result.uneven),
         families={row["slice"]: accuracy(row) for row in families if "family" in result.uneven},
@@ -100,35 +101,50 @@ def correction(diff: Comparison) -> Correction | None:
     """None if the policy names no calibration. The file is read once, so that rules and views agree."""
     if diff.policy.calibration and diff not in _MADE:
         saved = read(diff.policy.calibration)
-        reason = _mismatch(diff, saved) or problem(saved.counts)
+        reason = _mismatch(diff, saved) or problem(saved.counts, saved.uneven)
         _MADE[diff] = Correction(saved, reason, {} if reason else _rows(diff, saved))
     return _MADE.get(diff)
 
 
 def _mismatch(diff: Comparison, saved: Saved) -> str | None:
-    pins = diff.pins[diff.pins["pin"] == "judge"]
+    """Why the comparison's verdicts are not those of the judge that was measured."""
+
+    def named(pins: list[str], otherwise: str) -> str:
+        if not pins:
+            return "a judge with no pin"
+        return f"judge {listing(pins)}" if diff.log.text else otherwise
+
+    pins, measured = diff.pins[diff.pins["pin"] == "judge"], [saved.pin] if saved.pin else []
     for side, version in ("candidate", diff.candidate), ("baseline", diff.baseline):
         used = [value.strip() for values in pins[side] for value in values]
-        if version is not None and used != ([saved.pin] if saved.pin else []):
-            measured, graded = (
-                "a judge with no pin" if not names else f"judge {listing(names)}" if diff.log.text else hidden
-                for names, hidden in (([saved.pin] if saved.pin else [], "one judge"), (used, "another"))
-            )
+        if version is not None and used != measured:
             return (
-                f"It measured {measured}, and {version} was graded by {graded}. "
+                f"It measured {named(measured, 'one judge')}, and {version} was graded by {named(used, 'another')}. "
                 "Calibrate the judge in use, with --pin the same as the log's pin_judge."
             )
     if saved.pass_at not in (None, diff.policy.pass_at):
         return f"It holds for scores that pass at {saved.pass_at}. Set pass_at to that, or calibrate again."
-    for by in (by for by in saved.uneven if by in VERSION_LIKE):
-        return f"Its judge errs differently for each {by}, which no correction survives. Improve the judge."
+    if _overturned(diff):
+        return "Reviews have overturned verdicts, which it would correct twice. Use the reviews or the calibration."
     return None
+
+
+def _overturned(diff: Comparison) -> bool:
+    log = replace(diff.log, text=True)
+    if "reviews" not in log.tables and BEFORE not in log.columns:
+        # A frame that was loaded without its text no longer says what its reviews changed.
+        return "reviews" in log.known.applied
+    versions = sql.texts(filter(None, [diff.baseline, diff.candidate]))
+    flipped = f"version IN ({versions}) AND {BEFORE} = if(passed, 'fail', 'pass')"
+    return bool(log.query(f"SELECT 1 FROM obs WHERE {flipped} LIMIT 1").num_rows)
 
 
 def _rows(diff: Comparison, saved: Saved) -> dict[str | None, dict[str, float]]:
     """Always for cases like these: a judge repeats its mistake on a case, so repeats do not help."""
     cases, groups = diff.cases, diff.pair.groups
-    slicings = [(np.zeros(len(cases), int), [None])] + [cases["family"].factorize()] * bool(len(diff.families))
+    slicings = [(np.zeros(len(cases), int), [None])]
+    if len(diff.families):
+        slicings.append(cases["family"].factorize())
     rows: dict[str | None, dict[str, float]] = {}
     for codes, names in slicings:
         moments = []

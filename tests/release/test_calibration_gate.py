@@ -8,6 +8,7 @@ import pytest
 
 import promptlab as lab
 from promptlab.release import calibration
+from promptlab.view.sections.judge_correction import corrected_tile
 from promptlab.view.verdicts import as_json, text
 
 STORED = Path(__file__).parents[1] / "fixtures/stored/calibration-1.json"
@@ -70,6 +71,33 @@ def test_inconclusive(logs, options, words):
     assert verdict.verdict == "inconclusive"
     assert words in verdict.findings[0].message
     assert "unknown 10%" in text(verdict)
+
+
+def test_the_tile():
+    assert corrected_tile(lab.compare(log(), candidate="new")) == {}
+    [applied], [refused] = (corrected_tile(gate(log(pin=pin), "").comparison).values() for pin in ("j1", "j2"))
+    assert str(applied) == "84.5% (95% interval 71.3–96.8%)"
+    assert str(refused) == "– (the calibration cannot correct this run)"
+
+
+@pytest.mark.parametrize(("pass_at", "level"), [(4, "pass"), (2, "inconclusive")])
+def test_a_calibration_from_a_log_of_scores_holds_only_at_its_threshold(pass_at, level):
+    table = labels().assign(case_id=range(150))
+    scores = table.assign(version="new", score=1 + 4 * table["judge"], pin_judge="j1").drop(columns=["human", "judge"])
+    policy = f"pass_at = {pass_at}\nthresholds.overall = 0.1"
+    assert gate(scores, policy, table, log=scores, pass_at=4).verdict == level
+
+
+@pytest.mark.parametrize("text", [True, False])
+@pytest.mark.parametrize(("said", "levels"), [("fail", ["inconclusive"]), ("pass", [])])
+def test_a_verdict_that_a_review_overturned_is_not_corrected_again(said, levels, text):
+    """The reviewed output of OA-019 is one that the grader passed."""
+    reviews = pd.read_csv(STORED.with_name("reviews-1.csv"), dtype=str).query("case_id == 'OA-019'")
+    reviews.assign(verdict=said).to_csv("read.csv", index=False)
+    logs = lab.load(lab.example("assistant.csv")).assign(pin_judge="j1")
+    gate(log(), "")
+    verdict = lab.gate(lab.compare(logs, candidate="v8", reviews="read.csv", text=text))
+    assert [f.level for f in verdict.findings if "correct twice" in f.message] == levels
 
 
 def test_families_that_the_judge_treats_differently_use_their_own_labels():

@@ -1,5 +1,6 @@
 """A calibration study's first screen and method, and the study as text and JSON."""
 
+import math
 import os
 from collections.abc import Iterator
 
@@ -74,7 +75,7 @@ def _context(result: Calibration) -> Reasons:
 
 def _tile(n: Figures, name: str, count: str = "") -> Cell:
     interval = f"{count}95% interval {span(n[f'{name}_lower'], n[f'{name}_upper'])}"
-    return Cell(percent(n[name]), aside=interval if n[name] == n[name] else "nothing to tell it by")
+    return Cell(percent(n[name]), aside="nothing to tell it by" if math.isnan(n[name]) else interval)
 
 
 def calibration(result: Calibration) -> Section:
@@ -108,7 +109,8 @@ def calibration(result: Calibration) -> Section:
         level, word = "warn", "Use with care"
     stamp = {"all": "", "dev": " · dev results", "held_out": " · held-out results"}[result.basis]
     subject = shorten(f"{result.judge} against {listing(result.wanted.humans, 3)}")
-    notes += [f"The judge's pin: {shorten(result.pin)}."] if result.pin and result.options["text"] else []
+    if result.pin and result.options["text"]:
+        notes.append(f"The judge's pin: {shorten(result.pin)}.")
     return opening(f"Judge calibration{stamp}", subject, level, word, answer, reasons, tiles, [*notes, *result.notes])
 
 
@@ -145,21 +147,15 @@ def judge_method(result: Calibration) -> Section:
 def as_text(result: Calibration) -> str:
     """The answer comes last, where a terminal leaves the reader."""
     shown = tables.disagreements, tables.people, tables.slices, tables.judges, tables.true_rates
-    sections = [show(result) for show in (*shown, tables.more_labels)]
-    sections += [tables.agreement(result)] * result.pairwise
+    sections = [show(result) for show in (*shown, tables.agreement if result.pairwise else tables.more_labels)]
     return text.as_text([*sections, Section("Calibration", calibration(result).blocks)])
 
 
 def as_json(result: Calibration) -> str:
     from promptlab.view.verdicts import strict_json
 
-    names = (
-        "basis sealed thresholds flagged sample problem uneven dev "
-        "slices people judges runs needed roc disagreements notes"
-    )
-    about = {
-        "judge": result.judge,
-        "pin": result.pin if result.options["text"] else None,
-        "human": result.wanted.humans,
-    }
+    names = "basis sealed thresholds flagged sample problem uneven dev slices people judges runs needed roc"
+    names += " disagreements notes"
+    pin = result.pin if result.options["text"] else None
+    about = {"judge": result.judge, "pin": pin, "human": result.wanted.humans}
     return strict_json(about | result.overall | {name: getattr(result, name) for name in names.split()})

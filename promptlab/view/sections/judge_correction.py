@@ -1,30 +1,29 @@
 """A comparison's rates and changes, corrected for a calibrated judge."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
 from promptlab.analysis.comparison import Comparison
-from promptlab.errors import plural
-from promptlab.figures import percent, points, points_span
+from promptlab.errors import plural, when
+from promptlab.figures import percent, points, points_span, span
 from promptlab.release.calibration import Correction, correction
-from promptlab.view.blocks import Cell, Grid, Section
+from promptlab.view.blocks import Cell, Columns, Grid, Row, Section
 from promptlab.view.order import EVERYTHING
 from promptlab.view.sections.results import rate_cell
 
 _FIGURES = [f"{name}{bound}" for name in ("rate", "delta") for bound in ("", "_lower", "_upper")]
 
 
-def rate(row: Mapping[str, Any], name: str) -> Cell:
+def rate(row: Row, name: str) -> Cell:
     return rate_cell(row[name], row[f"{name}_lower"], row[f"{name}_upper"])
 
 
-def shift(row: Mapping[str, Any], name: str) -> Cell:
+def shift(row: Row, name: str) -> Cell:
     interval = points_span(row[f"{name}_lower"], row[f"{name}_upper"])
-    return Cell(points(row[name]), aside="" if math.isnan(row[name]) else interval)
+    return Cell(points(row[name]), aside=when(pd.notna(row[name]), interval))
 
 
 def _rows(diff: Comparison, made: Correction) -> list[dict[str, Any]]:
@@ -40,48 +39,50 @@ def _rows(diff: Comparison, made: Correction) -> list[dict[str, Any]]:
     return rows[:1] + sorted(rows[1:], key=lambda row: row["met"] is not False)
 
 
+def _threshold(row: Row) -> Cell | str:
+    if pd.isna(row["threshold"]):
+        return ""
+    limit = f"{100 * row['threshold']:g}%"
+    if math.isnan(row["rate"]):
+        return Cell(f"unknown {limit}", "warn")
+    return Cell(f"met {limit}", "good") if row["met"] else Cell(f"not met {limit}", "bad")
+
+
+def corrected_tile(diff: Comparison) -> dict[str, Cell]:
+    """The candidate's corrected pass rate, for a first screen. Empty if the policy names no calibration."""
+    if not (made := correction(diff)):
+        return {}
+    row = _rows(diff, made)[0]
+    interval = f"95% interval {span(row['rate_lower'], row['rate_upper'])}"
+    aside = "the calibration cannot correct this run" if math.isnan(row["rate"]) else interval
+    return {"Corrected for the judge": Cell(percent(row["rate"]), aside=aside)}
+
+
 def corrected(diff: Comparison) -> Section:
     """Raw and corrected figures against the thresholds, if the policy names a calibration."""
     if not (made := correction(diff)):
         return Section()
-
-    def threshold(row: Mapping[str, Any]) -> Cell | str:
-        if pd.isna(row["threshold"]):
-            return ""
-        if math.isnan(row["rate"]):
-            return Cell(f"unknown {100 * row['threshold']:g}%", "warn")
-        return Cell(
-            f"{'met' if row['met'] else 'not met'} {100 * row['threshold']:g}%", "good" if row["met"] else "bad"
-        )
-
     table, judge, paired = pd.DataFrame(_rows(diff, made)), made.saved.counts, diff.counts["paired"]
-    grid = Grid.of(
-        table,
-        {
-            "Family": lambda row: EVERYTHING if pd.isna(row["family"]) else row["family"],
-            ">As judged": lambda row: percent(row["raw_rate"]),
-            ">Corrected": lambda row: rate(row, "rate"),
-            ">Threshold": threshold if table["threshold"].notna().any() else None,
-            ">Change as judged": (lambda row: points(row["raw_delta"])) if paired else None,
-            ">Corrected change": (lambda row: shift(row, "delta")) if paired else None,
-        },
-    )
-    measured = (
-        f"By {diff.policy.calibration}, "
-        f"the judge catches {judge.failures_caught:,} of {plural(judge.failures, 'failure')} "
-        f"and accepts {judge.passes_accepted:,} of {plural(judge.passes, 'pass', 'passes')}. "
-    )
+    columns: Columns = {
+        "Family": lambda row: EVERYTHING if pd.isna(row["family"]) else row["family"],
+        ">As judged": lambda row: percent(row["raw_rate"]),
+        ">Corrected": lambda row: rate(row, "rate"),
+        ">Threshold": _threshold if table["threshold"].notna().any() else None,
+        ">Change as judged": (lambda row: points(row["raw_delta"])) if paired else None,
+        ">Corrected change": (lambda row: shift(row, "delta")) if paired else None,
+    }
     words = (
-        f"Nothing is corrected. {made.problem}"
-        if made.problem
-        else (
-            "The corrected intervals carry that uncertainty, "
-            "and a threshold is met when the lower end reaches it."
-            + " Each family is corrected by its own labels." * bool(made.saved.families)
-            + " A dash is a rate that the labels cannot correct." * bool(table["rate"].isna().any())
-        )
+        f"By {diff.policy.calibration}, the judge catches {judge.failures_caught:,} of "
+        f"{plural(judge.failures, 'failure')} and accepts {judge.passes_accepted:,} of "
+        f"{plural(judge.passes, 'pass', 'passes')}. "
     )
-    return Section("Corrected for the judge", [measured + words, grid])
+    if made.problem:
+        words += f"Nothing is corrected. {made.problem}"
+    else:
+        words += "The corrected intervals carry that uncertainty, and a threshold is met when the lower end reaches it."
+        words += when(made.saved.families, " Each family is corrected by its own labels.")
+        words += when(table["rate"].isna().any(), " A dash is a rate that the labels cannot correct.")
+    return Section("Corrected for the judge", [words, Grid.of(table, columns)])
 
 
 def corrected_json(diff: Comparison) -> dict[str, object] | None:

@@ -1,27 +1,25 @@
 """The sections of a calibration study between its first screen and its method."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import pandas as pd
 
-from promptlab.analysis.judge import VERSION_LIKE, Calibration
-from promptlab.errors import plural, shorten
+from promptlab.analysis.judge import Calibration
+from promptlab.analysis.judge_figures import VERSION_LIKE
+from promptlab.errors import plural, shorten, when
 from promptlab.figures import UNKNOWN, percent
 from promptlab.stats.exact import significant
 from promptlab.view import plot
-from promptlab.view.blocks import MOST_ROWS, Block, Cell, Facts, Figure, Folded, Grid, Section
+from promptlab.view.blocks import MOST_ROWS, Block, Cell, Columns, Facts, Figure, Folded, Grid, Row, Section
 from promptlab.view.sections.judge_correction import rate, shift
 
-Row = Mapping[str, Any]
-Columns = dict[str, Callable[[Row], str | Cell] | None]
 RATES = {"tpr": "Failures caught (TPR)", "tnr": "Passes accepted (TNR)"}
 BASES = {"all": "labels", "dev": "dev labels", "held_out": "held-out labels"}
 MOST_DISAGREEMENTS = 100
 
 
 def kappa(value: float) -> str:
-    return f"{value:.2f}".replace("-", "−") if value == value else UNKNOWN
+    return f"{value:.2f}".replace("-", "−") if pd.notna(value) else UNKNOWN
 
 
 def _marked(row: Row, name: str) -> Cell:
@@ -52,37 +50,26 @@ def _columns(result: Calibration) -> Columns:
 
 def agreement(result: Calibration) -> Section:
     """The confusion matrix, dev beside held-out, and how far the people agree."""
-    n, blocks = result.overall, list[Block]()
     if result.pairwise:
-        blocks.append(
-            "Position bias is the points over 50% that go to the output shown first."
-            + (" Length bias is how many points more often the judge chooses the longer output than the labels do.")
-            * bool(result.wanted.lengths)
-        )
-    else:
-        facts = {
-            "Missed": (
-                f"{n['failures'] - n['failures_caught']:,} of "
-                f"{plural(n['failures'], 'failure')} got a pass. These raise a pass rate."
-            ),
-            "False alarms": (
-                f"{n['passes'] - n['passes_accepted']:,} of "
-                f"{plural(n['passes'], 'pass', 'passes')} got a fail. These lower it."
-            ),
-            "Agreement": (
-                f"{percent(n['agreement'])} of verdicts match the label. Kappa, "
-                f"which is 0 for chance and 1 for a perfect match, is {kappa(n['kappa'])}."
-            ),
-        }
-        blocks += [Figure(lambda: plot.confusion(result), "Labels against verdicts.", small=True), Facts(facts.items())]
-    return Section("Agreement", blocks + [_parts(result)] * result.pairwise)
+        position = "Position bias is the points over 50% that go to the output shown first."
+        length = " Length bias is how many points more often the judge chooses the longer output than the labels do."
+        return Section("Agreement", [position + when(result.wanted.lengths, length), _parts(result)])
+    n = result.overall
+    missed, alarms = n["failures"] - n["failures_caught"], n["passes"] - n["passes_accepted"]
+    facts = {
+        "Missed": f"{missed:,} of {plural(n['failures'], 'failure')} got a pass. These raise a pass rate.",
+        "False alarms": f"{alarms:,} of {plural(n['passes'], 'pass', 'passes')} got a fail. These lower it.",
+        "Agreement": f"{percent(n['agreement'])} of verdicts match the label. "
+        f"Kappa, which is 0 for chance and 1 for a perfect match, is {kappa(n['kappa'])}.",
+    }
+    chart = Figure(lambda: plot.confusion(result), "Labels against verdicts.", small=True)
+    return Section("Agreement", [chart, Facts(facts.items())])
 
 
 def _parts(result: Calibration) -> Grid:
-    parts = [result.overall | {"part": "Held out" if result.dev else "All"}] + [
-        d | {"part": "Dev"} for d in [result.dev] if d
-    ]
-    return Grid.of(pd.DataFrame(parts), {"Labels": lambda row: row["part"], **_columns(result)})
+    parts = {"Held out": result.overall, "Dev": result.dev} if result.dev else {"All": result.overall}
+    table = pd.DataFrame(parts.values()).assign(part=list(parts))
+    return Grid.of(table, {"Labels": lambda row: row["part"], **_columns(result)})
 
 
 def people(result: Calibration) -> Section:
@@ -96,11 +83,8 @@ def people(result: Calibration) -> Section:
         ">Kappa": None if result.pairwise else lambda row: kappa(row["kappa"]),
         ">Judge agrees": lambda row: percent(row["judge_agreement"]),
     }
-    note = (
-        "The label is the majority's. A column filled in only to "
-        "settle disputes will agree with the others about half the time."
-    )
-    return Section("People", [Grid.of(result.people, columns), (len(result.people) > 1 and note) or None])
+    note = "The label is the majority's. A column filled in only to settle disputes will agree about half the time."
+    return Section("People", [Grid.of(result.people, columns), when(len(result.people) > 1, note)])
 
 
 def threshold(result: Calibration) -> Section:
@@ -108,9 +92,8 @@ def threshold(result: Calibration) -> Section:
     if result.roc.empty:
         return Section()
     words = (
-        f"A score of {result.thresholds[result.judge]} or more "
-        f"{'is flagged' if result.flagged else 'passes'}: the dot on the "
-        "curve. Moving up the curve catches more failures, and moving right fails more good outputs."
+        f"A score of {result.thresholds[result.judge]} or more {'is flagged' if result.flagged else 'passes'}: "
+        "the dot on the curve. Moving up the curve catches more failures, and moving right fails more good outputs."
     )
     return Section("Threshold", [Figure(lambda: plot.roc(result), "The ROC curve.", small=True), words])
 
@@ -126,10 +109,10 @@ def slices(result: Calibration) -> Section:
             )
         elif not result.pairwise:
             blocks.append(f"No difference by {by} is beyond chance, though wide intervals can hide one.")
-        first = ["both"] if result.pairwise else ["tpr", "tnr"]
-        if not result.pairwise:
-            table = table.assign(even=~significant(table[["tpr_p", "tnr_p"]]).any(axis=1))
-        table = table.sort_values(["even"] * (len(table) > MOST_ROWS and not result.pairwise) + first)
+        table = table.sort_values(["both"] if result.pairwise else ["tpr", "tnr"])
+        if len(table) > MOST_ROWS and not result.pairwise:  # Those that differ must not be cut off.
+            differs = significant(table[["tpr_p", "tnr_p"]]).any(axis=1)
+            table = pd.concat([table[differs], table[~differs]])
         blocks.append(Grid.of(table, {by.capitalize(): lambda row: row["slice"], **_columns(result)}))
     return Section("Slices", blocks)
 
@@ -145,19 +128,15 @@ def judges(result: Calibration) -> Section:
             return cell
         return Cell(f"{'better' if better else 'worse'} {cell.text}", "good" if better else "bad", cell.aside)
 
-    named: Columns = {"Judge": lambda row: row["judge"]}
+    own: Columns = {"Judge": lambda row: row["judge"], **_columns(result)}
     changes: Columns = {
+        "Judge": lambda row: row["judge"],
         ">Failures caught, points": lambda row: versus(row, "tpr"),
         ">Passes accepted, points": lambda row: versus(row, "tnr"),
     }
-    return Section(
-        "Judges",
-        [
-            Grid.of(result.judges.drop(columns=["tpr_p", "tnr_p"]), named | _columns(result)),
-            f"Against {result.judge}, on the labels that both graded. “Better” and “worse” are beyond chance.",
-            Grid.of(result.judges[1:], named | changes),
-        ],
-    )
+    words = f"Against {result.judge}, on the labels that both graded. “Better” and “worse” are beyond chance."
+    unmarked = result.judges.drop(columns=["tpr_p", "tnr_p"])
+    return Section("Judges", [Grid.of(unmarked, own), words, Grid.of(result.judges[1:], changes)])
 
 
 def true_rates(result: Calibration) -> Section:
@@ -171,15 +150,12 @@ def true_rates(result: Calibration) -> Section:
         ">Corrected": lambda row: rate(row, "corrected"),
         ">PPI++": (lambda row: rate(row, "ppi")) if "ppi" in runs else None,
     }
-    words = result.problem or "The corrected interval carries the uncertainty of both the run and the judge." + (
-        " A dash means that no true rate would give the judged one: "
-        "these labels do not describe that run." * bool(runs["corrected"].isna().any())
-    )
-    ppi = (
-        " PPI++ uses each version's own labels, "
-        "and is a dash where there are none or they were clearly not drawn at random."
-    )
-    return Section("True pass rate", [Grid.of(runs, columns), words + ppi * ("ppi" in runs)])
+    words = result.problem or "The corrected interval carries the uncertainty of both the run and the judge."
+    if not result.problem and runs["corrected"].isna().any():
+        words += " A dash means that no true rate would give the judged one: these labels do not describe that run."
+    if "ppi" in runs:
+        words += " PPI++ uses each version's own labels, and is a dash where there are none or they are not random."
+    return Section("True pass rate", [Grid.of(runs, columns), words])
 
 
 def more_labels(result: Calibration) -> Section:
@@ -187,18 +163,14 @@ def more_labels(result: Calibration) -> Section:
     if not (more := result.needed):
         return Section()
     aim = f"both rates to within ±{100 * more['precision']:g} points"
-    return Section(
-        "More labels",
-        [
-            f"To know {aim} takes about {plural(more['failures'], 'more failure')} and "
-            f"{plural(more['passes'], 'more pass', 'more passes')} "
-            f"among the {BASES[result.basis]}, which a random draw of "
-            f"{plural(more['draw'], 'output')} should hold. "
-            "With --log, --sheet FILE.csv writes them as a blind sheet."
-            if more["draw"]
-            else f"These labels are enough to know {aim}."
-        ],
+    if not more["draw"]:
+        return Section("More labels", [f"These labels are enough to know {aim}."])
+    words = (
+        f"To know {aim} takes about {plural(more['failures'], 'more failure')} and "
+        f"{plural(more['passes'], 'more pass', 'more passes')} among the {BASES[result.basis]}, which a random draw of "
+        f"{plural(more['draw'], 'output')} should hold. With --log, --sheet FILE.csv writes them as a blind sheet."
     )
+    return Section("More labels", [words])
 
 
 def disagreements(result: Calibration, most: int = MOST_DISAGREEMENTS) -> Section:
@@ -208,32 +180,29 @@ def disagreements(result: Calibration, most: int = MOST_DISAGREEMENTS) -> Sectio
         return Section()
 
     def words(name: str) -> Callable[[Row], str] | None:
-        if name not in table or table[name].nunique() < 1 + (name in (*VERSION_LIKE, "family")):
+        fewest = 2 if name in (*VERSION_LIKE, "family") else 1
+        if name not in table or table[name].nunique() < fewest:
             return None
         return lambda row: "" if pd.isna(row[name]) else shorten(str(row[name]), 500)
 
     def choice(name: str) -> Callable[[Row], str]:
         return lambda row: {0: "tie", 1: "1", 2: "2"}.get(row[name], UNKNOWN)
 
-    columns: Columns = {"Case": words("case_id")}
+    columns = {"Case": words("case_id")}
     columns |= {name.capitalize(): words(name) for name in (*VERSION_LIKE, "family", *result.wanted.by)}
     if result.pairwise:
         columns |= {">Label": choice("truth"), ">Original": choice("verdict"), ">Swapped": choice("swapped")}
+        kinds = {"Wrong in either order": table}
+    else:
+        passes = table["truth"]
+        kinds = {"Failures that the judge missed": table[~passes], "Passes that the judge failed": table[passes]}
     columns |= {">Score": words("judge_score")} | {n.title(): words(n) for n in ("input", "expected", "output")}
     columns["Judge's reason"] = words("reason")
-    kinds = (
-        {"Wrong in either order": table}
-        if result.pairwise
-        else {
-            "Failures that the judge missed": table[~table["truth"]],
-            "Passes that the judge failed": table[table["truth"]],
-        }
-    )
-    blocks: list[Block] = [
-        "From the dev labels, so that fixing them leaves the held-out ones unseen." * bool(result.dev)
-    ]
-    for kind, rows in ((kind, rows) for kind, rows in kinds.items() if len(rows)):
+    blocks: list[Block] = [when(result.dev, "From the dev labels, so that the held-out ones stay unseen.")]
+    for kind, rows in kinds.items():
         first, rest = Grid.of(rows.head(5), columns), Grid.of(rows[5:], columns, most - 5)
-        blocks += [f"{kind}: {len(rows):,}{', of which the first 5' * bool(rest.rows)}.", first]
-        blocks.append(Folded(f"The next {len(rest.rows):,}", [rest]) if rest.rows else None)
+        if first.rows:
+            blocks += [f"{kind}: {len(rows):,}{when(rest.rows, ', of which the first 5')}.", first]
+        if rest.rows:
+            blocks.append(Folded(f"The next {len(rest.rows):,}", [rest]))
     return Section("Disagreements", blocks)
