@@ -8,12 +8,12 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from promptlab.cli.common import HELD_OUT, Options, takes, working
-from promptlab.errors import InputError, plural
+from promptlab.errors import InputError, plural, when
 from promptlab.figures import amount
 
-Suite = Annotated[Path, Argument(metavar="SUITE.toml", help="The cases, versions and graders.")]
+SuiteFile = Annotated[Path, Argument(metavar="SUITE.toml", help="The cases, versions and graders.")]
 Versions = Annotated[list[str] | None, Option(metavar="NAME", help="Only this version. May be repeated.")]
-Log = Annotated[Path | None, Option(metavar="FILE.jsonl", help="The log, in place of the suite's.")]
+LogFile = Annotated[Path | None, Option(metavar="FILE.jsonl", help="The log, in place of the suite's.")]
 SEALING = ("policy", "split", "ledger")
 
 
@@ -23,7 +23,7 @@ def _need_extra() -> None:
 
 
 @takes(*SEALING, *HELD_OUT)
-def run(suite: Suite, version: Versions = None, out: Log = None, *, options: Options) -> None:
+def run(suite: SuiteFile, version: Versions = None, out: LogFile = None, *, options: Options) -> None:
     """Ask a model a suite's cases, grade the answers and write the log.
 
     Run it again to resume: only attempts without an answer are made. Exits 3 if any is left unscored.
@@ -34,7 +34,7 @@ def run(suite: Suite, version: Versions = None, out: Log = None, *, options: Opt
 
 
 @takes(*SEALING, *HELD_OUT)
-def regrade(suite: Suite, version: Versions = None, out: Log = None, *, options: Options) -> None:
+def regrade(suite: SuiteFile, version: Versions = None, out: LogFile = None, *, options: Options) -> None:
     """Grade a suite's stored outputs again, without asking for new ones.
 
     Use it after a change to a grader or an expected answer. Only a judge is called.
@@ -58,7 +58,7 @@ def _record(suite: Path, options: Options) -> None:
         costs = [row[key] for row in rows for key in ("cost", "judge_cost") if row.get(key) is not None]
         lines.append(
             f"{name}: {plural(len(rows), 'attempt')}, {tally[True]:,} passed, {tally[False]:,} failed, "
-            f"{tally[None]:,} unscored" + (f", known cost {amount(sum(costs))}" if costs else "")
+            f"{tally[None]:,} unscored" + when(costs, f", known cost {amount(sum(costs))}")
         )
     lines += [f"Unscored, {plural(n, 'attempt')}: {why}" for why, n in Counter(done.errors).most_common(3)]
     print(*map(harmless, [*lines, *done.notes, f"Log: {done.log}"]), sep="\n")
@@ -69,7 +69,7 @@ def _record(suite: Path, options: Options) -> None:
 
 @takes(*SEALING)
 def revise(
-    suite: Suite,
+    suite: SuiteFile,
     version: Annotated[str | None, Option(metavar="NAME", help="Where to start. Default: the last.")] = None,
     rounds: Annotated[int, Option(min=1, max=20, help="The most drafts to try.")] = 3,
     out: Annotated[Path | None, Option(metavar="FOLDER", help="Default: drafts, beside the suite.")] = None,

@@ -10,13 +10,13 @@ from promptlab.errors import InputError
 from promptlab.record.client import Client, Reply, Request, Unscored
 from promptlab.record.examples import Mark, Store
 from promptlab.record.prompt import Message, Prompt
-from promptlab.record.sources import Case, load_schema, read_json, read_text
-from promptlab.record.suite import Suite, Table, canonical, digest
+from promptlab.record.sources import Case, load_json, load_schema, read_text
+from promptlab.record.suite import Strict, Suite, canonical, digest
 
 Row = dict[str, Any]
 
 
-class Recording(Table):
+class Recording(Strict):
     """What a tool returns. Without `arguments` or `case_id`, it does so for any."""
 
     tool: str
@@ -48,8 +48,8 @@ class Target:
             raise InputError(f"{self.prompt.source} shows the model the expected answer. Remove that variable.")
         self.store = Store(spec.examples, folder, sealed) if spec.examples else None
         self.schema = load_schema(spec.output_schema, folder) if spec.output_schema else None
-        self.tools = read_json(folder / spec.tools, list[dict[str, Any]]) if spec.tools else []
-        recordings = read_json(folder / suite.recordings, list[Recording]) if suite.recordings else []
+        self.tools = load_json(folder / spec.tools, list[dict[str, Any]]) if spec.tools else []
+        recordings = load_json(folder / suite.recordings, list[Recording]) if suite.recordings else []
         self.recordings: dict[tuple[str, str | None], list[Recording]] = {}
         for item in sorted(recordings, key=lambda item: item.arguments is None):
             self.recordings.setdefault((item.tool, item.case_id), []).append(item)

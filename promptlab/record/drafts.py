@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from random import Random
 
@@ -70,7 +70,7 @@ def revise(
     tried, patches = {best.prompt.text.strip()}, ""
     stem = re.sub(r"[^\w.-]", "-", version)
     numbers = (n for n in count(1) if not any(folder.glob(f"{stem}-draft-{n}.*")))
-    for _, number in zip(range(rounds), numbers, strict=False):
+    for number in islice(numbers, rounds):
         name = f"{stem}-draft-{number}"
         failures = _failures(rows, number)
         if not failures:

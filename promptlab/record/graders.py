@@ -91,7 +91,7 @@ class Graders:
 
     def _build(self, spec: Grader) -> Check:
         fold: Callable[[str], str] = str.casefold if spec.ignore_case else str
-        state = "found" if spec.absent else "lacks"
+        fault = "found" if spec.absent else "lacks"
 
         def exact(answer: Answer) -> tuple[bool, str]:
             return fold(answer.output.strip()) == fold(_column(answer, "expected")), "not the expected answer"
@@ -99,7 +99,7 @@ class Graders:
         def contains(answer: Answer) -> tuple[bool, str]:
             values = spec.values or [_column(answer, "expected")]
             wrong = [value for value in values if (fold(value) in fold(answer.output)) == spec.absent]
-            return not wrong, f"{state} {listing(map(repr, wrong))}"
+            return not wrong, f"{fault} {listing(map(repr, wrong))}"
 
         def words(answer: Answer) -> tuple[bool, str]:
             count = len(answer.output.split())
@@ -117,7 +117,7 @@ class Graders:
                     pattern = re.compile(spec.pattern, re.IGNORECASE if spec.ignore_case else 0)
                 except re.error as error:
                     raise InputError(f"{self.path}: pattern {spec.pattern!r}: {error}. Correct it.") from None
-                return lambda answer: (bool(pattern.search(answer.output)) != spec.absent, f"{state} the pattern")
+                return lambda answer: (bool(pattern.search(answer.output)) != spec.absent, f"{fault} the pattern")
             case "schema":
                 schema = load_schema(spec.output_schema, self.path.parent)
                 self._pinned.append(schema.pin)

@@ -14,13 +14,13 @@ from promptlab.policy import DEFAULT_FILE, Policy, PolicyLike, find_policy
 from promptlab.record.attempt import Row, Target
 from promptlab.record.examples import marks
 from promptlab.record.graders import Graders
-from promptlab.record.log import FORMAT, Key, Log, open_log
+from promptlab.record.journal import FORMAT, Journal, Key, open_journal
 from promptlab.record.prompt import Message
 from promptlab.record.sources import CASE_ROLES, LABELS, Case, read_rows
 from promptlab.record.suite import Suite, digest
 from promptlab.release.ledger import read_ledger, remembered
 from promptlab.release.splits import held_out_cases, read_split
-from promptlab.schema import CHECK, MISSING, PIN, ROLES, TRUE_WORDS, kind_of
+from promptlab.schema import CHECK, MISSING, PIN, ROLES, kind_of
 from promptlab.toml_file import read_toml
 
 Progress = Callable[[int, int], object]
@@ -90,7 +90,7 @@ class Runner:
         for index, case in enumerate(cases):
             about: Row = {name: case[name] or None for name in (*CASE_ROLES, *self.suite.keep) if name in case}
             if "protected" in case:
-                about["protected"] = case["protected"].lower() in TRUE_WORDS
+                about["protected"] = case["protected"] == "true"
             about = self._stored(about) | {"case_hash": _case_hash(case), "log_format": FORMAT}
             for repeat in range(self.suite.repeats):
                 seed = int(digest([self.suite.seed, case["case_id"], repeat])[-7:], 16)
@@ -115,23 +115,23 @@ class Runner:
 
         `regrade` never calls a target. `admit` may refuse the work that remains, before any is done.
         """
-        with open_log(path) as log:
-            todo = [job for job in jobs if self._has_work(job, log, regrade)]
+        with open_journal(path) as journal:
+            todo = [job for job in jobs if self._has_work(job, journal, regrade)]
             if admit:
                 admit(todo)
             # Attempts that failed before go last, lest they look like an outage and stop the others.
-            todo.sort(key=lambda job: log.rows.get(job.key, {}).get("error") not in (None, MISSING))
-            clients = {job.target.client for job in todo if not self._has_output(log.rows.get(job.key))}
+            todo.sort(key=lambda job: journal.rows.get(job.key, {}).get("error") not in (None, MISSING))
+            clients = {job.target.client for job in todo if not self._has_output(journal.rows.get(job.key))}
             if todo and self.graders.judge:
                 clients.add(self.graders.judge)
             for client in clients:
                 client.connect()
-            self._enter(jobs, log)
-            log.save()
+            self._enter(jobs, journal)
+            journal.save()
 
             def work(job: Job) -> None:
                 if not any(client.fatal for client in clients):
-                    log.add(self._do(job, log.rows[job.key]))
+                    journal.add(self._do(job, journal.rows[job.key]))
 
             pool = ThreadPoolExecutor(self.suite.concurrency)
             try:
@@ -142,35 +142,36 @@ class Runner:
             finally:
                 pool.shutdown(cancel_futures=True)
                 if todo:
-                    log.save()
-        if fatal := next(filter(None, (client.fatal for client in clients)), None):
-            raise InputError(f"{fatal} Then run again: {path} keeps what was done.")
-        return [log.rows[job.key] for job in jobs]
+                    journal.save()
+        for client in clients:
+            if client.fatal:
+                raise InputError(f"{client.fatal} Then run again: {path} keeps what was done.")
+        return [journal.rows[job.key] for job in jobs]
 
-    def _enter(self, jobs: Sequence[Job], log: Log) -> None:
+    def _enter(self, jobs: Sequence[Job], journal: Journal) -> None:
         """List the planned attempts, and strike out unanswered ones that the suite no longer asks for."""
         versions, ids = {job.key[0] for job in jobs}, {case["case_id"] for case in self.cases}
-        for (version, case_id, repeat), row in list(log.rows.items()):
+        for (version, case_id, repeat), row in list(journal.rows.items()):
             if version in versions and not row.get("ending") and (case_id not in ids or repeat >= self.suite.repeats):
-                del log.rows[version, case_id, repeat]
+                del journal.rows[version, case_id, repeat]
         for job in jobs:
-            old = log.rows.get(job.key, {})
+            old = journal.rows.get(job.key, {})
             if old.get("ending"):
-                log.rows[job.key] = old | {k: v for k, v in job.planned.items() if k not in GRADING}
+                journal.rows[job.key] = old | {k: v for k, v in job.planned.items() if k not in GRADING}
             else:
-                log.rows[job.key] = job.planned | {"passed": None, "error": old.get("error", MISSING)}
+                journal.rows[job.key] = job.planned | {"passed": None, "error": old.get("error", MISSING)}
 
     def _has_output(self, row: Row | None) -> bool:
         return bool(row and row.get("ending")) and self.suite.store == "text"
 
-    def _has_work(self, job: Job, log: Log, regrade: bool) -> bool:
-        old = log.rows.get(job.key, {})
+    def _has_work(self, job: Job, journal: Journal, regrade: bool) -> bool:
+        old = journal.rows.get(job.key, {})
         if not old.get("ending"):
             return not regrade
-        held = {name for name in (*old, *job.planned) if name.startswith(PIN)} | {"seed", "messages_hash"}
-        held -= {*GRADING, "pin_cases", "pin_served_model"}
-        attempt = f"{log.path}: case {job.key[1]!r} of version {job.key[0]!r}"
-        if changed := sorted(name for name in held if old.get(name) != job.planned.get(name)):
+        fixed = {name for name in (*old, *job.planned) if name.startswith(PIN)} | {"seed", "messages_hash"}
+        fixed -= {*GRADING, "pin_cases", "pin_served_model"}
+        attempt = f"{journal.path}: case {job.key[1]!r} of version {job.key[0]!r}"
+        if changed := sorted(name for name in fixed if old.get(name) != job.planned.get(name)):
             raise InputError(
                 f"{attempt} was recorded with another {listing(changed)}. "
                 "Undo the change, give the version a new name, or record to a new log with --out."
@@ -205,7 +206,7 @@ class Runner:
 def _held_out(cases: Sequence[Case], policy: Policy) -> set[str]:
     if not policy.split:
         return set()
-    protected = {case["case_id"] for case in cases if case.get("protected", "").lower() in TRUE_WORDS}
+    protected = {case["case_id"] for case in cases if case.get("protected") == "true"}
     protected |= {*policy.protected, *remembered(read_ledger(policy.ledger_path))}
     return held_out_cases(read_split(policy.split), protected)
 

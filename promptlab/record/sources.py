@@ -5,7 +5,6 @@ import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,9 @@ from pydantic_core import from_json
 from promptlab.errors import InputError, listing, shorten
 from promptlab.read.files import open_file
 from promptlab.read.roles import resolve
-from promptlab.read.tables import read_table
+from promptlab.read.tables import read_column, read_table
 from promptlab.record.suite import digest
-from promptlab.schema import BLANK_WORDS, FALSE_WORDS, TRUE_WORDS, normal
+from promptlab.schema import normal
 
 Case = dict[str, str]
 LABELS = ("case_id", "family", "protected", "group")
@@ -33,18 +32,18 @@ def read_rows(path: Path, *needed: str) -> list[Case]:
     for role in needed:
         if role not in names:
             raise InputError(f"{path} has no {role} column, only {listing(frame)}. Add it, or rename one.")
-    rows, ids = [], set()
-    for index, cells in enumerate(frame.fillna("").to_dict("records")):
-        row = {name: cells[header].strip() if name in LABELS else cells[header] for name, header in names.items()}
-        place = partial(frame.attrs["place"], index)
-        if "case_id" in needed and (not row["case_id"] or row["case_id"] in ids):
-            found = f"repeats the id {row['case_id']!r}" if row["case_id"] else "has no id"
-            raise InputError(f"{place()} {found}. Give each case an id of its own.")
-        if row.get("protected", "").lower() not in TRUE_WORDS + FALSE_WORDS + BLANK_WORDS:
-            raise InputError(f"{place()}: protected is {shorten(row['protected'])!r}. Write true or false.")
-        ids.add(row.get("case_id"))
-        rows.append(row)
-    return rows
+    table = frame[list(names.values())].set_axis(list(names), axis=1).fillna("")
+    for name in table.columns.intersection(LABELS):
+        table[name] = table[name].str.strip()
+    if "protected" in names:
+        flags = read_column(frame, names["protected"], "flag")
+        table["protected"] = flags.fillna(False).astype("str").str.lower()
+    if "case_id" in needed:
+        ids = table["case_id"]
+        for row in ids.index[ids.eq("") | ids.duplicated()][:1]:
+            found = f"repeats the id {ids[row]!r}" if ids[row] else "has no id"
+            raise InputError(f"{frame.attrs['place'](row)} {found}. Give each case an id of its own.")
+    return list(table.to_dict("records"))
 
 
 def read_text(path: Path) -> str:
@@ -52,7 +51,7 @@ def read_text(path: Path) -> str:
     return file.plain.read_text(encoding="utf-8-sig", errors="replace")
 
 
-def read_json(path: Path, shape: Any) -> Any:
+def load_json(path: Path, shape: Any) -> Any:
     try:
         return TypeAdapter(shape).validate_json(read_text(path))
     except ValidationError as error:
@@ -114,7 +113,7 @@ def _json_schema(path: Path) -> Schema:
     from jsonschema import SchemaError, validators
     from referencing import Registry
 
-    schema = read_json(path, dict[str, Any])
+    schema = load_json(path, dict[str, Any])
     kind = validators.validator_for(schema)
     try:
         kind.check_schema(schema)

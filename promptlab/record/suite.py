@@ -1,6 +1,5 @@
 """The suite file: which cases, versions and graders make up a run."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from promptlab.errors import listing
+from promptlab.release.ledger import fingerprint
 
 Positive = Annotated[int, Field(ge=1)]
 Count = Annotated[int, Field(ge=0)]
@@ -19,14 +19,14 @@ def canonical(value: object) -> str:
 
 def digest(value: object) -> str:
     """A short SHA-256 of any JSON value."""
-    return "sha256:" + hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+    return "sha256:" + fingerprint(value, 32)
 
 
-class Table(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Endpoint(Table):
+class Endpoint(Strict):
     """An OpenAI-compatible `url`, or a Python function to `call`."""
 
     url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
@@ -43,14 +43,14 @@ class Endpoint(Table):
         return self
 
 
-class Price(Table):
+class Price(Strict):
     """Per million tokens."""
 
     input: Annotated[float, Field(ge=0)]
     output: Annotated[float, Field(ge=0)]
 
 
-class Model(Table):
+class Model(Strict):
     model: str | None = None
     endpoint: str | None = None
     sampling: dict[str, Any] = {}
@@ -64,7 +64,7 @@ class Model(Table):
         return sampling
 
 
-class Examples(Table):
+class Examples(Strict):
     """All the rows of `file`, or the `k` nearest to the case."""
 
     file: Path
@@ -81,7 +81,7 @@ class Version(Model):
     tool_rounds: Positive = 8
 
 
-class Grader(Table):
+class Grader(Strict):
     kind: Literal["exact", "contains", "regex", "words", "schema", "tools", "call", "judge"]
     ignore_case: bool = False
     absent: bool = False
@@ -115,7 +115,7 @@ class Grader(Table):
         return self
 
 
-class Suite(Table):
+class Suite(Strict):
     """Paths are relative to the suite file."""
 
     cases: Path

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from promptlab.errors import InputError
-from promptlab.record.log import open_log
+from promptlab.record.journal import open_journal
 from promptlab.schema import MISSING
 
 V2 = '[versions.v2]\nmodel = "large"'
@@ -143,7 +143,7 @@ def test_another_file_is_never_overwritten(project, content):
 
 
 def test_two_runs_cannot_share_a_log(project):
-    with open_log(project.log), pytest.raises(InputError, match="another run"):
+    with open_journal(project.log), pytest.raises(InputError, match="another run"):
         project.run()
 
 

@@ -21,17 +21,19 @@ FORMAT = 1
 Key = tuple[str, str, int]
 
 
-class Log:
+class Journal:
+    """The rows of the log at `path`, and the file of those that it does not hold yet."""
+
     def __init__(self, path: Path) -> None:
-        self.path, self.journal = path, path.with_name(f".{path.name}.journal")
+        self.path, self.pending = path, path.with_name(f".{path.name}.journal")
         self.rows: dict[Key, Row] = {}
         self._lock = threading.Lock()
         if path.exists():
             self._read(path, path.read_bytes())
             # A journal without its log belongs to a run that the user has thrown away.
-            if self.journal.exists():
+            if self.pending.exists():
                 # What follows the last newline was being written when the run died.
-                self._read(self.journal, self.journal.read_bytes().rpartition(b"\n")[0])
+                self._read(self.pending, self.pending.read_bytes().rpartition(b"\n")[0])
 
     def _read(self, path: Path, data: bytes) -> None:
         for number, line in enumerate(data.splitlines(), 1):
@@ -48,7 +50,7 @@ class Log:
                 ) from None
 
     def add(self, row: Row) -> None:
-        with self._lock, self.journal.open("ab") as stream:
+        with self._lock, self.pending.open("ab") as stream:
             stream.write(_line(row))
             self.rows[_key(row)] = row
 
@@ -59,21 +61,21 @@ class Log:
             order = [name for name in ROLES if name in names]
             blank = dict.fromkeys(order + sorted(names, key=lambda name: (name.startswith(PIN), name)))
             if not self.path.exists():
-                self.journal.unlink(missing_ok=True)
+                self.pending.unlink(missing_ok=True)
             write_atomic(self.path, b"".join(_line(blank | row) for row in self.rows.values()))
-            self.journal.unlink(missing_ok=True)
+            self.pending.unlink(missing_ok=True)
 
 
 @contextmanager
-def open_log(path: Path) -> Iterator[Log]:
-    """The log, which no other run may touch meanwhile."""
+def open_journal(path: Path) -> Iterator[Journal]:
+    """No other run may touch the log meanwhile."""
     if path.suffix != ".jsonl":
         raise InputError(f"{path} would hold JSON Lines. Give it a name that ends in .jsonl.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(lock := path.with_name(f".{path.name}.lock"), timeout=0):
             try:
-                yield Log(path)
+                yield Journal(path)
             finally:
                 with suppress(OSError):
                     lock.unlink()
