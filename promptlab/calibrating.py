@@ -57,8 +57,8 @@ def calibrate(
     known = rows.columns[~rows.columns.str.match("(judge|human):")]
     wanted = replace(wanted, by=[column_named(name, known, "The log with its labels") for name in wanted.by])
     if not text:
-        for name in (name for name in wanted.by if name in TEXTS):
-            raise InputError(f"Slices by {name} would show its text. Leave out --by {name} or --no-text.")
+        if texts := listing(name for name in wanted.by if name in TEXTS):
+            raise InputError(f"Slices by {texts} would show its text. Leave out that --by, or --no-text.")
         rows = rows.drop(columns=list(TEXTS), errors="ignore")
 
     rows["truth"], rows["tied"] = majority(rows[[f"human:{name}" for name in wanted.humans]])

@@ -143,6 +143,12 @@ def test_held_out_labels_spend_the_scoring_of_their_versions(versions):
         lab.calibrate(versions, held_out=True, **options)
 
 
+def test_versions_are_recorded_whichever_column_of_the_log_is_the_judge(versions):
+    log = pd.read_csv("run.csv").rename(columns={"passed": "grader"})
+    assert lab.calibrate(versions, "grader", log=log, split="split.csv", held_out=True).tpr == 0.8
+    assert scored() == ["a", "b"]
+
+
 @pytest.mark.parametrize("column", ["version", "model"])
 def test_labelled_versions_are_recorded_without_their_log(versions, column):
     for _ in range(2):

@@ -41,9 +41,9 @@ class Target:
         self.spec = spec = suite.version(name)
         folder = path.parent
         self.client = Client(spec, suite, path, f"version {name!r}")
-        source = str(folder / spec.prompt) if spec.prompt else str(path)
-        text = read_text(folder / spec.prompt) if spec.prompt else "{{ input }}"
-        self.prompt = Prompt(text if draft is None else draft, source if draft is None else "The draft", [*cases[0]])
+        source = folder / spec.prompt if spec.prompt else path
+        text = draft or (read_text(source) if spec.prompt else "{{ input }}")
+        self.prompt = Prompt(text, "The draft" if draft else str(source), [*cases[0]])
         if "expected" in self.prompt.variables:
             raise InputError(f"{self.prompt.source} shows the model the expected answer. Remove that variable.")
         self.store = Store(spec.examples, folder, sealed) if spec.examples else None
@@ -69,7 +69,7 @@ class Target:
         """The attempt's columns. An `ending` if the conversation took place, else an `error`."""
         request = Request(messages, seed, {k: v for k, v in case.items() if k != "expected"}, self.tools)
         replies: list[Reply] = []
-        calls: list[dict[str, Any]] = []
+        calls: list[Row] = []
         rejected: list[int] = []
         try:
             row = self._converse(request, replies, calls, rejected)
@@ -90,9 +90,8 @@ class Target:
             "pin_served_model": replies[-1].model,
         }
 
-    def _converse(
-        self, request: Request, replies: list[Reply], calls: list[dict[str, Any]], rejected: list[int]
-    ) -> Row:
+    def _converse(self, request: Request, replies: list[Reply], calls: list[Row], rejected: list[int]) -> Row:
+        """Adds to the three lists, which outlive an error. `rejected` has the number of each invalid reply."""
         while True:
             replies.append(reply := self.client.ask(request))
             turn: list[Message] = [{"role": "assistant", "content": reply.text}]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import TypeAdapter
+import pydantic
 from pydantic_core import to_json
 
 from promptlab.errors import InputError, listing, unknown
@@ -34,7 +34,7 @@ class Request:
     sampling: dict[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@pydantic.dataclasses.dataclass(frozen=True)
 class Reply:
     """What a target function may return in place of a string. `tool_calls` are in the OpenAI form."""
 
@@ -105,7 +105,7 @@ class Client:
             if answer is None:
                 raise TypeError("it returned None")
             if isinstance(answer, Reply):
-                return _REPLY.validate_python(vars(answer))
+                return answer
             return Reply(answer if isinstance(answer, str) else to_json(answer).decode())
         except Exception as error:
             raise Unscored(f"the target raised {type(error).__name__}: {error}") from None
@@ -163,24 +163,19 @@ def _open_sdk(endpoint: Endpoint, key: str) -> Any:
     return Sdk(base_url=endpoint.url, api_key=key, timeout=endpoint.timeout, max_retries=endpoint.retries)
 
 
-_REPLY = TypeAdapter(Reply)
-
-
 def _reply(body: dict[str, Any], request_id: str | None, retries: int) -> Reply:
     choice, usage = body["choices"][0], body.get("usage") or {}
     message, finish = choice["message"], choice.get("finish_reason")
     if finish == "error":
         raise ValueError(finish)
     refused = message.get("refusal") or finish == "content_filter"
-    return _REPLY.validate_python(
-        {
-            "text": message.get("content") or message.get("refusal") or "",
-            "ending": "refusal" if refused else "cut_off" if finish == "length" else "stop",
-            "tool_calls": message.get("tool_calls") or [],
-            "model": body.get("model"),
-            "request_id": request_id or body.get("id"),
-            "input_tokens": usage.get("prompt_tokens"),
-            "output_tokens": usage.get("completion_tokens"),
-            "retries": retries,
-        }
+    return Reply(
+        text=message.get("content") or message.get("refusal") or "",
+        ending="refusal" if refused else "cut_off" if finish == "length" else "stop",
+        tool_calls=message.get("tool_calls") or [],
+        model=body.get("model"),
+        request_id=request_id or body.get("id"),
+        input_tokens=usage.get("prompt_tokens"),
+        output_tokens=usage.get("completion_tokens"),
+        retries=retries,
     )

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,14 +21,12 @@ from promptlab.release.reviews import BEFORE
 from promptlab.stats.judge import Accuracy, corrected_change, corrected_rate
 from promptlab.stats.paired import Slices
 
-FORMAT = 1
-
 
 @dataclass(frozen=True, kw_only=True)
 class Saved:
     """Counts, not rates, so that their uncertainty travels with them. It holds no case's text or id."""
 
-    format: int = FORMAT
+    format: Literal[1]
     judge: str
     pin: str | None
     basis: Basis
@@ -56,6 +55,7 @@ def save(result: Calibration, path: Path) -> None:
             raise InputError(f"{path} exists and is not a calibration. Give --save another name.") from None
     families = result.slices[result.slices["by"] == "family"].to_dict("records")
     saved = Saved(
+        format=1,
         judge=result.judge,
         pin=result.pin,
         basis=result.basis,
@@ -72,15 +72,12 @@ def read(path: Path) -> Saved:
 
     file = open_file(path)
     try:
-        keys = json.loads(file.plain.read_bytes())
-        if keys["format"] == FORMAT:
-            return TypeAdapter(Saved).validate_python(keys)
+        return TypeAdapter(Saved).validate_json(file.plain.read_text("utf-8-sig", "replace"))
     except ValidationError as error:
-        cause = f"{'.'.join(map(str, error.errors()[0]['loc']))}: {error.errors()[0]['msg']}"
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        cause = str(error) if isinstance(error, ValueError) else "it has no format"
-    else:
-        raise InputError(f"{path}: calibration format {shorten(repr(keys['format']))}. Upgrade promptlab.")
+        first = error.errors()[0]
+    if first["loc"] == ("format",) and first["type"] != "missing":
+        raise InputError(f"{path}: calibration format {shorten(repr(first['input']))}. Upgrade promptlab.")
+    cause = ": ".join([*map(str, first["loc"]), first["msg"]])
     raise InputError(f"{path} is not a calibration ({shorten(cause)}). Make it with promptlab calibrate --save.")
 
 

@@ -111,6 +111,9 @@ def test_families_that_the_judge_treats_differently_use_their_own_labels():
 def test_the_first_format_opens():
     saved = calibration.read(STORED)
     assert (saved.pin, saved.counts.failures_caught, saved.counts.passes) == ("rubric-3", 54, 126)
+    for encoding in "utf-8-sig", "utf-16":
+        Path("c.json").write_text(STORED.read_text(), encoding, newline="\r\n")
+        assert calibration.read(Path("c.json")) == saved
 
 
 @pytest.mark.parametrize(

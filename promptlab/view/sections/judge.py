@@ -114,17 +114,17 @@ def calibration(result: Calibration) -> Section:
     return opening(f"Judge calibration{stamp}", subject, level, word, answer, reasons, tiles, [*notes, *result.notes])
 
 
-def _command(result: Calibration) -> Iterator[str]:
+def _command(result: Calibration) -> list[str]:
     options = dict(result.options)
     options["column"] = [f"{role}={name}" for role, name in (options.pop("columns") or {}).items()]
     options["length"], options["no_text"] = options.pop("lengths"), not options.pop("text")
-    yield "calibrate"
-    yield from map(str, options.pop("labels"))
+    words = ["calibrate", *map(str, options.pop("labels"))]
     for name, value in options.items():
+        flag = f"--{name.replace('_', '-')}"
         for item in value if isinstance(value, list | tuple) else [value]:
             if item is not None and item is not False and (name, str(item)) not in _DEFAULTS:
-                yield f"--{name.replace('_', '-')}"
-                yield from [] if item is True else [str(item)]
+                words += [flag] if item is True else [flag, str(item)]
+    return words
 
 
 def judge_method(result: Calibration) -> Section:
