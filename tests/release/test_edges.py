@@ -57,7 +57,7 @@ def test_a_single_cached_attempt_hides_no_noise():
 
 def test_a_family_with_no_scored_case_cannot_meet_its_threshold():
     frame = log("+" * 40, "?" + "+" * 39, family=lambda v, i: "rest" if i else "rare")
-    assert findings(frame, "thresholds.family.rare = 0.1")["threshold"] == "inconclusive"
+    assert findings(frame, "thresholds.family.rare = 0.1", scope="fixed")["threshold"] == "inconclusive"
 
 
 @pytest.mark.parametrize(
@@ -161,3 +161,8 @@ def test_the_noise_floor_counts_only_breaks_and_its_tail_is_binomial():
 def test_two_cases_are_enough_for_a_variance():
     ones = np.ones(2, int)
     assert planning.variances(ones, ones, np.array([1, 0]), ones) == (0.5, 0)
+
+
+def test_cases_that_always_pass_do_not_push_the_exact_test_into_its_approximation():
+    row = compare(log("+" * 2_105, "-" * 5 + "+" * 2_100), scope="fixed").overall
+    assert row["p_value"] == pytest.approx(2 / 2**5)
