@@ -14,8 +14,6 @@ from promptlab.analysis.counts import count
 from promptlab.errors import InputError, unknown
 from promptlab.policy import PolicyLike, Scope, find_policy
 from promptlab.read.log import open_log
-from promptlab.read.roles import role_of
-from promptlab.release.ledger import read_ledger, remembered
 from promptlab.release.study import Study
 
 if TYPE_CHECKING:
@@ -86,7 +84,7 @@ def rates(logs: Logs, by: str | Sequence[str] | None = None, **options: Unpack[O
     from promptlab.analysis.rates import rates
 
     study = _study(logs, options)
-    return rates(study.shown(), _several(by), study.policy)
+    return rates(replace(study.shown(), text=study.text), _several(by), study.policy)
 
 
 def compare(
@@ -116,10 +114,11 @@ def gate(diff: Comparison, policy: PolicyLike = None) -> Verdict:
         made = diff.policy
         if other.pass_at not in (None, made.pass_at) or other.columns.items() - made.columns.items():
             raise InputError(f"{other.name} reads the log differently. Pass it to load or compare as policy=.")
-        kept = {key: getattr(other, key) or getattr(made, key) for key in ("split", "ledger", "reviews")}
+        kept = {key: getattr(other, key) or getattr(made, key) for key in ("split", "reviews")}
+        kept["ledger"] = other.ledger or (made.ledger_path if made.ledger_path.exists() else made.ledger)
         assert isinstance(diff.study, Study)
         study = replace(diff.study, policy=replace(other, columns=made.columns, pass_at=made.pass_at, **kept))
-        diff = study.compare(diff.baseline and diff.baseline.removesuffix(" (accepted)"), diff.candidate, diff.rerun)
+        diff = study.compare(diff.asked["baseline"], diff.asked["candidate"], diff.rerun)
     return judge(diff)
 
 
@@ -201,8 +200,10 @@ def split(
         if not extend or table["case_id"].isin(earlier).all():
             raise InputError("Retiring held-out cases takes the earlier split, and new cases to replace them.")
         earlier = dict.fromkeys(earlier, splits.DEV)
-    protected = {*rules.protected, *remembered(read_ledger(rules.ledger_path))}
-    return splits.divide(table, ratio, seed, protected, earlier)
+    divided = splits.divide(table, ratio, seed, splits.protected_cases(rules), earlier)
+    if table.attrs["results"] and rules.split and rules.split.exists():
+        divided.loc[divided["case_id"].isin(splits.held_out_cases(rules)), "stratum"] = None
+    return divided
 
 
 def ledger(
@@ -215,13 +216,14 @@ def ledger(
     columns: Mapping[str, str] | None = None,
 ) -> Status:
     """The ledger's entries and the held-out cases' wear. Given `cases`, also the split's balance on `by`."""
-    from promptlab.release.splits import case_table, is_result
+    from promptlab.release.splits import case_table
     from promptlab.release.status import status
 
     rules = find_policy(policy, split=split, ledger=ledger, columns=columns)
-    for column in (column for column in _several(by) if is_result(role_of(column))):
-        raise InputError(f"A balance by {column} would show held-out results. Use a column that describes the cases.")
     if not cases:
         return status(rules, None)
     log = open_log(cases, rules.columns, rules.pass_at, judged=False)
-    return status(rules, case_table(log, _several(by) or [c for c in log.columns if c == "family"], None))
+    table = case_table(log, _several(by) or [c for c in log.columns if c == "family"], None)
+    for column in table.attrs["results"]:
+        raise InputError(f"A balance by {column} could show held-out results. Use a column that describes the cases.")
+    return status(rules, table)

@@ -1,5 +1,6 @@
 """Writing a file whole or not at all."""
 
+import errno
 import os
 import secrets
 from collections.abc import Iterator
@@ -21,9 +22,8 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         draft.replace(path)
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror or error}. Free some space or choose another place."
-        ) from None
+        remedy = "Free some space" if error.errno == errno.ENOSPC else "Choose another place"
+        raise InputError(f"{path} cannot be written: {error.strerror or error}. {remedy}.") from None
     finally:
         with suppress(OSError):
             draft.unlink()

@@ -17,8 +17,7 @@ from promptlab.read.log import Log, open_log
 from promptlab.read.roles import column_named, find, role_of
 from promptlab.read.tables import read_table
 from promptlab.release.judge_scoring import record_held_out
-from promptlab.release.ledger import read_ledger, remembered
-from promptlab.release.splits import DEV, HELD_OUT, held_out_cases, read_split, sides
+from promptlab.release.splits import DEV, HELD_OUT, held_out_cases, sides
 from promptlab.schema import KEY
 
 Table: TypeAlias = str | PathLike[str] | pd.DataFrame
@@ -65,7 +64,9 @@ def calibrate(
     labelled = rows["truth"].notna()
     if not labelled.any():
         raise InputError(f"No row has a label in {listing(wanted.humans)}. Fill some in, or give another --human.")
-    held_cases = rows["case_id"].isin(_held_out(rows, rules))
+    held_cases = rows["case_id"].isin(
+        held_out_cases(rules, rows["case_id"][rows["protected"].fillna(False)] if "protected" in rows else ())
+    )
     held = held_cases | rows["held"].eq(True) if "held" in rows else held_cases
     dev, held_labels = labelled & ~held, int((labelled & held).sum())
     guarded = bool(rules.split or rules.ledger or held_out)
@@ -129,7 +130,12 @@ def _read(
     log = read_judged(_of_version(opened.frame(), version), wanted) if opened else None
     notes = [*opened.about.notes] if opened else []
     parts: list[pd.DataFrame] = []
-    for table in map(read_table, sources):
+    tables = [read_table(source) for source in sources]
+    elsewhere = [name for name in wanted.humans if any(find(name, list(table)) for table in tables)]
+    for table in tables:
+        if any(find(name, list(table)) for name in wanted.humans):  # Not everyone has to label every sheet.
+            for name in (name for name in elsewhere if not find(name, list(table))):
+                table[name] = pd.Series(None, table.index, "str")
         where = table.attrs["label"]
         for name in filter(None, policy.given.get("columns", {}).values() if log is None else ()):
             column_named(name, table, where)
@@ -162,14 +168,6 @@ def _read(
             "Keep one row, with a --human column for each person."
         )
     return log.join(rows[rows.columns.difference(log.columns)]), notes
-
-
-def _held_out(rows: pd.DataFrame, policy: Policy) -> set[str]:
-    if not policy.split:
-        return set()
-    marked = rows["case_id"][rows["protected"].fillna(False)] if "protected" in rows else ()
-    protected = {*marked, *policy.protected, *remembered(read_ledger(policy.ledger_path))}
-    return held_out_cases(read_split(policy.split), protected)
 
 
 def _decide(

@@ -3,6 +3,7 @@
 These are plain dataclasses, so that pydantic is imported only when there is a file to validate.
 """
 
+import math
 import os
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -112,7 +113,7 @@ class Policy(_Keys):
     @property
     def ledger_path(self) -> Path:
         """As set, else beside the split, else beside the policy."""
-        return self.ledger or (self.split or self.path or DEFAULT_FILE).with_name("ledger.jsonl")
+        return self.ledger or (self.split or self.path or DEFAULT_FILE).parent / "ledger.jsonl"
 
     @property
     def name(self) -> str:
@@ -134,7 +135,16 @@ def find_policy(policy: PolicyLike = None, **overrides: Any) -> Policy:
     if given.get("scope", "fixed") not in ("population", "fixed"):
         raise InputError(f"There is no scope {given['scope']!r}. Use 'population' or 'fixed'.")
     keys: dict[str, Any] = given | {"columns": policy.columns | dict(given.get("columns", {}))}
-    return replace(policy, **keys, given=policy.given | given)
+    found = replace(policy, **keys, given=policy.given | given)
+    if not math.isfinite(found.pass_at or 0):
+        raise InputError(f"--pass-at is {found.pass_at}. Give the lowest score that passes.")
+    for other in () if found.ledger else (policy.ledger_path, replace(policy, split=None).ledger_path):
+        if other.exists() and other.resolve() != found.ledger_path.resolve():
+            raise InputError(
+                f"The ledger would be {found.ledger_path}, beside the split, which forgets all that {other} holds. "
+                "Say which to use with --ledger, or with ledger in the policy."
+            )
+    return found
 
 
 def _read(path: Path) -> Policy:

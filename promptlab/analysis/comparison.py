@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -34,7 +35,8 @@ class Comparison(Displayed):
     guarded: Comparison | None = None
     """For held-out cases: the same versions on the dev cases, where the protected ones are."""
     study: object = None
-    """What made it, so that `gate` can make it again under another policy."""
+    asked: Mapping[str, str | None] = field(default_factory=dict)
+    """What made it and the versions as they were given, so that it can be made again under another policy."""
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count:,} {name}" for name, count in self.counts.items())

@@ -47,14 +47,14 @@ def measure_table(
 ) -> pd.DataFrame:
     """A row for each measure: each side's mean of case means, and the paired change with Student's interval.
 
-    `increase` is the change over the baseline; `coverage` the lower share of a side's attempts that have it.
+    `increase` is the change over the baseline; `coverage` the share of the candidate's attempts that have it.
     """
     rows = []
     for measure in counts.named("total:"):
         before, after = _per_case(a, measure), _per_case(b, measure)
         delta = _mean(after - before, groups)
         base = _mean(np.where(np.isnan(after), np.nan, before), groups)[0]
-        coverage = min(s[f"count:{measure}"].sum() / s["attempts"].sum() for s in (a, b) if s["attempts"].any())
+        coverage = b[f"count:{measure}"].sum() / b["attempts"].sum()
         if not (np.isnan(before).all() and np.isnan(after).all()):
             rows.append((measure, _mean(before, groups)[0], _mean(after, groups)[0], *delta, base, coverage))
         if measure == "latency_ms" and len(counts.latency):

@@ -1,6 +1,8 @@
 """Counts → the versions of a comparison, lined up case by case."""
 
+import os
 from collections.abc import Collection, Iterable
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -28,7 +30,14 @@ def choose_versions(
     named = [version for version in (baseline, candidate, rerun) if version is not None]
     for version in named:
         if version not in versions:
-            raise unknown("version", version, versions, listing(counts.about.files, 3) or "The log")
+            files = counts.about.files
+            error = unknown("version", version, versions, files[0] if len(files) == 1 else "The log")
+            stem = Path(version).stem
+            raise (
+                InputError(f"{error} A file goes among the logs, and is then called {stem!r}.")
+                if Path(version).suffix and os.path.isfile(version)
+                else error
+            )
     if len(set(named)) < len(named):
         raise InputError(f"Baseline, candidate and rerun must differ, but they are {listing(named)}.")
     rest = [version for version in versions if version not in named]

@@ -2,9 +2,10 @@
 
 import atexit
 import gc
+import inspect
 import os
 import sys
-from contextlib import suppress
+import traceback
 from importlib import import_module
 
 import typer
@@ -34,7 +35,13 @@ COMMANDS = {
 
 def application(wanted: str | None = None) -> typer.Typer:
     """All the commands, or only the one that is about to run."""
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
 
     @app.callback(invoke_without_command=True)
     def promptlab(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
@@ -47,7 +54,9 @@ def application(wanted: str | None = None) -> typer.Typer:
             raise typer.Exit
 
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
-        app.command(name)(getattr(import_module(f"promptlab.cli.{COMMANDS[name]}"), name))
+        command = getattr(import_module(f"promptlab.cli.{COMMANDS[name]}"), name)
+        # After \b, Typer leaves a paragraph unwrapped, so that an example can be pasted.
+        app.command(name, help=inspect.cleandoc(command.__doc__).replace("Example:", "\b\nExample:"))(command)
     return app
 
 
@@ -55,13 +64,13 @@ def run(arguments: list[str]) -> int:
     """Run a command in this process, and give its exit code."""
     try:
         application(arguments[0] if arguments else None)(arguments, "promptlab")
-    except InputError as error:
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else 0
+    except (InputError, OSError) as error:
         from promptlab.view.text import harmless
 
         print(f"promptlab: {harmless(str(error))}", file=sys.stderr)
         return 2
-    except SystemExit as stop:
-        return stop.code if isinstance(stop.code, int) else 0
     return 0
 
 
@@ -75,12 +84,21 @@ def main() -> None:
     codes: list[int] = []
     # Registered first, so it runs last: after every other clean-up, and before the slow unloading of libraries.
     atexit.register(_leave, codes)
-    codes.append(run(sys.argv[1:]))
+    try:
+        codes.append(run(sys.argv[1:]))
+    except Exception:  # Python would exit 1, which means block.
+        traceback.print_exc()
+        codes.append(2)
     sys.exit(codes[0])
 
 
 def _leave(codes: list[int]) -> None:
-    with suppress(OSError):
-        for code in codes:
+    for code in codes:
+        try:
             sys.stdout.flush()
-            os._exit(code)
+        except BrokenPipeError:
+            pass
+        except OSError as error:
+            print(f"promptlab: {error}", file=sys.stderr)
+            code = 2
+        os._exit(code)

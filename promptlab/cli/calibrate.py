@@ -21,16 +21,14 @@ Columns = list[str] | None
 
 @takes("policy", "columns", "pass_at", "split", "ledger", *HELD_OUT, "no_text")
 def calibrate(
-    labels: Annotated[
-        Columns, Argument(metavar="LABELS...", help="Tables with a person's label on each output.")
-    ] = None,
+    labels: Annotated[Columns, Argument(metavar="LABELS", help="Tables with a person's label on each output.")] = None,
     judge: Annotated[
         Columns, Option(metavar="COLUMN", help="Default: judge, or a log's passed. May be repeated.")
     ] = None,
     human: Annotated[Columns, Option(metavar="COLUMN", help="Default: human. Repeat it for each person.")] = None,
     by: By = None,
     log: Annotated[Columns, Option("--log", metavar="LOG", help="Take the judge's verdicts from this log.")] = None,
-    version: Annotated[str | None, Option(help="Use only this version of the log.")] = None,
+    version: Annotated[str | None, Option(metavar="VERSION", help="Use only this version of the log.")] = None,
     flagged: Annotated[bool, Option("--flagged", help="1 marks a failure, not a pass.")] = False,
     swapped: Annotated[
         str | None, Option(metavar="COLUMN", help="A pairwise judge's choice in the other order.")
@@ -58,8 +56,10 @@ def calibrate(
     from promptlab.release.calibration import save as save_calibration
     from promptlab.view.sections.judge import as_json, as_text
 
-    if sheet and (sheet.exists() or sheet.suffix.lower() != ".csv"):
-        raise InputError(f"{sheet} exists or does not end in .csv. Give --sheet a new name, so that no label is lost.")
+    if sheet and sheet.exists():
+        raise InputError(f"{sheet} exists. Give --sheet a new name, so that no label is lost.")
+    if sheet and sheet.suffix.lower() != ".csv":
+        raise InputError(f"A sheet is written as CSV, so {sheet} should end in .csv. Any spreadsheet opens it.")
     if sheet and not (log and options.get("text", True)):
         raise InputError("A sheet is drawn from a log's outputs. Give --log, and leave out --no-text.")
     arguments: Options = options | {"labels": labels or [], "judge": judge, "human": human, "by": by, "log": log}

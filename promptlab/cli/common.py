@@ -12,8 +12,8 @@ from typer import Argument, Option
 
 from promptlab.errors import InputError
 
-Logs = Annotated[list[str], Argument(metavar="LOG...", help="Files, folders or patterns. NAME=PATH names a version.")]
-MaybeLogs = Annotated[list[str] | None, Argument(metavar="[LOG]...", help="Files, folders or patterns.")]
+Logs = Annotated[list[str], Argument(metavar="LOG", help="Files, folders or patterns. NAME=PATH names a version.")]
+MaybeLogs = Annotated[list[str] | None, Argument(metavar="LOG", help="Files, folders or patterns.")]
 Out = Annotated[Path | None, Option(metavar="FILE.html", help="Where to write the report.")]
 Options = dict[str, Any]
 """The shared options that were given, under the library's names for them."""

@@ -14,7 +14,7 @@ from promptlab.policy import DEFAULT_FILE
 
 @takes("baseline", "columns", "pass_at", "split")
 def init(logs: Logs, out: Annotated[Path, Option(metavar="FILE")] = DEFAULT_FILE, *, options: Options) -> None:
-    """Write a commented policy with this log's families, checks and error types in it.
+    """Write a commented policy. It has this log's families, checks and error types in it.
 
     Example: promptlab init data/assistant.csv --baseline v7
     """

@@ -23,7 +23,7 @@ def lab(
     *,
     options: Options,
 ) -> None:
-    """Write explore.ipynb for these logs in this folder, and open it in JupyterLab. Overwrites nothing.
+    """Explore logs in JupyterLab. It writes explore.ipynb in this folder, and overwrites nothing.
 
     Example: promptlab lab data/assistant.csv --baseline v7 --candidate v8
     """

@@ -50,7 +50,7 @@ def plan(
     *,
     options: Options,
 ) -> None:
-    """Say what this suite can detect, and the cases or attempts that more would take.
+    """Say what this suite can detect. Also the cases or attempts that detecting less would take.
 
     Example: promptlab plan data/assistant.csv --baseline v7 --candidate v8 --change 0.03
     """

@@ -12,7 +12,7 @@ from promptlab.errors import InputError, plural, when
 from promptlab.figures import amount
 
 SuiteFile = Annotated[Path, Argument(metavar="SUITE.toml", help="The cases, versions and graders.")]
-Versions = Annotated[list[str] | None, Option(metavar="NAME", help="Only this version. May be repeated.")]
+Versions = Annotated[list[str] | None, Option(metavar="VERSION", help="Only this version. May be repeated.")]
 LogFile = Annotated[Path | None, Option(metavar="FILE.jsonl", help="The log, in place of the suite's.")]
 SEALING = ("policy", "split", "ledger")
 
@@ -24,7 +24,7 @@ def _need_extra() -> None:
 
 @takes(*SEALING, *HELD_OUT)
 def run(suite: SuiteFile, version: Versions = None, out: LogFile = None, *, options: Options) -> None:
-    """Ask a model a suite's cases, grade the answers and write the log.
+    """Run a suite on a model, grade it and write the log.
 
     Run it again to resume: only attempts without an answer are made. Exits 3 if any is left unscored.
 
@@ -35,7 +35,7 @@ def run(suite: SuiteFile, version: Versions = None, out: LogFile = None, *, opti
 
 @takes(*SEALING, *HELD_OUT)
 def regrade(suite: SuiteFile, version: Versions = None, out: LogFile = None, *, options: Options) -> None:
-    """Grade a suite's stored outputs again, without asking for new ones.
+    """Grade a suite's stored outputs again. It asks for no new ones.
 
     Use it after a change to a grader or an expected answer. Only a judge is called.
 
@@ -70,7 +70,7 @@ def _record(suite: Path, options: Options) -> None:
 @takes(*SEALING)
 def revise(
     suite: SuiteFile,
-    version: Annotated[str | None, Option(metavar="NAME", help="Where to start. Default: the last.")] = None,
+    version: Annotated[str | None, Option(metavar="VERSION", help="Where to start. Default: the last.")] = None,
     rounds: Annotated[int, Option(min=1, max=20, help="The most drafts to try.")] = 3,
     out: Annotated[Path | None, Option(metavar="FOLDER", help="Default: drafts, beside the suite.")] = None,
     *,

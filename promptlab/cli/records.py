@@ -16,18 +16,20 @@ from promptlab.view.text import as_text
 
 @takes("policy", "columns")
 def split(
-    cases: Annotated[list[str], Argument(metavar="CASES...", help="A case list, label file or log.")],
-    by: By = None,
+    cases: Annotated[list[str], Argument(metavar="CASES", help="A case list, label file or log.")],
+    by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Stratify on this column. May be repeated.")] = None,
     ratio: Annotated[float, Option(help="The share of cases that go to dev.")] = 0.7,
     seed: int = 11,
-    version: Annotated[str | None, Option(help="Whose results --by means, such as its error types.")] = None,
+    version: Annotated[
+        str | None, Option(metavar="VERSION", help="Whose results --by means, such as its error types.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Default: the policy's split, or split.csv.")] = None,
     extend: Annotated[bool, Option("--extend", help="Add new cases to the file; old ones stay put.")] = False,
     retire: Annotated[bool, Option("--retire", help="Move the held-out cases to dev, and hold out new ones.")] = False,
     *,
     options: Options,
 ) -> None:
-    """Divide cases into dev and held-out, in proportion within each stratum.
+    """Divide cases into dev and held-out. Each stratum is divided in proportion.
 
     Example: promptlab split data/invoices.jsonl --by error_type --version ported
     """
@@ -52,11 +54,13 @@ def split(
 @takes(*VERSIONS, *READING)
 def accept(
     logs: Logs,
-    reason: Annotated[str | None, Option(help="Why, if the gate stops it. The ledger keeps this.")] = None,
+    reason: Annotated[
+        str | None, Option(metavar="TEXT", help="Why, if the gate stops it. The ledger keeps this.")
+    ] = None,
     *,
     options: Options,
 ) -> None:
-    """Store the candidate as the baseline, so that the next gate needs only the next candidate's log.
+    """Store the candidate as the baseline. The next gate then needs only the next candidate's log.
 
     Example: promptlab accept data/assistant.csv --baseline v7 --candidate v9
     """
@@ -71,9 +75,9 @@ def accept(
 
 @takes("policy", "split", "ledger")
 def unprotect(
-    cases: Annotated[list[str], Argument(metavar="CASE...")],
-    reason: Annotated[str, Option(help="Why they no longer have to hold.")],
-    who: Annotated[str | None, Option(help="Default: PROMPTLAB_USER, else your login name.")] = None,
+    cases: Annotated[list[str], Argument(metavar="CASE")],
+    reason: Annotated[str, Option(metavar="TEXT", help="Why they no longer have to hold.")],
+    who: Annotated[str | None, Option(metavar="NAME", help="Default: PROMPTLAB_USER, else your login name.")] = None,
     *,
     options: Options,
 ) -> None:
@@ -113,13 +117,15 @@ def ledger(
 @takes(*READING, *HELD_OUT)
 def history(
     logs: MaybeLogs = None,
-    version: Annotated[list[str] | None, Option(help="Show this version, in this order. May be repeated.")] = None,
+    version: Annotated[
+        list[str] | None, Option(metavar="VERSION", help="Show this version, in this order. May be repeated.")
+    ] = None,
     out: Out = None,
     format: Literal["text", "json"] = "text",
     *,
     options: Options,
 ) -> None:
-    """Show the accepted releases over time or, given logs, their versions side by side.
+    """Show the accepted releases over time. Given logs, show their versions side by side.
 
     Example: promptlab history data/router.csv --out reports/router.html
     """

@@ -1,5 +1,6 @@
 """Commands that give a verdict."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -27,7 +28,12 @@ def review(
 
 
 @takes(*VERSIONS, *READING, *HELD_OUT, "no_text", "scheduler")
-def gate(logs: Logs, format: Literal["text", "json", "markdown", "junit"] = "text", *, options: Options) -> None:
+def gate(
+    logs: Logs,
+    format: Annotated[Literal["text", "json", "markdown", "junit"], typer.Option(help="How to print it.")] = "text",
+    *,
+    options: Options,
+) -> None:
     """Print the verdict. Exits 0 (pass, warn), 1 (block), 2 (bad input) or 3 (inconclusive).
 
     Example: promptlab gate old.jsonl new.jsonl --format markdown
@@ -39,5 +45,6 @@ def gate(logs: Logs, format: Literal["text", "json", "markdown", "junit"] = "tex
         from promptlab.view.verdicts import FORMATS
 
         text = FORMATS[format](verdict)
-    print(text)
+    with suppress(BrokenPipeError):  # A reader that stopped early does not change the verdict.
+        print(text)
     raise typer.Exit(verdict.exit_code)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 import duckdb
 
-from promptlab.errors import InputError, shorten
+from promptlab.errors import InputError, listing, shorten
 from promptlab.read import sql
 from promptlab.read.files import MAX_NESTING, MAX_RECORD, File, open_file
+from promptlab.read.roles import role_of
 from promptlab.read.table import Table, from_records
 from promptlab.schema import ROLES, normal
 
@@ -22,7 +23,7 @@ _INFER = "sample_size = 200, maximum_depth = 1, field_appearance_threshold = 0, 
 _SHORT = 1 << 20
 _GUESS_FROM = 16 << 20
 """Bytes from which a pass to find a file's fields costs more than guessing them."""
-_DECIMAL_FIELD = re.compile(r'"([\w -]{1,40})"\s*:\s*-?\d+[.eE]')
+_NUMBER_FIELD = re.compile(r'"([\w -]{1,40})"\s*:\s*-?\d')
 
 
 @dataclass(eq=False, kw_only=True)
@@ -64,14 +65,16 @@ def is_json(file: File) -> bool:
     return re.match(rb'\s*(\{\s*["}]|\[\s*[\[{\]]|[#/`].*\n\s*\{\s*")', file.head) is not None
 
 
-def read_json(files: Sequence[File], guess: bool) -> dict[File, Table]:
+def read_json(files: Sequence[File], guess: bool, ids: Collection[str]) -> dict[File, Table]:
     """A table for each file. One pass over them all finds every field, however late it first appears.
 
     With `guess`, a large file is taken to have the fields of its first rows, and its scan fails if it has more.
+    `ids` are fields that the user chose as ids.
     """
-    tables: dict[File, Table] = {file: table for file in files if guess and (table := _guessed(file))}
+    layouts = {file: _layout(file, ids) for file in files}
+    tables: dict[File, Table] = {file: table for file in files if guess and (table := _guessed(file, layouts[file]))}
     files = [file for file in files if file not in tables]
-    for layout, group in groupby(sorted(files, key=_layout), key=_layout):
+    for layout, group in groupby(sorted(files, key=layouts.__getitem__), key=layouts.__getitem__):
         alike = list(group)
         for file, keys in zip(alike, _fields(alike, layout), strict=True):
             if keys and all(keys) and len({key.lower() for key in keys}) == len(keys):
@@ -84,8 +87,8 @@ def read_json(files: Sequence[File], guess: bool) -> dict[File, Table]:
     return tables
 
 
-def _guessed(file: File) -> Table | None:
-    if file.plain.stat().st_size < _GUESS_FROM or not (layout := _layout(file)):
+def _guessed(file: File, layout: str) -> Table | None:
+    if file.plain.stat().st_size < _GUESS_FROM or not layout:
         return None
     try:
         keys = sql.run(
@@ -98,10 +101,13 @@ def _guessed(file: File) -> Table | None:
     return JsonRows(str(file.path), file.name, tuple(keys), guessed=True, file=file, layout=layout, longest=_SHORT)
 
 
-def _layout(file: File) -> str:
+def _layout(file: File, ids: Collection[str]) -> str:
     """DuckDB's name for how the rows are laid out, or "" for a file that it would not read faithfully."""
-    if any(normal(key) in _IDS for key in set(_DECIMAL_FIELD.findall(file.text[:20_000]))):
-        return ""  # It would turn the id 1.10 into 1.1.
+    numeric = [key for key in set(_NUMBER_FIELD.findall(file.text[:20_000])) if normal(key) in _IDS or key in ids]
+    if numeric:
+        text = file.plain.read_bytes() if file.plain.stat().st_size < _GUESS_FROM else file.head
+        if any(re.search(rf'"{re.escape(key)}"\s*:\s*-?\d+[.eE]'.encode(), text) for key in numeric):
+            return ""  # It would turn the id 1.10 into 1.1.
     first = file.head.lstrip().partition(b"\n")
     if first[0].startswith(b"["):
         return "array"
@@ -141,10 +147,14 @@ def _parse(file: File) -> tuple[list[int], list[dict[str, Any]]]:
             return [line for line, _ in numbered], [row for _, row in numbered]
     document = _loads(file, file.plain.read_text("utf-8"), 1)
     if isinstance(document, dict):
-        lists = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        shared = {k: v for k, v in document.items() if normal(k) == "version" and isinstance(v, str)}
-        if len(lists) == 1 and "case_id" not in document and all(isinstance(row, dict) for row in lists[0]):
-            return [], [shared | row for row in lists[0]]
+        lists = {key: v for key, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)}
+        lists = {key: v for key, v in lists.items() if "case_id" in map(role_of, v[0])} or lists
+        if len(lists) > 1 and "case_id" not in document:
+            raise InputError(f"{file.path} has several lists that could be its rows ({listing(lists)}). Keep one.")
+        shared = {key: v for key, v in document.items() if normal(key) == "version" and isinstance(v, str)}
+        for rows in () if "case_id" in document else lists.values():
+            if all(isinstance(row, dict) for row in rows):
+                return [], [shared | row for row in rows]
         document = [document]
     if not all(isinstance(row, dict) for row in document):
         raise InputError(f"{file.path} is a list of something other than objects. Write one object per row.")

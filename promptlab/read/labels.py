@@ -35,7 +35,10 @@ def read_labels(table: pd.DataFrame, wanted: Wanted, columns: Mapping[str, str],
     """A label table by role. `columns` that it lacks are a log's, as are the judges unless `judged`."""
     where = table.attrs["label"]
     names = [*wanted.humans, *(wanted.judges if judged else ()), *filter(None, [wanted.swapped])]
-    headers = {name: column_named(name, table, where) for name in names}
+    try:
+        headers = {name: column_named(name, table, where) for name in names}
+    except InputError as error:
+        raise InputError(f"{error} Name the columns with --human and --judge.") from None
     if len(set(headers.values())) < len(names):
         raise InputError(f"{where}: a column is named twice among {listing(names)}. Give each its own.")
     free = [header for header in table if header not in headers.values()]

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from promptlab.errors import InputError
 from promptlab.read import sql
 from promptlab.read.reading import Reading, select
 from promptlab.read.sources import find_sources
 from promptlab.read.table import no_rows
-from promptlab.schema import ORIGIN, kind_of
+from promptlab.schema import CHECK, ORIGIN, PIN, kind_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,7 +61,7 @@ class Log:
     @property
     def columns(self) -> list[str]:
         columns = dict.fromkeys(column for part in self.reading.parts for column in part.columns)
-        return [c for c in columns if self.text or c == ORIGIN or (kind_of(c) not in (None, "text") and c != "error")]
+        return [c for c in columns if self.text or _is_safe(c)]
 
     @property
     def about(self) -> About:
@@ -71,7 +72,7 @@ class Log:
 
     def query(self, statement: str, **tables: pa.Table) -> pa.Table:
         """The result of a SELECT from `obs`, the observations, and from any of `tables`."""
-        hiding = () if self.text else (f"SELECT {', '.join(map(sql.name, self.columns))} FROM obs",)
+        hiding = () if self.text else (f"SELECT {', '.join(map(_without_text, self.columns))} FROM obs",)
         return select(self.reading.parts, statement, self.steps + hiding, **self.tables, **tables)
 
     def gather(self, reduce: Callable[[Log], pa.Table]) -> tuple[pa.Table, About]:
@@ -126,6 +127,18 @@ class Log:
             raise self.reading.duplicate(**twice[0])
 
 
+def _is_safe(column: str) -> bool:
+    return column == ORIGIN or column.startswith(PIN) or (kind_of(column) not in (None, "text") and column != "error")
+
+
+def _without_text(column: str) -> str:
+    """A prompt, or any long pin, becomes a hash, so that a change in it still shows."""
+    name = sql.name(column)
+    if not column.startswith(PIN):
+        return name
+    return f"CASE WHEN {column == 'pin_prompt'} OR length({name}) > 60 THEN md5({name}) ELSE {name} END AS {name}"
+
+
 KEY_BITS = {"block": "repeat >> 6", "bits": "bit_or(1::UBIGINT << (repeat & 63)::UBIGINT)", "numbered": "count(repeat)"}
 """A case's repeats as one bit each. Fewer bits than rows means a duplicate, and shards' bits combine."""
 TWICE = """SELECT version, case_id {} GROUP BY version, case_id, block
@@ -138,12 +151,27 @@ def open_log(
     sources = find_sources(logs)
     settings = {"columns": dict(columns), "pass_at": pass_at}
     frames = [source.data for source in sources if not isinstance(source.data, Path)]
-    known = sum_of(About(**frame.attrs.get(_ATTRS, {})) for frame in frames)
-    if len(sources) > 1:
-        known = About(known.notes, known.files)
-    if known.applied.get("reading") == settings:
+    abouts = [About(**frame.attrs.get(_ATTRS, {})) for frame in frames]
+    known = sum_of(abouts) if len(sources) == 1 else About(sum_of(abouts).notes, sum_of(abouts).files)
+    if known.origins:  # The frame may have been filtered since it was loaded.
+        present = set(frames[0]["version"].unique()) if "version" in frames[0] else set()
+        known = replace(known, origins=[pair for pair in known.origins if pair[0] in present])
+    if len(frames) == len(sources) and all(about.applied.get("reading") == settings for about in abouts):
         columns, pass_at = {}, None
+    for frame, about in zip(frames, abouts, strict=True):
+        if pass_at is not None and "passed" not in columns and about.applied.get("reading", settings) == settings:
+            _refuse_two_verdicts(frame, pass_at)
     return Log(Reading(sources, columns, pass_at, judged), known | About(applied={"reading": settings}), executor)
+
+
+def _refuse_two_verdicts(frame: pd.DataFrame, pass_at: float) -> None:
+    """Verdicts that someone edited must not be quietly decided again by the score."""
+    if {"passed", "score"} <= set(frame) and frame["passed"].dtype.kind == "b" and frame["score"].dtype.kind in "iuf":
+        by_score = frame["score"].ge(pass_at) & frame.filter(regex=f"^{CHECK}").ne(False).all(axis=1)
+        if frame["passed"].ne(by_score).any():
+            raise InputError(
+                f"The DataFrame's passed disagrees with its score at pass_at = {pass_at:g}. Drop one of them."
+            )
 
 
 def sum_of(abouts: Iterable[About]) -> About:

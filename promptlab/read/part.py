@@ -11,7 +11,7 @@ from promptlab.read import sql
 from promptlab.read.roles import resolve
 from promptlab.read.table import Table, query
 from promptlab.read.values import Value, parse
-from promptlab.schema import CHECK, ORIGIN, ROLES, Kind, kind_of, normal
+from promptlab.schema import BLANK_WORDS, CHECK, ORIGIN, ROLES, Kind, kind_of, normal
 from promptlab.spreadsheet import ESCAPED
 
 
@@ -34,6 +34,9 @@ class Part:
         names = sql.texts(table.name for table in tables)
         by_file = f"[{names}][file_index::BIGINT + 1]" if len(tables) > 1 else names
         fields["version"] = self._renamed(name, fields.get("version")) if name else fields.get("version", by_file)
+        if "error" in fields:
+            none = sql.texts((*BLANK_WORDS, "false", "0", "no"))
+            fields["error"] = f"CASE WHEN lower({fields['error']}) NOT IN ({none}) THEN {fields['error']} END"
         fields.setdefault("repeat", "NULL::BIGINT")
         if by_task and self.first.native and "task" in self.first.headers:
             task = self._cell("task")[0]
@@ -170,7 +173,8 @@ class Part:
         return cell, "string"
 
     def _parse(self, header: str, kind: Kind) -> Value:
-        pass_at = None if header == self.roles.get("passed") and "score" in self.roles else self._pass_at
+        # A threshold on the score says nothing of the checks beside it, whose 1 is a pass.
+        pass_at = self._pass_at if self.roles.get("score", header) == header and not self.first.native else None
         return parse(kind, *self._cell(header), decimal_comma=self.first.decimal_comma, pass_at=pass_at)
 
     def _value(self, header: str, kind: Kind) -> str:

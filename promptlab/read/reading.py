@@ -17,10 +17,11 @@ from promptlab.read import sql
 from promptlab.read.files import open_file
 from promptlab.read.formats import is_companion
 from promptlab.read.part import Part
+from promptlab.read.roles import role_of
 from promptlab.read.sources import Source
 from promptlab.read.table import Memory, Table, query
 from promptlab.read.tables import from_frame, open_tables
-from promptlab.schema import ORIGIN
+from promptlab.schema import ORIGIN, kind_of
 
 T = TypeVar("T")
 
@@ -115,14 +116,16 @@ class Reading:
         )  # fmt: skip
 
     def _open(self, sources: Sequence[Source]) -> list[list[Table]]:
-        files = {}
+        files, ids = {}, [name for role, name in self.columns.items() if kind_of(role_of(role)) == "id"]
         for source in (source for source in sources if source not in self._tables):
             self._tables[source] = []
             if not isinstance(source.data, Path):
                 self._tables[source] = [from_frame(source.data)]
             elif not is_companion(file := open_file(source.data)) or Path(source.given).is_file():
                 files[source] = file
-        for source, tables in zip(files, open_tables(list(files.values()), self.pass_at, self._guess), strict=True):
+        for source, tables in zip(
+            files, open_tables(list(files.values()), self.pass_at, self._guess, ids), strict=True
+        ):
             self._tables[source] = tables
             if len(tables) == 1:
                 tables[0].name = source.folder or tables[0].name

@@ -45,6 +45,8 @@ def find_sources(logs: Logs) -> tuple[Source, ...]:
         named = [(None, log) for log in logs]
     sources: list[Source] = []
     for origin, (name, log) in enumerate(named):
+        if not (isinstance(log, str | os.PathLike) or hasattr(log, "iloc")):
+            raise InputError(f"A log is a path or a pandas DataFrame, not a {type(log).__name__}. Convert it first.")
         if hasattr(log, "columns"):
             sources.append(Source(log, name, origin, f"log{origin + 1}"))
             continue
@@ -54,11 +56,16 @@ def find_sources(logs: Logs) -> tuple[Source, ...]:
             name, path = before, after
         if not (files := _files(path)):
             raise InputError(
-                f"{path} holds no logs. Name a file, or a folder with files that end in {', '.join(ENDINGS)}."
+                f"{path} holds no logs that can be read: files that end in {', '.join(ENDINGS)}. Name a file."
                 if Path(path).is_dir()
                 else f"{path} does not exist. Check the path."
             )
+        for pipe in (file for file in files if file.exists() and not file.is_file()):
+            raise InputError(f"{pipe} is a pipe or a device, and a log is read more than once. Save it to a file.")
         sources += [Source(file, name, origin, path) for file in files]
+    twice = Counter((source.data, source.name) for source in sources if isinstance(source.data, Path))
+    for file in (file for (file, _), times in twice.items() if times > 1):
+        raise InputError(f"{file} is given twice. Name it once or, to compare it with itself, use a=PATH b=PATH.")
     if not sources:
         raise InputError("No log was given. Name a file, a folder or a DataFrame.")
     return tuple(_with_folders(sources, several=len(named) > 1))
@@ -89,5 +96,5 @@ def _inside(folder: Path) -> list[Path]:
         for file in folder.rglob("*")
         if file.name.lower().removesuffix(".gz").removesuffix(".zst").endswith(ENDINGS)
         and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
-        and file.is_file()
+        and not file.is_dir()
     )

@@ -37,7 +37,12 @@ def run(sql: str, tables: Mapping[str, pa.Table] | None = None) -> pa.Table:
         connection.execute("SET enable_progress_bar = false; SET max_expression_depth = 100000")
         for key, table in (tables or {}).items():
             connection.register(key, table)
-        return connection.sql(sql).to_arrow_table()
+        try:
+            return connection.sql(sql).to_arrow_table()
+        except (RuntimeError, duckdb.InterruptException) as error:
+            if "interrupted" in str(error).lower():
+                raise KeyboardInterrupt from None
+            raise
 
 
 def name(identifier: str) -> str:

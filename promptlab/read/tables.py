@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,10 +39,12 @@ class Parquet(Table):
         return f"SELECT *, file_index FROM read_parquet({files}, hive_partitioning = false) t({self.cells})"
 
 
-def open_tables(files: Sequence[File], pass_at: float | None = None, guess: bool = False) -> list[list[Table]]:
+def open_tables(
+    files: Sequence[File], pass_at: float | None = None, guess: bool = False, ids: Collection[str] = ()
+) -> list[list[Table]]:
     """The tables of each file: one, but for a workbook with several sheets of cases."""
     tables = {file: _open(file, pass_at) for file in files}
-    rows = read_json([file for file in files if not tables[file]], guess)
+    rows = read_json([file for file in files if not tables[file]], guess, ids)
     return [tables[file] or [rows[file]] for file in files]
 
 
@@ -72,12 +75,17 @@ def _parquet(file: File) -> Table:
 def from_frame(frame: pd.DataFrame, **more: Any) -> Table:
     named = [level for level in frame.index.names if level is not None and level not in frame.columns]
     frame = frame.reset_index(named) if named else frame
-    columns = [
-        text_column(column.where(column.notna(), None)) if column.dtype == object else pa.array(column)
-        for _, column in frame.items()
-    ]
+    columns = [_arrow(column) for _, column in frame.items()]
     rows = pa.table(columns, names=[str(header) for header in frame.columns])
     return from_arrow("The DataFrame", "log", rows, lines=range(len(frame)), **more)
+
+
+def _arrow(column: pd.Series) -> pa.Array:
+    """As it is typed or, where its values are of mixed or unusual types, as text."""
+    if column.dtype != object:
+        with suppress(pa.ArrowException, TypeError):
+            return pa.array(column)
+    return text_column(column.astype(object).where(column.notna(), None))
 
 
 def read_table(source: str | os.PathLike[str] | pd.DataFrame) -> pd.DataFrame:

@@ -35,11 +35,16 @@ class Value:
 def parse(kind: Kind, cell: str, dtype: str, *, decimal_comma: bool, pass_at: float | None) -> Value:
     """`dtype` is Arrow's name for the cell's type, so that typed columns skip the trip through text."""
     text = f"{cell}::VARCHAR"
+    if dtype in ("float", "double"):  # One blank makes pandas turn a column's 7 into 7.0.
+        text = f"CASE WHEN {cell} = trunc({cell}) AND abs({cell}) < 1e15 THEN {cell}::BIGINT::VARCHAR ELSE {text} END"
     word = f"lower(trim({text}))"
     blank = f"{cell} IS NULL OR {word} IN ({texts(BLANK_WORDS)})"
     numeric = dtype.startswith(("int", "uint", "double", "float"))
-    plain = f"try_cast({cell if numeric else text} AS DOUBLE)"
+    # A 32-bit 0.7 is less than 0.7, but prints as that.
+    plain = f"try_cast({cell if numeric and dtype != 'float' else text} AS DOUBLE)"
     number = f"CASE WHEN isfinite({plain}) THEN {plain} ELSE {'NULL' if numeric else _spelled(text, decimal_comma)} END"
+    if decimal_comma:
+        number = rf"CASE WHEN NOT regexp_full_match({word}, '-?[1-9]\d{{0,2}}\.\d{{3}}') THEN {number} END"
     if kind == "text":
         return Value(cell, f"nullif({text}, '')")
     # Trimming is slow, and only text that starts with white space or could end with some needs it.
@@ -50,7 +55,7 @@ def parse(kind: Kind, cell: str, dtype: str, *, decimal_comma: bool, pass_at: fl
     if kind == "id":
         return Value(cell, label, "false", "Fill it in or remove the row")
     if kind == "number":
-        return Value(cell, number, blank, "Write a plain number, such as 1234.5")
+        return Value(cell, number, blank, "Write a plain number, such as 1234 or 1234.5")
     if kind == "repeat":
         if dtype.startswith("int"):
             return Value(cell, f"{cell}::BIGINT")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from promptlab.api import File
 from promptlab.errors import InputError, listing, shorten, unknown
-from promptlab.policy import DEFAULT_FILE, Policy, PolicyLike, find_policy
+from promptlab.policy import DEFAULT_FILE, PolicyLike, find_policy
 from promptlab.record.attempt import Row, Target
 from promptlab.record.examples import marks
 from promptlab.record.graders import Graders
@@ -18,8 +18,7 @@ from promptlab.record.journal import FORMAT, Journal, Key, open_journal
 from promptlab.record.prompt import Message
 from promptlab.record.sources import CASE_ROLES, LABELS, Case, read_rows
 from promptlab.record.suite import Suite, digest
-from promptlab.release.ledger import read_ledger, remembered
-from promptlab.release.splits import held_out_cases, read_split
+from promptlab.release.splits import held_out_cases
 from promptlab.schema import CHECK, MISSING, PIN, ROLES, kind_of
 from promptlab.toml_file import read_toml
 
@@ -53,7 +52,7 @@ class Runner:
         beside = path.parent / DEFAULT_FILE
         if policy is None and not self.policy.split and beside.exists() and find_policy(beside).split:
             self.policy = find_policy(beside, **files)
-        held = _held_out(self.cases, self.policy)
+        held = held_out_cases(self.policy, (case["case_id"] for case in self.cases if case.get("protected") == "true"))
         self.dev = [case for case in self.cases if case["case_id"] not in held]
         self.held_out = [case for case in self.cases if case["case_id"] in held]
         self._sealed = {("case_id", case_id) for case_id in held}.union(*map(marks, self.held_out))
@@ -201,14 +200,6 @@ class Runner:
         if self.suite.store == "text":
             return row
         return row | {name: digest(row[name]) for name in TEXT if row.get(name) is not None}
-
-
-def _held_out(cases: Sequence[Case], policy: Policy) -> set[str]:
-    if not policy.split:
-        return set()
-    protected = {case["case_id"] for case in cases if case.get("protected") == "true"}
-    protected |= {*policy.protected, *remembered(read_ledger(policy.ledger_path))}
-    return held_out_cases(read_split(policy.split), protected)
 
 
 def _case_hash(case: Case) -> str:

@@ -29,7 +29,7 @@ def accept(study: Study, verdict: Verdict, reason: str | None) -> Entry:
         protected = tuple(diff.ids(diff.cases["protected"]))
         added.append(
             Entry(kind="accept", name=diff.candidate, reason=reason, verdict=verdict.verdict,
-                  file=file, results=results, protected=protected)
+                  pass_at=study.policy.pass_at, file=file, results=results, protected=protected)
         )  # fmt: skip
         return added[0]
 

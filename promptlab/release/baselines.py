@@ -12,8 +12,8 @@ from promptlab.atomic import write_atomic
 from promptlab.errors import InputError, plural
 from promptlab.policy import Policy
 from promptlab.read.log import About
-from promptlab.release.ledger import Entry, fingerprint, read_ledger, remembered
-from promptlab.release.splits import held_out_cases, read_split
+from promptlab.release.ledger import Entry, fingerprint, read_ledger
+from promptlab.release.splits import held_out_cases
 
 FORMAT = 1
 _TEXT = ("case_id", "family", "group", "error_type", "pin", "value")
@@ -80,7 +80,7 @@ def accepted_counts(policy: Policy) -> tuple[Counts, list[str]]:
         raise InputError(f"{ledger} has no accepted release. Run promptlab accept first, or name some logs.")
     notes = [f"From {ledger}."]
     if policy.split:
-        held = held_out_cases(read_split(policy.split), {*policy.protected, *remembered(entries)})
+        held = held_out_cases(policy)
         counts = counts.only(held, inside=False)
         notes.append(f"{plural(len(held), 'held-out case')} sealed by {policy.split} and left out.")
     return replace(counts, about=About(notes)), names

@@ -52,6 +52,7 @@ class Entry:
     slice: str | None = None
     results: str | None = None
     verdict: str | None = None
+    pass_at: float | None = None
     file: str | None = None
     """An accepted release's results, relative to the ledger."""
     protected: tuple[str, ...] = ()
@@ -102,7 +103,7 @@ def appending(path: Path) -> Iterator[tuple[Sequence[Entry], list[Entry]]]:
             yield read_ledger(path), added
             if added:
                 if not real.exists():
-                    _merge_by_union(real)
+                    _tell_git(real)
                 old = _bytes(real) if real.exists() else b""
                 old += b"\n" if old and not old.endswith(b"\n") else b""
                 # Replacing the file whole means that a killed process leaves no half line.
@@ -127,14 +128,15 @@ def _bytes(path: Path) -> bytes:
 
 
 def _line(entry: Entry) -> str:
-    keys: dict[str, Any] = {key: value for key, value in vars(entry).items() if value}
+    keys: dict[str, Any] = {key: value for key, value in vars(entry).items() if value or value == 0}
     return json.dumps(keys | {"time": entry.time.isoformat()}, separators=(",", ":")) + "\n"
 
 
-def _merge_by_union(ledger: Path) -> None:
-    """Tell git to keep both sides' lines, where it would call two appends a conflict."""
-    attributes = ledger.with_name(".gitattributes")
-    rule = f"{json.dumps(ledger.name, ensure_ascii=False) if ' ' in ledger.name else ledger.name} merge=union".encode()
-    old = attributes.read_bytes().splitlines() if attributes.exists() else []
-    if rule not in old:
-        write_atomic(attributes, b"\n".join([*old, rule, b""]))
+def _tell_git(ledger: Path) -> None:
+    """Have it keep both sides' lines, where it would call two appends a conflict, and pass over the lock."""
+    name = json.dumps(ledger.name, ensure_ascii=False) if " " in ledger.name else ledger.name
+    for file, rule in (".gitattributes", f"{name} merge=union"), (".gitignore", f".{ledger.name}.lock"):
+        path = ledger.with_name(file)
+        old = path.read_bytes().splitlines() if path.exists() else []
+        if rule.encode() not in old:
+            write_atomic(path, b"\n".join([*old, rule.encode(), b""]))

@@ -1,18 +1,16 @@
 """Keeping held-out cases out of sight until a scoring is recorded."""
 
-from collections.abc import Collection
-
 import pyarrow as pa
 
 from promptlab.errors import InputError, listing, plural
 from promptlab.policy import Policy
 from promptlab.read import sql
 from promptlab.read.log import About, Log
-from promptlab.release.splits import held_out_cases, read_split
+from promptlab.release.splits import DEV, held_out_cases, protected_cases, read_split
 from promptlab.schema import ORIGIN
 
 
-def seal(log: Log, policy: Policy, remembered: Collection[str], held_out: bool) -> Log:
+def seal(log: Log, policy: Policy, held_out: bool) -> Log:
     """The dev cases of `log` or, with `held_out`, the others. The caller records a scoring before showing those.
 
     The table `outside` lists the cases left out, and `held` every case that the split holds out.
@@ -20,8 +18,8 @@ def seal(log: Log, policy: Policy, remembered: Collection[str], held_out: bool) 
     assert policy.split
     split = read_split(policy.split)
     cases = log.gather(_cases)[0].to_pandas()
-    protected = {*cases["case_id"][cases["protected"]], *policy.protected, *remembered}
-    held = held_out_cases(split, protected)
+    protected = protected_cases(policy, cases["case_id"][cases["protected"]])
+    held = held_out_cases(policy, protected)
     outside = cases[cases["case_id"].isin(held) != held_out].drop_duplicates("case_id")
     outside = outside.assign(protected=outside["case_id"].isin(protected))
     if held_out and not cases["case_id"].isin(held).any():
@@ -31,11 +29,17 @@ def seal(log: Log, policy: Policy, remembered: Collection[str], held_out: bool) 
         )
     if not held_out and len(outside) == cases["case_id"].nunique():
         raise InputError(f"Every case in the log is held out by {policy.split}. To score them, give --held-out.")
+    if DEV in split.values() and not cases["case_id"].isin(split).any():
+        raise InputError(
+            f"{policy.split} lists none of the log's cases, and so would seal nothing: it has {listing(split, 3)}, "
+            f"and the log {listing(cases['case_id'].unique(), 3)}. Give the split of these cases."
+        )
     sealed = log.known.applied.get("sealed", 0) + len(outside)
     notes = [] if held_out else [f"{plural(sealed, 'held-out case')} sealed by {policy.split} and left out."]
     if unknown := sorted(set(cases["case_id"].unique().tolist()) - split.keys()):
         notes.append(f"{plural(len(unknown), 'case')} not in {policy.split}, and so dev: {listing(unknown, 5)}.")
-    applied: dict[str, object] = {"held_out": True} if held_out else {"sealed": sealed}
+    left_out = bool(outside["protected"].any() or log.known.applied.get("protected_left_out"))
+    applied: dict[str, object] = {"held_out": True, "protected_left_out": left_out} if held_out else {"sealed": sealed}
     shown = cases["version"][cases["case_id"].isin(held) == held_out].unique()
     applied["hidden_versions"] = sorted(
         {*cases["version"].unique(), *log.known.applied.get("hidden_versions", ())}.difference(shown)

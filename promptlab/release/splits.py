@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from promptlab.atomic import write_atomic
 from promptlab.errors import InputError, listing, plural, unknown
+from promptlab.policy import Policy
 from promptlab.read import sql
 from promptlab.read.log import Log
-from promptlab.read.roles import column_named, resolve
+from promptlab.read.roles import column_named, resolve, role_of
 from promptlab.read.tables import read_table
-from promptlab.schema import kind_of, normal
+from promptlab.release.ledger import read_ledger, remembered
+from promptlab.schema import FALSE_WORDS, TRUE_WORDS, UNSCORED_WORDS, kind_of, normal
 from promptlab.spreadsheet import to_csv
 from promptlab.stats.allocation import Unit, allocate
 
@@ -43,9 +45,15 @@ def read_split(path: Path) -> dict[str, str]:
     return dict(zip(ids.tolist(), found.tolist(), strict=True))
 
 
-def held_out_cases(split: dict[str, str], protected: Collection[str]) -> set[str]:
-    """A protected case is never held out, whatever the file says."""
-    return {case for case, side in split.items() if side == HELD_OUT}.difference(protected)
+def protected_cases(policy: Policy, marked: Iterable[str] = ()) -> set[str]:
+    """Those that a log has `marked`, that the policy names, and that the ledger remembers."""
+    return {*marked, *policy.protected, *remembered(read_ledger(policy.ledger_path))}
+
+
+def held_out_cases(policy: Policy, marked: Iterable[str] = ()) -> set[str]:
+    """A protected case is never held out, whatever the split says."""
+    split = read_split(policy.split) if policy.split else {}
+    return {case for case, side in split.items() if side == HELD_OUT} - protected_cases(policy, marked)
 
 
 def write_split(split: pd.DataFrame, path: Path) -> None:
@@ -57,9 +65,18 @@ def is_result(column: str) -> bool:
     return kind_of(column) in ("verdict", "number") or column in ("error", "error_type", "output", "reason")
 
 
+def _verdicts(values: pd.Series) -> bool:
+    words = set(values.dropna().astype("str").str.lower())
+    return bool(words) and words <= {*TRUE_WORDS, *FALSE_WORDS, *UNSCORED_WORDS}
+
+
 def case_table(log: Log, by: Sequence[str], version: str | None) -> pd.DataFrame:
-    """A row for each case: group, protected, and its commonest value in each column of `by`."""
+    """A row for each case: group, protected, and its commonest value in each column of `by`.
+
+    `attrs["results"]` lists those of `by` that could tell how a version did.
+    """
     by = [column_named(name, log.columns, "The case list") for name in by]
+    results = [header for role, header in log.reading.columns.items() if is_result(role_of(role))]
     versions = log.query("SELECT DISTINCT version FROM obs ORDER BY 1")["version"].to_pylist()
     if version is not None and version not in versions:
         raise unknown("version", version, versions, "The log")
@@ -77,6 +94,9 @@ def case_table(log: Log, by: Sequence[str], version: str | None) -> pd.DataFrame
                 FROM obs WHERE {mine} AND value IS NOT NULL GROUP BY ALL)
             GROUP BY ALL""").to_pandas()
         table[column] = table["case_id"].map(values.set_index("case_id")["value"])
+    table.attrs["results"] = [
+        c for c in by if is_result(c) or c in results or (c != "protected" and _verdicts(table[c]))
+    ]
     named = [table[column].astype("str").fillna(BLANK) for column in by]
     return table.assign(stratum=named[0].str.cat(named[1:], " / ") if named[1:] else named[0] if named else "all")
 

@@ -28,7 +28,7 @@ class Status(Displayed):
 def status(policy: Policy, cases: pd.DataFrame | None) -> Status:
     entries = read_ledger(policy.ledger_path)
     sides = read_split(policy.split) if policy.split else {}
-    held = held_out_cases(sides, {*policy.protected, *remembered(entries)})
+    held = held_out_cases(policy)
     split = pd.DataFrame(
         {"case_id": list(sides), "split": [HELD_OUT if c in held else DEV for c in sides]}, dtype="str"
     )

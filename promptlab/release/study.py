@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from promptlab.analysis.counts import Counts, count
-from promptlab.errors import InputError, plural
+from promptlab.errors import InputError, plural, unknown
 from promptlab.policy import Policy
 from promptlab.read import sql
 from promptlab.read.log import About, Log
@@ -36,7 +36,13 @@ class Study:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return read_ledger(self.policy.ledger_path)
+        ledger = self.policy.ledger_path
+        stored = (file for file in (ledger.parent / "baselines").glob(f"{'[0-9a-f]' * 16}.json"))
+        if not ledger.exists() and any(stored):
+            raise InputError(
+                f"{ledger} is missing, though accepted releases lie beside it. Restore it, or check --ledger."
+            )
+        return read_ledger(ledger)
 
     @cached_property
     def sealed(self) -> Log:
@@ -45,7 +51,7 @@ class Study:
             return self.source
         from promptlab.release.sealing import seal
 
-        return seal(self.source, self.policy, remembered(self.entries), self.held_out)
+        return seal(self.source, self.policy, self.held_out)
 
     def shown(self, versions: Sequence[str] | None = None, counts: Counts | None = None) -> Log:
         """The log that results may be made from. Held-out scorings of `versions`, or of all, are recorded first."""
@@ -54,6 +60,8 @@ class Study:
             from promptlab.release.scoring import record, version_scoring
 
             counts = counts or count(log)
+            for version in sorted(set(versions or ()).difference(counts.versions)):
+                raise unknown("version", version, counts.versions, "The held-out part of the log")
             versions = [version for version in counts.versions if versions is None or version in versions]
             standing = record(self.policy.ledger_path, [version_scoring(counts, v) for v in versions], self.override)
             note = (
@@ -68,6 +76,7 @@ class Study:
     def compare(
         self, baseline: str | None, candidate: str | None, rerun: str | None, portable: bool = False
     ) -> Comparison:
+        asked = {"baseline": baseline, "candidate": candidate}
         accepted = any(entry.kind == "accept" for entry in self.entries)
         portable = portable or accepted
         # The ledger fingerprints a run's own results, before any review.
@@ -86,20 +95,34 @@ class Study:
         if baseline is None and release:
             baseline = f"{release.name} (accepted)" if release.name in counts.versions else release.name
             stored = self.restore(release, baseline)
+            if self.held_out and stored.cases.empty and release.name == candidate:
+                baseline = stored = None  # The release itself is having its one scoring.
+            elif self.held_out and stored.cases.empty:
+                raise InputError(
+                    f"The accepted release {release.name!r} has no held-out results, so nothing was scored. "
+                    "Pass its log too, as the baseline."
+                )
         check_names(self.policy, counts.plus(stored), self.sealed)
         guarded = None
         if self.held_out:
-            log = self.shown([version for version in (baseline, candidate, rerun) if version is not None], counts)
-            counts = count(log, portable=portable)
             guarded = self._protected_only(baseline, candidate, release)
+            log = self.shown(
+                [version for version in counts.versions if version in (baseline, candidate, rerun)], counts
+            )
+            counts = count(log, portable=portable)
         counts, log = counts.plus(stored), replace(log, text=self.text)
         known = frozenset() if self.held_out else remembered(self.entries)
-        return Comparison(baseline, candidate, rerun, self.policy, log, counts, known, guarded, self)
+        return Comparison(baseline, candidate, rerun, self.policy, log, counts, known, guarded, self, asked)
 
     def restore(self, release: Entry, version: str) -> Counts:
         """An accepted release, sealed as the log is."""
         from promptlab.release.baselines import restore
 
+        if None not in (release.pass_at, self.policy.pass_at) and release.pass_at != self.policy.pass_at:
+            raise InputError(
+                f"{release.name!r} was accepted with scores passing at {release.pass_at}, not {self.policy.pass_at}. "
+                "Use that, or pass its log too, as the baseline."
+            )
         counts = restore(self.policy.ledger_path, release, version)
         if "held" not in self.sealed.tables:
             return counts
@@ -123,6 +146,7 @@ class Study:
             return None
         dev = replace(self, held_out=False, override=None)
         counts = count(log := dev.shown())
+        log = replace(log, text=self.text)
         if baseline is not None and baseline not in counts.versions and release:
             counts = counts.plus(dev.restore(release, baseline))
         return Comparison(baseline, candidate, None, self.policy, log, counts, remembered(self.entries))

@@ -1,6 +1,8 @@
 """Sections as text for a terminal, and as Markdown for a pull request."""
 
 import re
+import shutil
+import sys
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -64,7 +66,10 @@ def _text(block: str | Grid | Facts | Code) -> str:
 
 def _wrapped(label: str, text: str) -> str:
     hanging = " " * len(label)
-    return textwrap.fill(text, WIDTH, initial_indent=label, subsequent_indent=hanging, break_on_hyphens=False)
+    width = min(WIDTH, shutil.get_terminal_size().columns) if sys.stdout.isatty() else WIDTH
+    return textwrap.fill(
+        text, width, initial_indent=label, subsequent_indent=hanging, break_on_hyphens=False, break_long_words=False
+    )
 
 
 def as_markdown(sections: Sequence[Section]) -> str:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 from pathlib import Path
 
 import openpyxl
@@ -249,7 +250,8 @@ def test_bad_input_is_one_message(cli, name, content, said):
         ("version,case_id,passed\n", ["."], "new.csv has a header and no rows"),
         (CLEAN.head(0).to_parquet(), ["old.csv", "new.csv"], "new.csv has a header and no rows"),
         ("version,case_id,passed\nv,other,0\n", ["old.csv", "new.csv"], "Every path given holds version 'v'"),
-        ("", ["old.csv", "old.csv"], "Every path given holds version"),
+        ("", ["old.csv", "old.csv"], "old.csv is given twice"),
+        ("", ["old.csv", os.devnull], "is a pipe or a device"),
         (
             "version,case_id,passed\nx,a,1\ny,a,0\n",
             ["old.csv", "n=new.csv"],
@@ -257,7 +259,7 @@ def test_bad_input_is_one_message(cli, name, content, said):
         ),
         ("version,case_id,passed\nw,held,0\n", ["old.csv", "new.csv", "--split", "split.txt"], "'w' has no dev case"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_the_baseline_is_never_judged_in_place_of_a_candidate_that_dropped_out(cli, new, logs, said):
     write("old.csv", "version,case_id,passed,protected\nv,a,1,1\n")

@@ -233,6 +233,7 @@ def test_after_accept_the_gate_needs_only_the_candidate(cli):
     assert stored | {"notes": []} == direct and stored["broke"] == ["c0"]
     assert lab.compare("v1.csv").baseline == "v1 (accepted)"
     assert "input_differs" in rules(lab.compare(new.assign(input="other")))
+    assert "legder.jsonl is missing" in cli("gate", "v2.csv", "--ledger", "legder.jsonl").err
     write(next(Path("baselines").iterdir()), "{}")
     assert "missing or changed" in cli("gate", "v2.csv").err
 

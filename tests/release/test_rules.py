@@ -127,6 +127,7 @@ def test_there_must_be_something_to_judge_by():
     alone = log([], STEADY)
     assert findings(alone) == {"nothing_to_judge_by": "inconclusive"}
     assert findings(alone, 'protected = ["c1"]') == findings(alone, "thresholds.overall = 0.9") == {}
+    assert lab.gate(lab.compare(alone.assign(protected=True))).verdict == "inconclusive"
     assert findings(log(["+", ""], ["", "+"]))["nothing_pairs"] == "inconclusive"
     assert findings(log("+", "?")) == {"no_verdicts": "inconclusive"}
 

@@ -61,7 +61,9 @@ def graded(grades: Sequence[Grade], deciding: Iterable[bool | None] | None = Non
     for grade in grades:
         column = schema.CHECK + (normal(grade.name) or "unnamed")
         row[column] = all_pass((row[column], grade.passed)) if column in row else grade.passed
-    ranked = sorted(grades, key=lambda grade: (False, None, True).index(grade.passed))
+    # Beside a failure, a passing grader's reason would read as the cause.
+    telling = [grade for grade in grades if not grade.passed] if any(g.passed is False for g in grades) else grades
+    ranked = sorted(telling, key=lambda grade: (False, None, True).index(grade.passed))
     reasons = (f"{g.name}: {g.reason}" if len(grades) > 1 else str(g.reason) for g in ranked if g.reason)
     row["reason"] = "\n".join(reasons) or None
     row["passed"] = all_pass((grade.passed for grade in grades) if deciding is None else deciding)

@@ -10,8 +10,9 @@ MOST_LACKING = 0.05
 
 
 def something_to_judge_by(diff: Comparison) -> Findings:
-    policy = diff.policy
-    if not diff.cases["candidate_scored"].any():
+    policy, cases = diff.policy, diff.cases
+    # The counts as logged, since a policy may have turned unscored attempts into failures.
+    if not diff.totals.cases["scored"][diff.totals.cases["version"] == diff.candidate].any():
         message = (
             f"No attempt of {diff.candidate} has a verdict. If a column holds one, name it with --column passed=NAME."
         )
@@ -21,9 +22,18 @@ def something_to_judge_by(diff: Comparison) -> Findings:
             f"No case is scored in both {diff.baseline} and {diff.candidate}. Check that they use the same case ids."
         )
         yield Finding("nothing_pairs", "inconclusive", message)
-    elif diff.baseline is None and not (policy.thresholds or policy.invariants.checks or diff.cases["protected"].any()):
-        message = "There is no baseline, threshold or protected case to judge by. Give --baseline, or a policy."
-        yield Finding("nothing_to_judge_by", "inconclusive", message)
+    elif diff.baseline is not None and not (cases["baseline_passes"].any() or cases["candidate_passes"].any()):
+        message = "Neither version passes a single attempt, so nothing could have broken. Check how they are graded."
+        yield Finding("no_passes", "inconclusive", message)
+    elif diff.baseline is None and not (policy.thresholds or policy.invariants.checks):
+        if not diff.cases["protected"].any():
+            message = "There is no baseline, threshold or protected case to judge by. Give --baseline, or a policy."
+            yield Finding("nothing_to_judge_by", "inconclusive", message)
+        elif diff.asked["candidate"] is None:  # A lone log is more often a baseline gone astray than a wish.
+            message = (
+                "There is no baseline. Give its log first or, to judge by protected cases alone, give --candidate."
+            )
+            yield Finding("nothing_to_judge_by", "inconclusive", message)
 
 
 def protected_scored(diff: Comparison) -> Findings:
@@ -91,6 +101,16 @@ def same_checks(diff: Comparison) -> Findings:
         yield Finding(
             "checks_differ", "warn", "The versions have no check in common. Make sure that they were graded alike."
         )
+
+
+def limited_checks(diff: Comparison) -> Findings:
+    """A check's limit must not be met on the few cases that its outage spared."""
+    a, b = diff.sides
+    for name in dict.fromkeys([*diff.policy.thresholds.check, *diff.policy.allowed_drop.check]):
+        graded = a[f"scored:{name}"] > 0
+        if len(ids := diff.ids(graded & (b[f"scored:{name}"] == 0))) > MOST_LACKING * graded.sum():
+            message = f"Check {name} has no verdict on {diff.candidate} for {plural(len(ids), 'case')} that had one."
+            yield Finding("check_missing", "inconclusive", message, ids)
 
 
 def fresh_repeats(diff: Comparison) -> Findings:

@@ -14,6 +14,7 @@ from promptlab.release.finding import Finding, Findings
 from promptlab.release.rules.evidence import MOST_LACKING
 from promptlab.release.rules.judge import corrected_drop, corrected_threshold
 from promptlab.release.rules.regressions import subject
+from promptlab.schema import MEASURES
 from promptlab.stats.intervals import bonett_price, cases_for, wilson
 
 
@@ -104,6 +105,10 @@ def budgets(diff: Comparison) -> Findings:
     for name, budget in diff.policy.budgets.items():
         row = diff.measures.set_index("measure").reindex([name]).iloc[0]
         unknown = math.isnan(row["candidate" if budget.max_increase is None else "increase"])
+        if budget.max_increase is not None:
+            before = diff.sides[0]
+            counted = before[f"count:{name if name in MEASURES else 'latency_ms'}"].sum()
+            unknown |= counted < (1 - MOST_LACKING) * before["attempts"].sum()
         if budget.max is not None and row["candidate"] > budget.max * (1 + 1e-9):
             yield Finding(
                 "budget", "block", f"{name} is {amount(row['candidate'])}, over its budget of {budget.max:g}."

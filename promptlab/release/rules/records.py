@@ -17,6 +17,12 @@ def still_protected(diff: Comparison) -> Findings:
         yield Finding("protection_lapsed", "block", message, ids)
 
 
+def protected_seen(diff: Comparison) -> Findings:
+    if diff.about.applied.get("protected_left_out") and not diff.guarded:
+        message = "A frame loaded with held_out=True lacks the protected cases. Give compare the log and held_out=True."
+        yield Finding("protected_unscored", "inconclusive", message)
+
+
 def held_out_wear(diff: Comparison) -> Findings:
     if standing := diff.about.applied.get("standing"):
         if names := standing["overridden"]:

@@ -44,7 +44,10 @@ def subject(family: str | None) -> str:
 def worse(diff: Comparison) -> Findings:
     allowed, families = diff.policy.allowed_drop, diff.families
     rows: list[tuple[str | None, pd.Series]] = [(None, diff.overall)] if diff.overall["direction"] == "worse" else []
-    rows += [(row["family"], row) for _, row in families[families["direction"] == "worse"].iterrows()]
+    rows += [
+        (row["family"], row)
+        for _, row in families[families["direction"] == "worse"].sort_values("delta", kind="stable").iterrows()
+    ]
     broke = _broke_in(diff) if rows else {}
     for family, row in rows:
         drop = allowed.overall if family is None else allowed.family.get(family)

@@ -102,7 +102,7 @@ function caseBody(item, view) {
     }, `Show ${plural(rest.length, "more output")}`);
     const none = item.counts[i][2] ? "An accepted release keeps counts, not attempts." : "The log has no attempt at this case.";
     return el("div.x-side", null,
-      el("h4.x-line", null, el("bdi", null, version), el("small", null, SIDES[i]), verdicts[0] ? strip(verdicts) : tally(item.counts[i], 60)),
+      el("h4.x-line", null, el("bdi", null, version), el("small", null, SIDES[i]), verdicts[0] && verdicts.length <= 60 ? strip(verdicts) : tally(item.counts[i], 60)),
       outputs[i].slice(0, FIRST_OUTPUTS).map((output) => card(output, i)), more, !verdicts[0] && el("p.muted", null, none));
   }
 

@@ -5,7 +5,7 @@ const FILTERS = {
   broke: (item) => item.change === "broke",
   fixed: (item) => item.change === "fixed",
   unstable: (item) => item.change === "unstable",
-  unscored: ({ counts: [, [, scored, attempts]] }) => scored < attempts || !attempts,
+  unscored: ({ counts: [, [, scored, attempts]] }) => !scored,
 };
 const STATES = ["pass", "unstable", "fail"];
 const ROWS_AT_ONCE = 100;
@@ -108,7 +108,7 @@ function explorer(data, reviews, host) {
       item.row = el("button.x-row", { tabindex: -1, onclick: () => select(item, true) },
         el("bdi.x-id", { title: item.id }, item.id), el("span.x-badges", null, badges(item, paired)),
         el("small.x-about", null, [item.family, ...failed].filter(Boolean).join(" · ")),
-        el("span.x-tallies", null, paired && [tally(item.counts[0], 5), el("small", null, "→")], tally(item.counts[1], 5)));
+        el("span.x-tallies", null, paired && item.counts[0][1] + item.counts[1][1] > 0 && [tally(item.counts[0], 5), el("small", null, "→")], tally(item.counts[1], 5)));
       item.row.classList.toggle("x-read", isRead(item));
       list.append(item.row);
       drawn++;

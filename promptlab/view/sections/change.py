@@ -56,11 +56,14 @@ def price(diff: Comparison) -> Section:
     """Cost, tokens, retries, score and latency, and the net saving once failures are priced."""
     blocks: list[Block] = [_measures(diff) if len(diff.measures) else None]
     if saving := diff.price:
-        net = f"{'Saves' if saving.net >= 0 else 'Loses'} {amount(abs(saving.net))}"
-        interval = f" (95% interval of the saving: {amount(saving.lower)} to {amount(saving.upper)})"
-        facts = {"Per 1,000 requests": net + when(saving.lower < saving.upper, interval)}
+        net = f"{amount(saving.net, signed=True)} per 1,000 requests{when(saving.net < 0, ', a loss')}"
+        interval = f" (95% interval {amount(saving.lower, signed=True)} to {amount(saving.upper, signed=True)})"
+        facts = {"Net saving": net + when(saving.lower < saving.upper, interval)}
         if saving.calls is not None:
-            facts |= {"Saved on calls": amount(saving.calls), "Saved on failures": amount(saving.failures)}
+            facts |= {
+                "From calls": amount(saving.calls, signed=True),
+                "From failures": amount(saving.failures, signed=True),
+            }
         if saving.break_even:
             kind, cost = saving.break_even
             facts["Break-even"] = f"It pays if one {kind} failure costs under {amount(cost)}."
@@ -116,6 +119,7 @@ def outputs(diff: Comparison) -> Section:
         }
         blocks += [
             Figure(lambda: plot.outputs(diff), "Cases by their output before and after."),
+            "Cases by their output before and after. With repeats, a case is shared out among its outputs.",
             Grid.of(found.mix, columns),
         ]
     return Section("Outputs", blocks)

@@ -13,12 +13,9 @@ from promptlab.stats.exact import significant
 from promptlab.view import text
 from promptlab.view.blocks import Cell, Facts, Section
 from promptlab.view.sections import judge_tables as tables
-from promptlab.view.sections.judge_correction import corrected, corrected_json
 from promptlab.view.sections.judge_tables import BASES, RATES, kappa
 from promptlab.view.sections.method import provenance
 from promptlab.view.sections.opening import opening
-
-__all__ = ["corrected", "corrected_json"]
 
 Reasons = Iterator[tuple[str, str]]
 ORDERS = {

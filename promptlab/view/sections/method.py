@@ -36,7 +36,7 @@ def _command(diff: Comparison) -> list[str]:
     if not all(isinstance(source.data, Path) for source in sources):
         return []
     words = ["review", *dict.fromkeys(f"{s.name}={s.given}" if s.name else s.given for s in sources)]
-    baseline = diff.baseline and diff.baseline.removesuffix(" (accepted)")
+    baseline = None if str(diff.baseline).endswith(" (accepted)") else diff.baseline
     options: dict[str, Any] = {
         "baseline": baseline,
         "candidate": diff.candidate,

@@ -8,6 +8,7 @@ from promptlab.figures import p_is, percent, points, points_span, span
 from promptlab.release.rules.regressions import against_noise
 from promptlab.release.verdict import Verdict
 from promptlab.view.blocks import Block, Cell, Facts, Section, Template, Tone
+from promptlab.view.sections.judge_correction import corrected_tile
 
 MOST_REASONS, MOST_NOTES = 60, 8
 
@@ -46,6 +47,7 @@ def tiles(diff: Comparison) -> dict[str, Cell]:
         )
         interval += when("group" in diff.cases, f" in {row['candidate_population_size']:,.0f} groups")
         found["Pass rate"] = Cell(before + percent(row["candidate_rate"]), aside=interval)
+    found |= corrected_tile(diff)
     if counts["paired"]:
         tones: dict[str, Tone] = {"worse": "bad", "better": "good", "fixed": "good", "broke": "bad", "unscored": "warn"}
         interval = f"95% interval {points_span(row['delta_lower'], row['delta_upper'])}; {p_is(row['p_value'])}"
@@ -59,9 +61,21 @@ def tiles(diff: Comparison) -> dict[str, Cell]:
     return found
 
 
+def merged(notes: Sequence[str], files: Sequence[str]) -> list[str]:
+    """What was said alike of several files, said once."""
+    said: dict[str, list[str]] = {}
+    known = set(files)
+    for note in notes:
+        file, _, rest = note.partition(": ")
+        said.setdefault(rest if file in known else note, []).extend([file] if file in known else [])
+    return [f"{listing(files, 3)}: {note}" if files else note for note, files in said.items()]
+
+
 def notes(diff: Comparison) -> list[str]:
     """What a reader should know that is no reason for the verdict."""
     found, row = [], diff.overall
+    if diff.baseline is None:
+        found.append(f"No baseline: none was given, and {diff.policy.ledger_path} has no accepted release.")
     if diff.counts["broke"] and not diff.noise.beyond:
         found.append(f"{against_noise(diff)}: {listing(diff.broke, 5)}.")
     if diff.detectable and not row["direction"]:
@@ -74,13 +88,17 @@ def notes(diff: Comparison) -> list[str]:
             f"Each rate is over that version's scored cases, and the change over the {row['paired']:,} in both."
         )
     scope = "cases like these" if diff.policy.scope == "population" else "these very cases, run again"
-    return [*found, *diff.about.notes, f"Policy: {diff.policy.name}. Intervals are for {scope}."]
+    return [
+        *found,
+        *merged(diff.about.notes, diff.about.files),
+        f"Policy: {diff.policy.name}. Intervals are for {scope}.",
+    ]
 
 
 def summary(verdict: Verdict) -> Section:
     """The verdict, its reasons, the flips and the headline change."""
     diff = verdict.comparison
-    ship = "ship" if diff.baseline is None else f"replace {shorten(diff.baseline)}"
+    ship = "ship, judged with no baseline" if diff.baseline is None else f"replace {shorten(diff.baseline)}"
     answers = {
         "block": f"{{}} should not {ship}.",
         "inconclusive": f"The evidence cannot say whether {{}} can {ship}.",

@@ -28,7 +28,7 @@ def test_rows(read, log):
         "pin_model": "acme/small-0105", "pin_prompt": "Be brief.", "pin_judge": "acme/judge",
         "pin_sampling": '{"temperature": 0.2}',
     }  # fmt: skip
-    assert address["reason"] == "model_graded_qa: rude\nincludes: found"
+    assert address["reason"] == "model_graded_qa: rude"
     assert (outage["error"], outage["pin_model"]) == ("429", "acme/small-0105")
     assert "check_includes" not in outage
 
