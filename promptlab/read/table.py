@@ -122,6 +122,10 @@ def query(tables: Sequence[Table], build: Callable[[], str], **more: pa.Table) -
 
     try:
         return attempt()
+    except duckdb.OutOfMemoryException:
+        raise InputError(
+            "Memory ran out while reading the log. Free some, or share out its files with --scheduler."
+        ) from None
     except duckdb.Error as error:
         if REJECTED in str(error):
             raise

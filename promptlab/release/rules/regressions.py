@@ -3,7 +3,7 @@
 import pandas as pd
 
 from promptlab.analysis.comparison import Comparison
-from promptlab.errors import listing, plural
+from promptlab.errors import listing, plural, when
 from promptlab.figures import amount, p_is, points, points_span
 from promptlab.release.finding import Finding, Findings
 from promptlab.stats.flips import CONFIRMING
@@ -94,7 +94,7 @@ def against_noise(diff: Comparison) -> str:
     """The breaks beside the noise floor, as the start of a sentence."""
     noise, broke = diff.noise, f"{plural(diff.counts['broke'], 'case')} broke"
     if noise.floor is None:
-        return f"{broke}, on too few attempts to tell a break from noise"
+        return f"{broke}, on too few attempts to tell any one break from noise"
     if noise.measured:
         return f"{broke}, against {noise.floor:,.0f} in a rerun of the baseline"
     floor = round(noise.floor, 2 if noise.floor < 1 else 1)
@@ -103,7 +103,8 @@ def against_noise(diff: Comparison) -> str:
 
 def flips(diff: Comparison) -> Findings:
     if diff.noise.beyond:
-        yield Finding("broke", "warn", f"{against_noise(diff)}: {listing(diff.broke, 5)}.", diff.broke)
+        named = when(len(diff.broke) <= 20, f": {listing(diff.broke, 5)}")
+        yield Finding("broke", "warn", f"{against_noise(diff)}{named}.", diff.broke)
     if ids := diff.ids(diff.cases["degraded"]):
         message = f"{plural(len(ids), 'case')} degraded, passing less often than chance explains: {listing(ids)}."
         yield Finding("degraded", "warn", message, ids)
