@@ -73,7 +73,7 @@ def load(logs: Logs, **options: Unpack[Options]) -> pd.DataFrame:
     What had to be interpreted or was sealed is listed in `attrs["promptlab"]["notes"]`.
     """
     study = _study(logs, options)
-    frame = replace(study.shown(), text=study.text).frame()
+    frame = study.shown().frame()
     if study.policy.protected:
         frame["protected"] = frame["case_id"].isin(study.policy.protected) | frame.get("protected", False)
     return frame
@@ -84,7 +84,7 @@ def rates(logs: Logs, by: str | Sequence[str] | None = None, **options: Unpack[O
     from promptlab.analysis.rates import rates
 
     study = _study(logs, options)
-    return rates(replace(study.shown(), text=study.text), _several(by), study.policy)
+    return rates(study.shown(), _several(by), study.policy)
 
 
 def compare(

@@ -23,6 +23,11 @@ DEFAULT_FILE = Path("promptlab.toml")
 _PATHS = ("split", "ledger", "calibration", "reviews")
 
 
+def measure_of(budget: str) -> str:
+    """The column that a budget is on."""
+    return "latency_ms" if budget.startswith("latency_") else budget
+
+
 class _Table:
     __pydantic_config__: ClassVar[dict[str, Any]] = {"extra": "forbid", "allow_inf_nan": False}
 

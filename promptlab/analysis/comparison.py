@@ -121,7 +121,7 @@ class Comparison(Displayed):
             return None
         between, within = planning.variances(xa, ka, xb, kb)
         row = self.overall
-        repeats = 2 / float(np.mean(1 / ka + 1 / kb))
+        repeats = planning.typical_repeats(ka, kb)
         cases = len(xa) if self.policy.scope == "fixed" else row["paired_size"]
         between = 0 if self.policy.scope == "fixed" and within else between
         # When hardly a case differs the variances are near 0, and the interval says more.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from promptlab.analysis.changes import BROKE, FIXED, Pair
+from promptlab.analysis.changes import Pair
 from promptlab.analysis.counts import Counts
 from promptlab.analysis.sides import NO_FAMILY, Lineup, group_codes
 from promptlab.display import Displayed
@@ -51,12 +51,10 @@ def history(counts: Counts, versions: Sequence[str], policy: Policy, releases: b
         own = Pair.of(sides[index], sides[index], groups).alone()
         pair = Pair.of(sides[against], sides[index], groups) if index else own
         row = pair.table(pd.Series("overall", ids.index, name="family"), policy.scope).iloc[0]
-        flips = {"fixed": int((pair.change == FIXED).sum()), "broke": int((pair.change == BROKE).sum())}
         overall.append(
             {"version": version, "against": versions[against] if index else None}
             | {name: row[key] for key, name in rate.items()}
-            | flips
-            | row[["delta", "delta_lower", "delta_upper", "p_value"]].to_dict()
+            | row[["fixed", "broke", "delta", "delta_lower", "delta_upper", "p_value"]].to_dict()
         )
         if family is not None and family.notna().any():
             table = own.table(family.fillna(NO_FAMILY), policy.scope)

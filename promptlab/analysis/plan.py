@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from promptlab.analysis.comparison import Comparison
@@ -58,7 +57,7 @@ def plan(diff: Comparison, change: float, failure_rate: float) -> Plan:
     elif max(ka.max(), kb.max()) == 1:
         assumed = "With one attempt a case, noise cannot be told from change, so repeats are not credited."
     cases = int(diff.overall["candidate_population_size"]) if "group" in diff.cases else len(xa)
-    repeats = 2 / float(np.mean(1 / ka + 1 / kb))
+    repeats = planning.typical_repeats(ka, kb)
     options = [
         (k, planning.detectable(between, within, cases, k), planning.cases_needed(between, within, k, change))
         for k in sorted({1, 3, 5, 10, round(repeats)})

@@ -6,7 +6,7 @@ from promptlab.errors import InputError, listing, plural
 from promptlab.policy import Policy
 from promptlab.read import sql
 from promptlab.read.log import About, Log
-from promptlab.release.splits import DEV, held_out_cases, protected_cases, read_split
+from promptlab.release.splits import DEV, held_out_in, protected_cases, read_split
 from promptlab.schema import ORIGIN
 
 
@@ -19,10 +19,11 @@ def seal(log: Log, policy: Policy, held_out: bool) -> Log:
     split = read_split(policy.split)
     cases = log.gather(_cases)[0].to_pandas()
     protected = protected_cases(policy, cases["case_id"][cases["protected"]])
-    held = held_out_cases(policy, protected)
-    outside = cases[cases["case_id"].isin(held) != held_out].drop_duplicates("case_id")
+    held = held_out_in(split, protected)
+    is_held = cases["case_id"].isin(held)
+    outside = cases[is_held != held_out].drop_duplicates("case_id")
     outside = outside.assign(protected=outside["case_id"].isin(protected))
-    if held_out and not cases["case_id"].isin(held).any():
+    if held_out and not is_held.any():
         raise InputError(
             f"The log has none of the {plural(len(held), 'case')} that {policy.split} holds out. "
             "Pass the log that has them; a DataFrame must be loaded with held_out=True."
@@ -40,7 +41,7 @@ def seal(log: Log, policy: Policy, held_out: bool) -> Log:
         notes.append(f"{plural(len(unknown), 'case')} not in {policy.split}, and so dev: {listing(unknown, 5)}.")
     left_out = bool(outside["protected"].any() or log.known.applied.get("protected_left_out"))
     applied: dict[str, object] = {"held_out": True, "protected_left_out": left_out} if held_out else {"sealed": sealed}
-    shown = cases["version"][cases["case_id"].isin(held) == held_out].unique()
+    shown = cases["version"][is_held == held_out].unique()
     applied["hidden_versions"] = sorted(
         {*cases["version"].unique(), *log.known.applied.get("hidden_versions", ())}.difference(shown)
     )

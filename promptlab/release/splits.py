@@ -17,7 +17,7 @@ from promptlab.read.tables import read_table
 from promptlab.release.ledger import read_ledger, remembered
 from promptlab.schema import FALSE_WORDS, TRUE_WORDS, UNSCORED_WORDS, kind_of, normal
 from promptlab.spreadsheet import to_csv
-from promptlab.stats.allocation import Unit, allocate
+from promptlab.stats.allocation import Unit, allocate, nearest
 
 DEV, HELD_OUT = "dev", "held_out"
 _SIDES = {"dev": DEV, "train": DEV, "held_out": HELD_OUT, "heldout": HELD_OUT, "holdout": HELD_OUT, "test": HELD_OUT}
@@ -50,10 +50,14 @@ def protected_cases(policy: Policy, marked: Iterable[str] = ()) -> set[str]:
     return {*marked, *policy.protected, *remembered(read_ledger(policy.ledger_path))}
 
 
-def held_out_cases(policy: Policy, marked: Iterable[str] = ()) -> set[str]:
+def held_out_in(split: dict[str, str], protected: Collection[str]) -> set[str]:
     """A protected case is never held out, whatever the split says."""
-    split = read_split(policy.split) if policy.split else {}
-    return {case for case, side in split.items() if side == HELD_OUT} - protected_cases(policy, marked)
+    return {case for case, side in split.items() if side == HELD_OUT}.difference(protected)
+
+
+def held_out_cases(policy: Policy, marked: Iterable[str] = ()) -> set[str]:
+    """`held_out_in` the policy's split, for a caller that has read neither it nor the ledger."""
+    return held_out_in(read_split(policy.split) if policy.split else {}, protected_cases(policy, marked))
 
 
 def write_split(split: pd.DataFrame, path: Path) -> None:
@@ -131,7 +135,7 @@ def _shortfalls(table: pd.DataFrame, ratio: float) -> list[str]:
         notes.append(f"Only one case is in {listing(lone)}, so it can stand on one side only.")
     if tied := strata.index[(strata["size"] > 1) & (strata["nunique"] == 1)].tolist():
         notes.append(f"Protection, groups or the earlier split keep {listing(tied)} on one side.")
-    if (dev := int((table["split"] == DEV).sum())) != (wanted := int(len(table) * ratio + 0.5 + 1e-9)):
+    if (dev := int((table["split"] == DEV).sum())) != (wanted := nearest(len(table) * ratio)):
         notes.append(
             f"Dev has {plural(dev, 'case')} where the ratio asks for {wanted:,}: protected cases, whole groups, "
             "the earlier split and having each stratum on both sides come first."

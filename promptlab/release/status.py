@@ -9,7 +9,7 @@ from promptlab.policy import Policy
 from promptlab.release.baselines import releases
 from promptlab.release.ledger import Entry, read_ledger, remembered
 from promptlab.release.scoring import case_key, scored_on
-from promptlab.release.splits import DEV, HELD_OUT, held_out_cases, read_split
+from promptlab.release.splits import DEV, HELD_OUT, held_out_in, protected_cases, read_split
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +28,7 @@ class Status(Displayed):
 def status(policy: Policy, cases: pd.DataFrame | None) -> Status:
     entries = read_ledger(policy.ledger_path)
     sides = read_split(policy.split) if policy.split else {}
-    held = held_out_cases(policy)
+    held = held_out_in(sides, protected_cases(policy))
     split = pd.DataFrame(
         {"case_id": list(sides), "split": [HELD_OUT if c in held else DEV for c in sides]}, dtype="str"
     )

@@ -53,8 +53,15 @@ class Study:
 
         return seal(self.source, self.policy, self.held_out)
 
-    def shown(self, versions: Sequence[str] | None = None, counts: Counts | None = None) -> Log:
+    def shown(self, versions: Sequence[str] | None = None) -> Log:
         """The log that results may be made from. Held-out scorings of `versions`, or of all, are recorded first."""
+        return self._hiding(self._admitted(versions))
+
+    def _hiding(self, log: Log) -> Log:
+        return replace(log, text=self.text)
+
+    def _admitted(self, versions: Sequence[str] | None = None, counts: Counts | None = None) -> Log:
+        """As `shown`, but with its text, which a comparison's counts need in order to tell inputs apart."""
         log = self.sealed
         if self.held_out:
             from promptlab.release.scoring import record, version_scoring
@@ -80,7 +87,7 @@ class Study:
         accepted = any(entry.kind == "accept" for entry in self.entries)
         portable = portable or accepted
         # The ledger fingerprints a run's own results, before any review.
-        log = self.sealed if self.held_out else self.shown()
+        log = self.sealed if self.held_out else self._admitted()
         counts = count(log, portable=portable)
 
         from promptlab.analysis.comparison import Comparison
@@ -102,17 +109,19 @@ class Study:
                     f"The accepted release {release.name!r} has no held-out results, so nothing was scored. "
                     "Pass its log too, as the baseline."
                 )
-        check_names(self.policy, counts.plus(stored), self.sealed)
+        totals = counts.plus(stored)
+        check_names(self.policy, totals, self.sealed)
         guarded = None
         if self.held_out:
             guarded = self._protected_only(baseline, candidate, release)
-            log = self.shown(
+            log = self._admitted(
                 [version for version in counts.versions if version in (baseline, candidate, rerun)], counts
             )
-            counts = count(log, portable=portable)
-        counts, log = counts.plus(stored), replace(log, text=self.text)
+            totals = count(log, portable=portable).plus(stored)
         known = frozenset() if self.held_out else remembered(self.entries)
-        return Comparison(baseline, candidate, rerun, self.policy, log, counts, known, guarded, self, asked)
+        return Comparison(
+            baseline, candidate, rerun, self.policy, self._hiding(log), totals, known, guarded, self, asked
+        )
 
     def restore(self, release: Entry, version: str) -> Counts:
         """An accepted release, sealed as the log is."""
@@ -145,8 +154,7 @@ class Study:
         if not any(self.sealed.tables["outside"]["protected"].to_pylist()):
             return None
         dev = replace(self, held_out=False, override=None)
-        counts = count(log := dev.shown())
-        log = replace(log, text=self.text)
+        counts = count(log := dev._admitted())
         if baseline is not None and baseline not in counts.versions and release:
             counts = counts.plus(dev.restore(release, baseline))
-        return Comparison(baseline, candidate, None, self.policy, log, counts, remembered(self.entries))
+        return Comparison(baseline, candidate, None, self.policy, self._hiding(log), counts, remembered(self.entries))

@@ -6,11 +6,10 @@ from promptlab.analysis.comparison import Comparison
 from promptlab.analysis.counts import Counts
 from promptlab.display import Displayed
 from promptlab.errors import unknown
-from promptlab.policy import Policy
+from promptlab.policy import Policy, measure_of
 from promptlab.read.log import Log
 from promptlab.release.finding import LEVELS, Finding, Level
 from promptlab.release.rules import RULES
-from promptlab.schema import MEASURES
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,7 +49,7 @@ def check_names(policy: Policy, counts: Counts, log: Log) -> None:
     ids = [case for table in tables for case in table["case_id"].unique().tolist()] if cases or change.targets else []
     if counts.about.applied.get("held_out"):  # Its log need not hold the dev cases that the policy names.
         ids += [*cases, *change.targets]
-    measures = [name if name in MEASURES else "latency_ms" for name in policy.budgets]
+    measures = [measure_of(name) for name in policy.budgets]
     for kind, names, known in (
         ("family", [name for limit in limits for name in limit.family], families),
         (

@@ -16,6 +16,11 @@ class Unit:
     """Where it must be; None if it is free."""
 
 
+def nearest(cases: float) -> int:
+    """A half rounds up, even where floating point leaves it a hair short."""
+    return int(cases + 0.5 + 1e-9)
+
+
 def allocate(units: Sequence[Unit], share: float, seed: int) -> set[str]:
     """The keys to hold out. The order of `units` does not matter, as they are ranked by a seeded hash.
 
@@ -29,7 +34,7 @@ def allocate(units: Sequence[Unit], share: float, seed: int) -> set[str]:
     held = Counter(stratum for unit in units if unit.held for stratum in unit.strata)
     free = sorted((unit for unit in units if unit.held is None), key=lambda unit: rank(unit.key))
     room = Counter(stratum for unit in free for stratum in unit.strata)
-    total = sizes.total() - int(sizes.total() * (1 - share) + 0.5 + 1e-9)
+    total = sizes.total() - nearest(sizes.total() * (1 - share))
     quota = _quotas({s: sizes[s] for s in sorted(sizes, key=rank)}, held, room, share, total)
     chosen = {unit.key for unit in units if unit.held}
 

@@ -24,6 +24,11 @@ def variances(xa: Ints, ka: Ints, xb: Ints, kb: Ints) -> tuple[float, float]:
     return max(0.0, total - na * float(np.mean(1 / ka)) - nb * float(np.mean(1 / kb))), na + nb
 
 
+def typical_repeats(ka: Ints, kb: Ints) -> float:
+    """The equal number of attempts that would be as noisy as these: their harmonic mean."""
+    return 2 / float(np.mean(1 / ka + 1 / kb))
+
+
 def detectable(between: float, within: float, cases: float, repeats: float) -> float:
     """The smallest true change that a 5% test finds 80% of the time."""
     return _POWER * math.sqrt((between + within / repeats) / cases) + 1 / (cases * repeats)

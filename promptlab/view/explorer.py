@@ -9,6 +9,7 @@ import pandas as pd
 from jinja2.utils import htmlsafe_json_dumps
 
 from promptlab.analysis.comparison import Comparison
+from promptlab.analysis.error_types import SIDES
 from promptlab.analysis.reduction import UNTYPED
 from promptlab.analysis.slices import failed_checks, failures
 from promptlab.errors import plural
@@ -24,7 +25,6 @@ MOST_CASES, BUDGET, MOST_ATTEMPTS = 20_000, 4_000_000, 20_000
 """A page's cases, its bytes of text, and the attempts that are read to fill those."""
 LONGEST_TEXT, LONGEST_CASE = 20_000, 400_000
 """Characters."""
-_SIDES = ("baseline", "candidate")
 
 
 def as_json(value: object) -> str:
@@ -57,7 +57,7 @@ def explorer_data(diff: Comparison, order: np.ndarray) -> dict[str, Any]:
         found = ((name, place[at][place[at] >= 0].tolist()) for name, at in members.items())
         return [(name, places) for name, places in found if places and list(members) != [UNTYPED]]
 
-    counts = [f"{side}_{name}" for side in _SIDES for name in ("passes", "scored", "attempts")]
+    counts = [f"{side}_{name}" for side in SIDES for name in ("passes", "scored", "attempts")]
     labels = ["change", "baseline_state", "candidate_state"]
     filed = diff.log.tables.get("reviews") if diff.log.text else None
     return {
@@ -125,7 +125,7 @@ def texts(diff: Comparison, order: np.ndarray) -> list[dict[str, Any]]:
         for name in ("input", "expected"):
             if sides[0].get(name) == sides[1].get(name):
                 sides[0].pop(name, None)
-        case = dict(zip(_SIDES, sides, strict=True))
+        case = dict(zip(SIDES, sides, strict=True))
         spent += len(as_json([case]).encode())
         if found and spent > BUDGET:
             break

@@ -8,13 +8,12 @@ import pandas as pd
 from promptlab.analysis.comparison import Comparison
 from promptlab.errors import listing, plural
 from promptlab.figures import amount, below, percent, points
-from promptlab.policy import Limits
+from promptlab.policy import Limits, measure_of
 from promptlab.release.calibration import Correction, correction
 from promptlab.release.finding import Finding, Findings
 from promptlab.release.rules.evidence import MOST_LACKING
 from promptlab.release.rules.judge import corrected_drop, corrected_threshold
 from promptlab.release.rules.regressions import subject
-from promptlab.schema import MEASURES
 from promptlab.stats.intervals import bonett_price, cases_for, wilson
 
 
@@ -107,7 +106,7 @@ def budgets(diff: Comparison) -> Findings:
         unknown = math.isnan(row["candidate" if budget.max_increase is None else "increase"])
         if budget.max_increase is not None:
             before = diff.sides[0]
-            counted = before[f"count:{name if name in MEASURES else 'latency_ms'}"].sum()
+            counted = before[f"count:{measure_of(name)}"].sum()
             unknown |= counted < (1 - MOST_LACKING) * before["attempts"].sum()
         if budget.max is not None and row["candidate"] > budget.max * (1 + 1e-9):
             yield Finding(
