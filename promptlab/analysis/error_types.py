@@ -26,9 +26,14 @@ def shares(evidence: Evidence) -> tuple[pd.DataFrame, pd.DataFrame]:
     return found[0], found[1]
 
 
+def counted_cases(evidence: Evidence) -> Flags:
+    """The paired cases, or all that a lone candidate has a verdict on."""
+    return evidence.primary.after.count > 0 if evidence.baseline is None else evidence.primary.both
+
+
 def totals(evidence: Evidence) -> pd.DataFrame:
     """A row for each type: `baseline` and `candidate` in cases, and in attempts."""
-    counted = evidence.primary.after.count > 0 if evidence.baseline is None else evidence.primary.both
+    counted = counted_cases(evidence)
     sums = [rows[counted[rows["case"]]].groupby("error_type")[["share", "failures"]].sum() for rows in shares(evidence)]
     table = pd.concat(sums, axis=1, sort=True).fillna(0)
     table.columns = ["baseline", "baseline_attempts", "candidate", "candidate_attempts"]

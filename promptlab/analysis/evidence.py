@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from promptlab.analysis.pairs import Pair
+from promptlab.analysis.pairs import Pair, Shared
 from promptlab.analysis.pins import pin_table
 from promptlab.analysis.results import adjusted_together
 from promptlab.holdout.admitted import Admitted
@@ -21,6 +21,7 @@ from promptlab.metrics.sums import Sums
 from promptlab.policy import Policy
 from promptlab.read.account import Account
 from promptlab.read.log import Log
+from promptlab.schema import SIDES
 from promptlab.stats.exact import significant
 from promptlab.stats.intervals import Flags, Ints
 from promptlab.stats.samples import Slices
@@ -187,6 +188,17 @@ class Evidence:
                 table[["p_adjusted", "direction"]] = self._tables[original.metric][["p_adjusted", "direction"]]
             self._tables[pair.metric] = table
         return self._tables[pair.metric]
+
+    def shared_table(self, pair: Pair) -> pd.DataFrame:
+        """As `table`, but a row that has a change has its estimates on the same cases, so that it adds up."""
+        table = self.table(pair)
+        mixed = (table["paired"] > 0) & (table["paired"] < table[["cases", "baseline_cases"]].max(axis=1))
+        if not mixed.any():
+            return table
+        columns = [name for name in table if name == "cases" or name.startswith(SIDES)]
+        table = table.copy()
+        table.loc[mixed, columns] = self._unadjusted(Shared(pair.metric, *self.sides)).loc[mixed, columns]
+        return table
 
     def overall(self, pair: Pair) -> pd.Series:
         return self.table(pair).iloc[0]

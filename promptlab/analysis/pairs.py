@@ -10,8 +10,8 @@ from promptlab.metrics.metric import ABSENT, ADDED, BROKE, FIXED, UNSCORED, Metr
 from promptlab.metrics.sides import Side
 from promptlab.policy import Scope
 from promptlab.schema import SIDES
+from promptlab.stats import flips
 from promptlab.stats.exact import holm, significant
-from promptlab.stats.flips import CONFIRMING
 from promptlab.stats.intervals import Flags, Floats, Ints
 from promptlab.stats.samples import Observed, Slices
 
@@ -70,9 +70,19 @@ class Pair:
         return before, after
 
     @cached_property
+    def possible_states(self) -> tuple[list[int], list[int]]:
+        """The states that a paired case could be in, before and after. At one attempt, none is unstable."""
+        every = list(range(len(self.metric.states)))
+        if self.metric.relative:
+            return [len(every) // 2], every
+        settled = [state for state in every if self.metric.states != flips.STATES or state != flips.UNSTABLE]
+        before, after = (every if side.count.max(initial=0) > 1 else settled for side in self.paired)
+        return before, after
+
+    @cached_property
     def confirmed(self) -> Flags:
         """The cases with enough attempts on each side to tell a flip from a coin's."""
-        return np.asarray(np.minimum(self.before.count, self.after.count) >= CONFIRMING)
+        return np.asarray(np.minimum(self.before.count, self.after.count) >= flips.CONFIRMING)
 
     @cached_property
     def degraded(self) -> Flags:
@@ -139,6 +149,17 @@ class Pair:
         state, scored = np.full(len(observed), -1), observed.count > 0
         state[scored] = self.metric.state(observed[scored])
         return state
+
+
+class Shared(Pair):
+    """The same metric on only the cases that both versions have a value for."""
+
+    @cached_property
+    def observed(self) -> tuple[Observed, Observed]:
+        sides = self.metric.opposed(self.baseline, self.candidate)
+        both = (sides[0].count > 0) & (sides[1].count > 0)
+        before, after = (Observed(side.count * both, side.total * both, side.squares * both) for side in sides)
+        return before, after
 
 
 def adjusted(table: pd.DataFrame, metric: Metric, p: Floats) -> pd.DataFrame:

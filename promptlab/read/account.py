@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import reduce
@@ -14,6 +15,7 @@ from promptlab.schema import ScoreSpec, grade_name
 
 ATTRS = "promptlab"
 """The key under which an account travels in a loaded frame's `attrs`."""
+_SPELLINGS = re.compile(r": read (?:'[^']*' as \w+(?:, |\.$))+$")
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,11 @@ class Account:
     hidden_versions: tuple[str, ...] = ()
     """Versions that have cases only on the other side of the split."""
     standing: Standing | None = None
+
+    @property
+    def spellings(self) -> list[str]:
+        """The notes that only say which header had which role."""
+        return [note for note in self.notes if _SPELLINGS.search(note)]
 
     def __or__(self, later: Account) -> Account:
         """Both accounts. Lists add up, the first word on origins and scores stands, and otherwise the `later` one."""

@@ -156,6 +156,9 @@ def more_outages(evidence: Evidence) -> Findings:
     before, after = (np.where(shared, made - own, 0) for made, own in zip(attempts, scored, strict=True))
     if after.sum() <= before.sum() or after.sum() > MOST_LACKING * attempts[1].sum():
         return
+    # That whole cases have no verdict has been said.
+    if not ((after > before) & (evidence.scored[1] > 0)).any():
+        return
     if significant(drop_within_cases(scored[0][shared], attempts[0][shared], scored[1][shared], attempts[1][shared])):
         ids = evidence.ids_where(after > before)
         message = (

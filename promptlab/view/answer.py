@@ -7,8 +7,9 @@ from promptlab.analysis.pairs import Pair
 from promptlab.rules.drops import waived
 from promptlab.rules.limits import largest_drop
 from promptlab.rules.verdict import Verdict
+from promptlab.view.versions import short_versions
 from promptlab.wording.numbers import times
-from promptlab.wording.phrases import and_listing, shorten, when
+from promptlab.wording.phrases import and_listing, when
 
 LARGE_DROP = 0.1
 """The share of its scale that a headline may not be able to lose, for "can replace" to be said."""
@@ -35,8 +36,8 @@ def _leading(evidence: Evidence) -> list[Pair]:
 
 
 def _to_do(evidence: Evidence, verdict: Verdict) -> str:
-    candidate = shorten(evidence.candidate)
-    ship = "ship, judged with no baseline" if evidence.baseline is None else f"replace {shorten(evidence.baseline)}"
+    baseline, candidate = short_versions(evidence)
+    ship = "ship, judged with no baseline" if evidence.baseline is None else f"replace {baseline}"
     if verdict.verdict == "block":
         return f"{candidate} should not {ship}."
     if verdict.verdict == "inconclusive":

@@ -1,19 +1,20 @@
 """What a section is made of. A section is written once, and each format renders the blocks that it can.
 
-Every string in a block is plain text. Only the renderers know markup, so only they need to escape it.
+Every string in a block is plain text, which may be `Linked` to cases.
+Only the renderers know markup, so only they need to escape it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_ROWS = 40
+MOST_ROWS, MOST_FOLDED = 40, 2000
+"""The rows of a table that show at once, and those that a page has in all."""
 Tone = Literal["", "good", "bad", "warn", "muted", "marks"]
 
 
@@ -37,18 +38,35 @@ class Heading(str):
     """A line that says what the blocks after it are about."""
 
 
+Rows: TypeAlias = Sequence[Sequence[str | Cell]]
+
+
 @dataclass(frozen=True)
 class Grid:
     """A table. A heading that starts with `>` is over a column of numbers, which is aligned right."""
 
     headings: Sequence[str]
-    rows: Sequence[Sequence[str | Cell]]
+    rows: Rows
     more: int = 0
-    """Rows left out."""
+    """Rows after these."""
+    later: Callable[[], Rows] = tuple
+    """Makes as many of those as a page should hold, folded."""
+    matrix: bool = False
+    """Whether its columns only make sense side by side, even on a phone."""
 
     def without(self, *headings: str) -> Grid:
         kept = [i for i, heading in enumerate(self.headings) if heading.removeprefix(">") not in headings]
-        return Grid([self.headings[i] for i in kept], [[row[i] for i in kept] for row in self.rows], self.more)
+
+        def narrowed(rows: Rows) -> Rows:
+            return [[row[i] for i in kept] for row in rows]
+
+        headings_kept = [self.headings[i] for i in kept]
+        return replace(self, headings=headings_kept, rows=narrowed(self.rows), later=lambda: narrowed(self.later()))
+
+    @property
+    def stacks(self) -> bool:
+        """Whether it is too wide for a phone, where each row then becomes a block of labelled figures."""
+        return len(self.headings) > 4 and not self.matrix
 
     @property
     def spanned(self) -> list[bool]:
@@ -60,15 +78,16 @@ class Grid:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, columns: Columns, most: int = MOST_ROWS) -> Grid:
-        """The first rows of `frame`, with a function from a row to each column's cell; None leaves it out."""
-        shown = {heading: cell for heading, cell in columns.items() if cell}
-        rows = [[cell(row) for cell in shown.values()] for row in frame.head(most).to_dict("records")]
-        return cls(list(shown), rows, len(frame) - len(rows))
+        """The rows of `frame`, `most` of them at once, with a function from a row to each column's cell.
 
-    @classmethod
-    def listing(cls, headings: Sequence[str], rows: Iterable[Sequence[str | Cell]], total: int) -> Grid:
-        shown = list(islice(rows, MOST_ROWS))
-        return cls(headings, shown, total - len(shown))
+        None in place of a function leaves that column out.
+        """
+        shown = {heading: cell for heading, cell in columns.items() if cell}
+
+        def rows(start: int, stop: int) -> Rows:
+            return [[cell(row) for cell in shown.values()] for row in frame.iloc[start:stop].to_dict("records")]
+
+        return cls(list(shown), rows(0, most), max(len(frame) - most, 0), lambda: rows(most, MOST_FOLDED))
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,15 @@ from promptlab.read.review_sheet import COLUMNS, FORMAT
 from promptlab.read.reviews import applied_rows
 from promptlab.stats.intervals import Floats, Ints
 from promptlab.view.case_texts import BUDGET, MOST_ATTEMPTS, has_text, texts
+from promptlab.view.picks import table_key
+from promptlab.view.versions import short_versions
 from promptlab.wording.phrases import plural
 from promptlab.write.spreadsheet import ESCAPED, FORMULA
 
 SCRIPTS = (
     "explorer-text.js",
+    "explorer-picks.js",
+    "explorer-list.js",
     "explorer-reviews.js",
     "explorer-review-controls.js",
     "explorer-grades.js",
@@ -83,7 +87,10 @@ def explorer_data(evidence: Evidence, order: Ints) -> dict[str, Any]:
     }
     return {
         "versions": [evidence.baseline, evidence.candidate],
+        "names": short_versions(evidence),
+        "table": table_key(evidence),
         "total": len(evidence.ids),
+        "positions": order.tolist(),
         "ids": evidence.ids.iloc[order].tolist(),
         "marks": marks,
         "counts": np.column_stack(counts)[order].tolist(),
@@ -128,16 +135,9 @@ def _filed(evidence: Evidence) -> list[dict[str, str]]:
 
 
 def _grade(pair: Pair, order: Ints) -> dict[str, Any]:
-    """One metric: its heatmap's states and words, each case's cell in it and, but for verdicts, its values."""
-    metric, states = pair.metric, range(len(pair.metric.states))
-    grade: dict[str, Any] = {
-        "column": metric.column,
-        "title": metric.title,
-        "relative": metric.relative,
-        "states": metric.states,
-        "words": [[metric.transition(before, after) for after in states] for before in states],
-        "cells": np.where(pair.both, pair.states[0] * len(states) + pair.states[1], -1)[order].tolist(),
-    }
+    """One metric and, but for verdicts, each case's values."""
+    metric = pair.metric
+    grade: dict[str, Any] = {"column": metric.column, "title": metric.title, "relative": metric.relative}
     if metric.estimate_name != "rate":
         # Many cases share a value, so each distinct one is written once.
         values, index = np.unique(np.concatenate([side.mean[order] for side in pair.observed]), return_inverse=True)

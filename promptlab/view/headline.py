@@ -6,17 +6,21 @@ from promptlab.analysis.cases import valued
 from promptlab.analysis.comparison import Comparison, evidence_of
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
+from promptlab.metrics.metric import CHANGES
 from promptlab.view.blocks import Cell
+from promptlab.view.picks import counted, slice_label
 from promptlab.view.table_cells import TONES
+from promptlab.wording.names import short_names
 from promptlab.wording.numbers import p_is, percent, span
-from promptlab.wording.phrases import plural, shorten, when
+from promptlab.wording.phrases import LONGEST_NAME, plural, when
 
 MOST_GRADES = 8
 """Scores that get a tile. Those that got worse are first in line."""
 
 
 def subject(diff: Comparison) -> str:
-    return " → ".join(shorten(name) for name in (diff.baseline, diff.candidate) if name is not None)
+    names = [name for name in (diff.baseline, diff.candidate) if name is not None]
+    return " → ".join(map(short_names(names, LONGEST_NAME).__getitem__, names))
 
 
 def tiles(diff: Comparison) -> dict[str, Cell]:
@@ -39,18 +43,18 @@ def tiles(diff: Comparison) -> dict[str, Cell]:
 
 
 def _before_and_after(evidence: Evidence, pair: Pair) -> str:
-    row, metric = evidence.overall(pair), pair.metric
+    row, metric = evidence.shared_table(pair).iloc[0], pair.metric
     before = when(row["baseline_cases"] and not metric.relative, f"{metric.show(row['baseline_estimate'])} → ")
     return before + metric.show(row["candidate_estimate"])
 
 
 def _interval(evidence: Evidence, pair: Pair) -> str:
-    row = evidence.overall(pair)
+    row = evidence.shared_table(pair).iloc[0]
     return f"95% interval {pair.metric.show_span(row['candidate_lower'], row['candidate_upper'])}"
 
 
 def _estimate(evidence: Evidence, pair: Pair) -> dict[str, Cell]:
-    row, metric = evidence.overall(pair), pair.metric
+    row, metric = evidence.shared_table(pair).iloc[0], pair.metric
     if not row["cases"]:
         return {}
     aside = f"{_interval(evidence, pair)}, on {plural(row['cases'], 'case')}"
@@ -68,7 +72,7 @@ def _corrected(evidence: Evidence) -> dict[str, Cell]:
     pair = evidence.pairs.get(evidence.corrected) if evidence.corrected else None
     if pair is None:
         return {}
-    rate = evidence.overall(pair)["candidate_estimate"]
+    rate = evidence.shared_table(pair).iloc[0]["candidate_estimate"]
     aside = "the calibration cannot correct this run" if math.isnan(rate) else _interval(evidence, pair)
     return {pair.metric.title: Cell(percent(rate), aside=aside)}
 
@@ -81,16 +85,22 @@ def _change(evidence: Evidence, pair: Pair) -> dict[str, Cell]:
 
 
 def _counts(diff: Comparison) -> dict[str, Cell]:
-    metric, counts = evidence_of(diff).headline.metric, diff.counts
+    evidence = evidence_of(diff)
+    pair, counts = evidence.headline, diff.counts
+    metric = pair.metric
     labels = {"fixed": "Fixed", "broke": "Broke", "unstable": "Unstable", "unchanged": "Unchanged"}
     if metric.estimate_name != "rate":
         labels["unstable"] = "Moved less"
+    elif all(len(states) < len(metric.states) for states in pair.possible_states):
+        del labels["unstable"]
     if not (metric.states and metric.better):
         labels = {}
     labels |= {name: name.title() for name in ("unscored", "added") if counts[name]}
-    return {
-        label: Cell(f"{counts[name]:,}", TONES.get(name, "") if counts[name] else "") for name, label in labels.items()
-    }
+    found = {}
+    for name, label in labels.items():
+        count = counted(evidence, slice_label(label, pair), pair.change == CHANGES.index(name))
+        found[label] = Cell(count, TONES.get(name, "") if counts[name] else "")
+    return found
 
 
 def _outcomes(diff: Comparison) -> dict[str, Cell]:

@@ -1,15 +1,19 @@
 """Sections as HTML, through autoescaped templates, and as Jupyter outputs."""
 
+import base64
 import json
+import zlib
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
 
 from promptlab.view.blocks import Block, Content, Figure, Folded, Template
+from promptlab.view.links import Pick
 from promptlab.view.text import as_text
 
 MARK = "promptlab"
@@ -28,7 +32,13 @@ def templates() -> Environment:
     )
     environment.globals["kind"] = lambda block: type(block).__name__
     environment.globals["render"] = lambda block: environment.get_template(block.name).render(block.context)
+    environment.globals["packed"] = _packed
     return environment
+
+
+def _packed(pick: Pick) -> str:
+    """A bit for each case, compressed, since a page has hundreds of picks and may have 500,000 cases."""
+    return base64.b64encode(zlib.compress(np.packbits(pick.members()).tobytes())).decode()
 
 
 def as_json(value: object) -> str:
@@ -45,17 +55,23 @@ def fragment(title: str, blocks: Sequence[Block]) -> str:
 
 
 def styled(html: str) -> str:
-    """A fragment with the styles that it needs outside our own page."""
-    return f'<style>{asset("section.css")}</style><div class="promptlab">{html}</div>'
+    """A fragment with the styles that it needs outside our own page, and in which Jupyter typesets no maths."""
+    classes = "promptlab mathjax_ignore tex2jax_ignore"
+    return f'<style>{asset("section.css")}</style><div class="{classes}">{html}</div>'
 
 
 def unstyled(html: str) -> str:
-    return html.partition("</style>")[2].removeprefix('<div class="promptlab">').removesuffix("</div>")
+    return html.partition("</style>")[2].partition(">")[2].removesuffix("</div>")
 
 
 def _scripts(blocks: Sequence[Block]) -> list[str]:
     own = [script for block in blocks if isinstance(block, Template) for script in block.scripts]
     return own + [script for block in blocks if isinstance(block, Folded) for script in _scripts(block.blocks)]
+
+
+def about(section: Content) -> dict[str, object]:
+    """What a section's first output tells the page."""
+    return {"title": section.title, "headline": section.headline, "scripts": _scripts(section.blocks)}
 
 
 def display(section: Content) -> None:
@@ -64,14 +80,13 @@ def display(section: Content) -> None:
 
     if not section:
         return
-    title = section.title
-    about: dict[str, object] = {"title": title, "headline": section.headline, "scripts": _scripts(section.blocks)}
+    title, noted = section.title, about(section)
     for drawn, run in groupby(["", *section.blocks], lambda block: isinstance(block, Figure)):
         blocks = list(run)
         if not drawn:
             data = {"text/html": styled(fragment(title, blocks)), "text/plain": as_text([Content(title, blocks)])}
-            publish_display_data(data, {MARK: about})  # type: ignore[no-untyped-call]
-            title, about = "", {}
+            publish_display_data(data, {MARK: noted})  # type: ignore[no-untyped-call]
+            title, noted = "", {}
         for figure in (block for block in blocks if isinstance(block, Figure)):
             chart = figure.make()._repr_mimebundle_() | {"text/plain": figure.description}
             publish_display_data(chart, {MARK: {"small": figure.small}})  # type: ignore[no-untyped-call]

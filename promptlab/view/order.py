@@ -14,26 +14,27 @@ EVERYTHING = "All cases"
 
 
 def worst_families(evidence: Evidence, pair: Pair) -> pd.DataFrame:
-    """A metric's results with its `metric`, `family` and `threshold`.
+    """A metric's results as they are shown, with its `metric`, `family`, `threshold` and whether that is `met`.
 
-    The whole set is first, then families that miss a threshold or are worse, then the rest by change.
+    Estimates are on the cases that the change is on. A threshold is held against all the candidate's cases, which
+    number `own_cases`. The whole set is first, then families that miss a threshold or are worse, then the rest.
     """
-    metric, table = pair.metric, evidence.table(pair)
+    metric, own, table = pair.metric, evidence.table(pair), evidence.shared_table(pair)
     limits = evidence.policy.thresholds.by_column.get(metric.column, {})
     if evidence.corrected and metric.kind == "verdict":  # Its thresholds then apply to the corrected rate.
         limits = {}
     whole = EVERYTHING + when(table["slice"].eq(EVERYTHING).any(), " (overall)")
     thresholds = [limits.get(None), *map(limits.get, table["slice"][1:])]
-    table = table.assign(metric=[metric] * len(table), family=table["slice"].fillna(whole))
+    table = table.assign(metric=[metric] * len(table), family=table["slice"].fillna(whole), own_cases=own["cases"])
     table["threshold"] = np.array(thresholds, float)
-    missed = [
-        limit is not None and not meets(metric, threshold_bound(metric, row), limit)
-        for limit, row in zip(thresholds, table.to_dict("records"), strict=True)
+    table["met"] = [
+        limit is None or meets(metric, threshold_bound(metric, row), limit)
+        for limit, row in zip(thresholds, own.to_dict("records"), strict=True)
     ]
     keys = {
         "is_family": table["slice"].notna(),
-        "fine": ~(np.array(missed) | table["direction"].eq("worse")),
-        "gain": metric.sign * table["delta"],
+        "fine": table["met"] & table["direction"].ne("worse"),
+        "gain": (metric.sign * table["delta"]).mask((table["paired"] == 0) & (table["cases"] > 0), 0),
         "standing": metric.sign * table["candidate_estimate"],
     }
     order = pd.DataFrame(keys).sort_values(list(keys), kind="stable", na_position="first").index

@@ -16,12 +16,13 @@ from promptlab.view.sections.calibration_tables import (
     true_rates,
 )
 from promptlab.view.sections.cases import cases
-from promptlab.view.sections.change import card, outputs, pins, price
+from promptlab.view.sections.change import card, outputs, price
 from promptlab.view.sections.correction import corrected
 from promptlab.view.sections.error_types import error_types
 from promptlab.view.sections.history import case_map, history, trends
 from promptlab.view.sections.ledger import balance, entries, retirements, wear
 from promptlab.view.sections.method import method
+from promptlab.view.sections.pins import pins
 from promptlab.view.sections.planning import plan, rates
 from promptlab.view.sections.results import checks, families, scores
 from promptlab.view.sections.summary import overview, summary

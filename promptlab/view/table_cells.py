@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping
 
+import numpy as np
 import pandas as pd
 
-from promptlab.metrics.metric import Metric
-from promptlab.rules.limits import meets, threshold_bound
+from promptlab.analysis.evidence import Evidence
+from promptlab.metrics.metric import CHANGES, Metric
+from promptlab.stats.intervals import Flags
 from promptlab.view.blocks import Cell, Columns, Row, Tone
+from promptlab.view.picks import in_family, link, slice_label
 from promptlab.wording.numbers import UNKNOWN, p_value
-from promptlab.wording.phrases import when
+from promptlab.wording.phrases import plural, when
 
 TONES: Mapping[str, Tone] = {
     "worse": "bad",
@@ -41,16 +44,35 @@ def count_cell(count: int, tone: Tone) -> Cell:
     return Cell(f"{count:,}", tone if count else "muted")
 
 
-def threshold_cell(metric: Metric, row: Row, limit: float | None) -> Cell | str:
-    if limit is None or pd.isna(limit):
+def threshold_cell(row: Row) -> Cell | str:
+    if pd.isna(row["threshold"]):
         return ""
-    if meets(metric, threshold_bound(metric, row), limit):
-        return Cell(f"met {metric.show_limit(limit)}", "good")
-    return Cell(f"not met {metric.show_limit(limit)}", "bad")
+    limit = row["metric"].show_limit(row["threshold"])
+    aside = when(row["own_cases"] != row["cases"], f"on all {plural(row['own_cases'], 'case')}")
+    return Cell(f"met {limit}", "good", aside) if row["met"] else Cell(f"not met {limit}", "bad", aside)
 
 
-def result_columns(table: pd.DataFrame, heading: str) -> Columns:
-    """The columns for rows of results that each have their `metric` and `threshold`; `heading` is the change's."""
+def to_its_cases(evidence: Evidence, row: Row, text: str) -> str:
+    """`text`, leading to the cases that a row of results is about."""
+    pair = evidence.pairs[row["metric"]]
+    counted = pair.both if row["paired"] else pair.after.count > 0
+    label = slice_label("Scored", pair, row["slice"])
+    return link(evidence, text, label, lambda: counted & in_family(evidence, row["slice"])) if row["cases"] else text
+
+
+def result_columns(evidence: Evidence, table: pd.DataFrame, heading: str) -> Columns:
+    """The columns for rows from `worst_families`; `heading` is the change's."""
+
+    def flipped(row: Row, change: str) -> Cell:
+        pair = evidence.pairs[row["metric"]]
+        if not row[change]:
+            return Cell("0", "muted")
+
+        def members() -> Flags:
+            return np.asarray((pair.change == CHANGES.index(change)) & in_family(evidence, row["slice"]))
+
+        label = slice_label(change.capitalize(), pair, row["slice"])
+        return Cell(link(evidence, f"{row[change]:,}", label, members), TONES[change])
 
     def baseline(row: Row) -> str:
         return UNKNOWN if row["metric"].relative else str(row["metric"].show(row["baseline_estimate"]))
@@ -64,14 +86,12 @@ def result_columns(table: pd.DataFrame, heading: str) -> Columns:
     paired = table["paired"].any()
     has_baseline = any(not row.metric.relative and row.baseline_cases for row in table.itertuples())
     return {
-        ">Cases": lambda row: f"{row['cases']:,}",
+        ">Cases": lambda row: to_its_cases(evidence, row, f"{row['cases']:,}"),
         ">Baseline": only_if(has_baseline, baseline),
         ">Candidate": candidate,
         heading: only_if(paired, lambda row: change_cell(row["metric"], row)),
         ">p": only_if(paired, lambda row: p_value(row["p_adjusted"])),
-        ">Fixed": only_if(paired, lambda row: count_cell(row["fixed"], "good")),
-        ">Broke": only_if(paired, lambda row: count_cell(row["broke"], "bad")),
-        ">Threshold": only_if(
-            table["threshold"].notna().any(), lambda row: threshold_cell(row["metric"], row, row["threshold"])
-        ),
+        ">Fixed": only_if(paired, lambda row: flipped(row, "fixed")),
+        ">Broke": only_if(paired, lambda row: flipped(row, "broke")),
+        ">Threshold": only_if(table["threshold"].notna().any(), threshold_cell),
     }

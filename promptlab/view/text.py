@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
 from promptlab.view.blocks import Block, Code, Content, Facts, Grid, Template
+from promptlab.wording.names import short_names
 from promptlab.wording.phrases import shorten
 
 WIDTH = 110
@@ -50,10 +51,7 @@ def _text(block: str | Grid | Facts | Code) -> str:
     if isinstance(block, Facts):
         width = max(len(label) for label, _ in block.pairs) + 2
         return "\n".join(_wrapped(label.ljust(width), str(value)) for label, value in block.pairs)
-    rows = [
-        [h.removeprefix(">") for h in block.headings],
-        *([shorten(str(cell), 70) for cell in row] for row in block.rows),
-    ]
+    rows = [[heading.removeprefix(">") for heading in block.headings], *_short_rows(block, 70)]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
 
     def padded(cell: str, width: int, heading: str) -> str:
@@ -62,6 +60,13 @@ def _text(block: str | Grid | Facts | Code) -> str:
 
     lines = ["  ".join(map(padded, row, widths, block.headings)).rstrip() for row in rows]
     return "\n".join(lines + [f"… and {block.more:,} more"] * bool(block.more))
+
+
+def _short_rows(grid: Grid, limit: int) -> list[list[str]]:
+    """Each cell as one line. The long cells of a column keep the parts in which they differ."""
+    rows = [[str(cell)[:2000] for cell in row] for row in grid.rows]
+    short = [short_names(column, limit) if max(map(len, column)) > limit else {} for column in zip(*rows, strict=True)]
+    return [[names.get(cell) or shorten(cell, limit) for cell, names in zip(row, short, strict=True)] for row in rows]
 
 
 def _wrapped(label: str, text: str) -> str:
@@ -106,7 +111,7 @@ def _markdown(block: str | Grid | Facts | Code) -> str:
     rows = [
         [_escaped(heading.removeprefix(">")) for heading in block.headings],
         ["--:" if heading.startswith(">") else ":--" for heading in block.headings],
-        *([_escaped(shorten(str(cell), 120)) for cell in row] for row in block.rows),
+        *(list(map(_escaped, row)) for row in _short_rows(block, 120)),
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows) + (
         f"\n\n… and {block.more:,} more" if block.more else ""

@@ -17,7 +17,8 @@ from promptlab.view.sections import change, results
 from promptlab.view.sections.case_grid import case_grid
 from promptlab.view.sections.correction import corrected, corrected_json
 from promptlab.view.sections.error_types import error_types
-from promptlab.view.sections.summary import summary
+from promptlab.view.sections.pins import pins
+from promptlab.view.sections.summary import spellings, summary
 from promptlab.view.text import as_markdown, as_text, harmless
 
 _COUNTS = ["slice", "cases", "paired"]
@@ -43,7 +44,8 @@ def _sections(verdict: Verdict, cases: int) -> list[Section]:
         error_types(diff),
         change.price(diff),
         change.outputs(diff) if _reads_outputs(diff) else Section(),
-        change.pins(diff) if diff.pins["differs"].any() else Section(),
+        pins(diff) if diff.pins["differs"].any() else Section(),
+        Section("Columns", [spellings(evidence_of(diff))]),
     ]
 
 

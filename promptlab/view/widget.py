@@ -18,10 +18,11 @@ from promptlab.read.review_rows import output_of
 from promptlab.read.review_sheet import COLUMNS
 from promptlab.read.review_store import ReviewStore
 from promptlab.rules.verdict import Verdict, judge
-from promptlab.view.answer import answer
 from promptlab.view.case_texts import texts
 from promptlab.view.explorer import SCRIPTS, explorer_data, listed, review_data
-from promptlab.view.html import asset
+from promptlab.view.html import asset, fragment
+from promptlab.view.panels import Snapshots, panels
+from promptlab.view.sections.summary import summary
 
 
 class Explorer(anywidget.AnyWidget):
@@ -34,6 +35,7 @@ class Explorer(anywidget.AnyWidget):
     _css = asset("section.css") + asset("explorer.css")
     _data = traitlets.Dict().tag(sync=True)
     _saved = traitlets.Dict().tag(sync=True)
+    _panels = traitlets.Dict().tag(sync=True)
     _shown = traitlets.Dict().tag(sync=True)
 
     def __init__(self, diff: Comparison, save_to: File = None) -> None:
@@ -54,6 +56,7 @@ class Explorer(anywidget.AnyWidget):
         # JupyterLab may deliver the page's messages on another thread than the cells'.
         self._busy = threading.RLock()
         self._turn = 0
+        self._snapshots = Snapshots()
         self._verdict = judge(diff)
         self._applied = {_deciding(decision._asdict()) for sums in sides for decision in sums.account.decisions}
         self._catch_up()
@@ -62,6 +65,13 @@ class Explorer(anywidget.AnyWidget):
 
     def __repr__(self) -> str:
         return f"<Explorer of {self._verdict.comparison!r}>"
+
+    def _ipython_display_(self) -> None:
+        """A widget is lost with its kernel, so a plain copy goes before it, for the saved notebook."""
+        from IPython.display import publish_display_data
+
+        self._snapshots.add(self.verdict)
+        publish_display_data(*self._repr_mimebundle_())  # type: ignore[no-untyped-call,misc]
 
     @property
     def verdict(self) -> Verdict:
@@ -95,7 +105,8 @@ class Explorer(anywidget.AnyWidget):
 
     @property
     def case(self) -> str | None:
-        return self._current.get("case")
+        opened: str | None = self._current.get("state", {}).get("case")
+        return opened or (self._listed.ids.iloc[self._order[0]] if len(self._order) and not self._current else None)
 
     def switch(self, *, baseline: str | None, candidate: str) -> None:
         """Compare other versions of the same log, under the same policy, split and reviews."""
@@ -134,7 +145,8 @@ class Explorer(anywidget.AnyWidget):
 
     def _list(self) -> None:
         """Send the cases. They stay as they are while someone reviews, so that an overturned one does not vanish."""
-        self._listed = evidence_of(self._verdict.comparison)
+        self._diff = self._verdict.comparison
+        self._listed = evidence_of(self._diff)
         self._order = listed(self._listed, len(self._listed.ids))
         self._turn += 1
         with self.hold_sync():
@@ -149,11 +161,10 @@ class Explorer(anywidget.AnyWidget):
         self._saved = {
             "reviews": review_data(evidence, rows),
             "file": str(self.reviews_file),
-            "level": verdict.verdict,
-            "answer": answer(verdict),
-            "reasons": [finding.message for finding in verdict.findings if finding.level == verdict.verdict][:1],
+            "summary": fragment("", summary(verdict).blocks),
             "outdated": self._counts_differ(),
         }
+        self._snapshots.update(verdict)
 
     def _counts_differ(self) -> bool:
         """Whether decisions have changed any listed case's passes or scored attempts."""
@@ -162,6 +173,8 @@ class Explorer(anywidget.AnyWidget):
         return any((new.total != old.total).any() or (new.count != old.count).any() for new, old in sides)
 
     def _answer(self, _: object, message: dict[str, Any], buffers: object) -> None:
+        """Every message gets a reply, by which the page knows that the kernel is there."""
+        reply: dict[str, Any] = {}
         with self._busy:
             try:
                 if "ticket" in message:
@@ -173,10 +186,13 @@ class Explorer(anywidget.AnyWidget):
                     self._list()
                 elif "refresh" in message:
                     self._publish()
-                elif message["turn"] == self._turn:
-                    self.send(message | {"texts": texts(self._listed, self._order[message["places"]])})
+                elif message["turn"] == self._turn and "places" in message:
+                    reply = message | {"texts": texts(self._listed, self._order[message["places"]])}
+                elif message["turn"] == self._turn != self._panels.get("turn"):
+                    self._panels = {"turn": self._turn, "sections": panels(self._diff)}
             except InputError as error:
-                self.send({"error": str(error)})
+                reply = {"error": str(error)}
+            self.send(reply)
 
     def _save(self, message: dict[str, Any]) -> None:
         """Write a decision or a corrected name. The page gets an answer either way."""

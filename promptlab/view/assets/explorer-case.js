@@ -30,7 +30,7 @@ const badges = (item, paired) => [
   paired && el(`span.x-badge.x-${changeOf(item) === "better" ? "unchanged" : item.change}`, null, changeOf(item)),
 ];
 
-/** `view` has the versions, the reviews, and whether to mark differences. */
+/** `view` has the versions and their short `names`, any reviews, and whether to mark differences. */
 function caseBody(item, view) {
   const rate = ([passes, scored]) => passes / scored;
   const rose = rate(item.counts[1]) > rate(item.counts[0]);
@@ -43,6 +43,9 @@ function caseBody(item, view) {
   function card(output, i) {
     const { attempts, graded, verdict, fingerprint } = output;
     const other = view.marking && outputs[1 - i].find((one) => one.output)?.output;
+    const expected = item.text[SIDES[i]].expected ?? item.text.candidate.expected;
+    const rivals = [verdict === "fail" && expected, ...outputs.flat().filter((one) => one.verdict !== verdict).map((one) => one.output), other];
+    const spaced = view.marking && rivals.find((rival) => rival && differsInSpacing(output.output, rival));
     const which = attempts.length > 6 ? plural(attempts.length, "attempt") : `attempt${attempts[1] ? "s" : ""} ${attempts.join(", ")}`;
     const fact = (label, texts = []) => texts.map((text, n) => el("div.x-fact", null, el("small", null, !n && label), passage(text)));
     const [reason, ...reasons] = output.reason ?? [];
@@ -59,10 +62,10 @@ function caseBody(item, view) {
         verdict !== graded && el("span.x-badge.x-unstable", null, `on review; graded ${graded}`),
         output.error_type?.map((type) => el("bdi.x-type", null, type)),
         item.counts[i][2] > 1 && el("small.x-end", null, which)),
-      output.output ? passage(output.output, other, i ? "ins" : "del") : fingerprint && el("p.muted", null, "No output."),
+      output.output ? (spaced ? spacing : passage)(output.output, spaced || other, i ? "ins" : "del") : fingerprint && el("p.muted", null, "No output."),
       fact("Scores", output.scores), fact("Check", output.checks?.map((names) => `${MARKS.fail} ${names}`)), fact("Error", output.error), fact("Grader", reason && [reason]),
       reasons[0] && el("details", null, el("summary", null, plural(reasons.length, "other reason")), fact("", reasons)),
-      fingerprint && graded && (output.output || graded !== "unscored") && reviewForm(subject, grades, view.reviews),
+      view.reviews && fingerprint && graded && (output.output || graded !== "unscored") && reviewForm(subject, grades, view.reviews),
     );
   }
 
@@ -70,7 +73,7 @@ function caseBody(item, view) {
     const verdicts = [];
     for (const output of outputs[i]) for (const attempt of output.attempts) verdicts[attempt - 1] = output.verdict;
     const rest = outputs[i].slice(FIRST_OUTPUTS);
-    const more = rest[0] && el("button.x-link", {
+    const more = rest[0] && !view.reviews ? el("p.muted", null, `And ${plural(rest.length, "more output")}.`) : rest[0] && el("button.x-link", {
       onclick() {
         const cards = rest.map((output) => card(output, i));
         more.replaceWith(...cards);
@@ -79,7 +82,7 @@ function caseBody(item, view) {
     }, `Show ${plural(rest.length, "more output")}`);
     const none = item.counts[i][2] ? "An accepted release keeps counts, not attempts." : "The log has no attempt at this case.";
     return el("div.x-side", null,
-      el("h4.x-line", null, el("bdi", null, version), el("small", null, SIDES[i]), view.marks && (verdicts[0] && verdicts.length <= 60 ? strip(verdicts) : tally(item.counts[i], 60))),
+      el("h4.x-line", null, el("bdi", { title: version }, view.names[i]), el("small", null, SIDES[i]), view.marks && (verdicts[0] && verdicts.length <= 60 ? strip(verdicts) : tally(item.counts[i], 60))),
       outputs[i].slice(0, FIRST_OUTPUTS).map((output) => card(output, i)), more, !outputs[i][0] && el("p.muted", null, none));
   }
 

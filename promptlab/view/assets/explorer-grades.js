@@ -1,25 +1,7 @@
-// A case's grades: its cell in each metric's heatmap, and its scores before and after.
+// A case's scores, before and after.
 
 const capital = (word) => word[0].toUpperCase() + word.slice(1);
 const CHANGE_TONES = ["bad", "good"];
-
-/** The filter for the cases in one cell of a metric's heatmap. Cells are numbered row by row. */
-function transition(grade, cell) {
-  const size = grade.states.length;
-  const [before, after] = [grade.states[Math.floor(cell / size)], grade.states[cell % size]];
-  const move = grade.relative ? after : `${before} → ${after}`;
-  return {
-    label: grade.column === "passed" ? capital(move) : `${grade.title}: ${move}`,
-    test: (item) => grade.cells[item.place] === cell,
-  };
-}
-
-/** The filter for the cases that got worse on one score, those that fell furthest first. */
-const fellOn = (grade) => ({
-  label: `Worse on ${grade.title}`,
-  test: (item) => grade.falls[item.place] > 0,
-  order: (a, b) => grade.falls[b.place] - grade.falls[a.place],
-});
 
 /** One score of one case, such as "5.00 → 1.33". A break or a fix is also bold. */
 function scoreOf(grade, { place }, paired) {

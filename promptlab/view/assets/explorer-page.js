@@ -1,73 +1,70 @@
-// The explorer in a report: the charts and tables above it filter it, and the address names the open case.
+// The explorer in a report: the numbers above it lead to their cases, and the address holds the filter and the case.
 
-const pageExplorers = Array.from(document.querySelectorAll(".x-host"), (host) => {
-  const link = (id) => `#${new URLSearchParams({ case: id })}`;
+const MOST_PRINTED = 100;
+const STATE = ["show", "chip", "family", "error", "words", "case"];
+
+const pageExplorers = Array.from(document.querySelectorAll(".x-host"), (host, index) => {
+  const address = (state) => `#${new URLSearchParams(index ? { explorer: index, ...state } : state)}`;
   const data = JSON.parse(host.querySelector("script").textContent);
   const reviews = new BrowserReviews();
   reviews.use(data.reviews);
-  const made = explorer(data, reviews, {
-    link,
-    shown: (_, open, chosen) => chosen && history.replaceState(null, "", link(open.id)),
+  const cases = explorer(data, reviews, {
+    link: address,
+    changed: (state, _, how) => how && history[how === "filter" ? "pushState" : "replaceState"](null, "", address(state)),
   });
-  host.prepend(made.root);
+  host.prepend(cases.root);
   host.classList.add("x-live");
-  return made;
+  linkUp(document, cases, (state) => el("a", { href: address(state) }));
+  return Object.assign(cases, { host, address });
 });
 
-{
-  const [cases] = pageExplorers;
-  const reveal = () => (cases.root.closest("section").scrollIntoView(), cases.focus());
-  const go = (filter) => (cases.filter(filter), reveal());
-  const families = new Set(cases.items.map((item) => item.family));
-  const family = (name) => (/^All cases( \(overall\))?$/.test(name) && !families.has(name) ? {} : { family: name });
-  const cells = (within, selector) => [...within.querySelectorAll(selector)];
-  const FIRST_CELLS = "tbody td:first-child > bdi";
-
-  const linkUp = (label, filter, target = label.closest("tr")) => {
-    const button = el("button.x-link", { title: "Show these cases" });
-    label.replaceWith(button);
-    button.append(label);
-    target.classList.add("x-pickable");
-    target.addEventListener("click", () => go(filter));
-  };
-  for (const label of cells(document, `#families ${FIRST_CELLS}`)) linkUp(label, family(label.textContent));
-  for (const label of cells(document, `#error-types > .scroll ${FIRST_CELLS}`)) linkUp(label, { error: label.textContent });
-  for (const label of cells(document, `#checks ${FIRST_CELLS}`))
-    linkUp(label, { pick: { label: `Failed ${label.textContent}`, test: (item) => item.checks.includes(label.textContent) } });
-  const graded = (title) => cases.grades.find((grade) => grade.title === title);
-  const linkMatrix = (table, grade) => {
-    // A preference's one row is the middle one of its matrix.
-    const first = grade?.relative ? grade.states.length : 0;
-    if (grade) cells(table, "td.number > bdi").forEach((label, i) => linkUp(label, { pick: transition(grade, first + i) }, label.parentNode));
-  };
-  for (const table of cells(document, "#transitions details .scroll")) linkMatrix(table, cases.grades[0]);
-  for (const table of cells(document, "#scores details .scroll")) linkMatrix(table, graded(table.previousElementSibling.textContent));
-  for (const label of cells(document, `#scores > .scroll ${FIRST_CELLS}`)) {
-    const grade = graded(label.textContent);
-    if (grade) linkUp(label, { pick: fellOn(grade) });
-  }
-  for (const leads of document.querySelectorAll(".x-leads")) {
-    const picks = JSON.parse(leads.querySelector("script").textContent);
-    cells(leads, FIRST_CELLS).forEach((label, i) => {
-      const ids = new Set(picks[i].ids);
-      linkUp(label, { pick: { label: picks[i].label, test: (item) => ids.has(item.id) } });
-    });
-  }
-
-  document.addEventListener("promptlab:pick", ({ detail: row }) => {
-    const grade = cases.grades.find(({ column }) => column === row.grade);
-    if (grade) go({ pick: transition(grade, row.cell) });
-    else if (row.family && row.scope) go(family(row.family));
-  });
-  document.addEventListener("keydown", (event) => {
-    const { top, bottom } = cases.root.getBoundingClientRect();
-    if (top < innerHeight && bottom > 0) cases.press(event);
-  });
-  const follow = () => {
-    const id = new URLSearchParams(location.hash.slice(1)).get("case");
-    if (id !== null) cases.show(id), reveal();
-  };
-  addEventListener("hashchange", follow);
-  // Charts push the cases down as they are drawn.
-  chartsDrawn.then(follow);
+/** Show what the address names. With no filter in it, as after going back to the start, show every case. */
+async function followAddress(reveal = true) {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const state = Object.fromEntries(STATE.filter((name) => given.has(name)).map((name) => [name, given.get(name)]));
+  const cases = pageExplorers[given.get("explorer")] ?? pageExplorers[0];
+  await cases.go(state);
+  if (!reveal || !Object.keys(state)[0]) return;
+  cases.root.closest("section").scrollIntoView();
+  cases.focus();
 }
+
+function visit(address) {
+  if (address !== location.hash) history.pushState(null, "", address);
+  return followAddress();
+}
+
+/** The broken cases' outputs, which paper cannot open. They are only made when they are to be printed. */
+function preparePrint() {
+  for (const { host, items, printed } of pageExplorers.filter(({ host }) => !host.querySelector(".x-print"))) {
+    const broken = items.filter((item) => item.change === "broke" && item.text);
+    const others = items.filter((item) => item.change === "broke").length - Math.min(broken.length, MOST_PRINTED);
+    host.append(el("div.x-print", null, broken[0] && [
+      el("h3.part", null, "The broken cases"),
+      broken.slice(0, MOST_PRINTED).map(printed),
+      others > 0 && el("p.muted", null, `And ${number(others)} more, not printed.`),
+    ]));
+  }
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a.x-link, nav a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  // Going to a section leaves the address alone, so that it still has the filter.
+  if (link.matches("nav a")) document.getElementById(link.getAttribute("href").slice(1)).scrollIntoView();
+  else visit(link.hash);
+});
+document.addEventListener("promptlab:pick", ({ detail: { pick } }) => {
+  const cases = pageExplorers.find(({ picks }) => picks.known.has(pick));
+  if (cases) visit(cases.address({ show: pick }));
+});
+document.addEventListener("keydown", (event) => {
+  const inView = ({ root }) => root.getBoundingClientRect().top < innerHeight && root.getBoundingClientRect().bottom > 0;
+  pageExplorers.find(inView)?.press(event);
+});
+addEventListener("popstate", () => followAddress());
+addEventListener("beforeprint", preparePrint);
+matchMedia("print").addEventListener("change", preparePrint);
+// Charts push the cases down as they are drawn.
+const addressFollowed = chartsDrawn.then(() => location.hash && followAddress());

@@ -55,19 +55,23 @@ function unshared(ours, theirs) {
   return changed;
 }
 
-/** `text`, with what `other` lacks inside `tag`: by word, in any script, or by sentence if there is too much. */
-function marked(text, other, tag) {
+/**
+ * `text`, with what `other` lacks inside `tag`: by word, in any script, or by sentence if there is too much.
+ * If either was `laidOut` by this page, white space is no difference.
+ */
+function marked(text, other, tag, laidOut) {
+  // Single spaces would match everywhere, and so pull the words out of line.
+  const isGap = (token) => token === " " || (laidOut && !token.trim());
   for (const granularity of ["word", "sentence"]) {
     const cutter = new Intl.Segmenter(undefined, { granularity });
     const [ours, theirs] = [text, other].map((whole) => Array.from(cutter.segment(whole), (part) => part.segment));
-    // Single spaces would match everywhere, and so pull the words out of line.
-    const solid = (tokens) => tokens.filter((token) => token !== " ");
+    const solid = (tokens) => tokens.filter((token) => !isGap(token));
     const changed = unshared(solid(ours), solid(theirs));
     if (!changed) continue;
     const runs = [];
     let next = 0;
     for (const token of ours) {
-      const differs = token === " " ? Boolean(changed[next - 1] && changed[next]) : changed[next++];
+      const differs = isGap(token) ? token === " " && Boolean(changed[next - 1] && changed[next]) : changed[next++];
       if (runs.at(-1)?.differs === differs) runs.at(-1).text += token;
       else runs.push({ differs, text: token });
     }
@@ -76,15 +80,31 @@ function marked(text, other, tag) {
   return text;
 }
 
+const SPACING = /([\s\u200b-\u200d]+)/;
+const SIGNS = { " ": "·", "\n": "↵", "\t": "→", "\r": "␍" };
+const squeezed = (text) => text.split(SPACING).filter((_, i) => i % 2 === 0).join("");
+const differsInSpacing = (text, other) => text !== other && squeezed(text) === squeezed(other);
+
+/** A passage that differs from `other` in white space alone, as it came, with that white space made visible. */
+function spacing(text, other, tag) {
+  // For each place between the characters that both have, the white space there.
+  const gaps = (whole) => whole.split(/[^\s\u200b-\u200d]/u);
+  const [ours, theirs, solid] = [gaps(text), gaps(other), [...squeezed(text)]];
+  const visible = (gap) => Array.from(gap, (space) => el("span.x-space", { "data-sign": SIGNS[space] ?? "°" }, space));
+  const parts = ours.map((gap, i) => [gap && gap !== theirs[i] ? el(tag, { title: "White space that differs" }, visible(gap)) : gap, solid[i]]);
+  const node = el("div.x-text.x-code", { dir: "auto", tabindex: isLong(text) && 0 }, parts);
+  node.normalize();
+  return node;
+}
+
+const isLong = (text) => text.length > 400 || text.split("\n").length > 10;
 const isCode = (text) => /```|^(?: {4}|\t)/m.test(text);
 
 /** A passage as it reads best. Given `other`, its differences from that are marked with `tag`. */
 function passage(text, other, tag) {
   const [ours, theirs] = [indented(text), other && indented(other)];
-  // Outputs that differ in layout alone are shown as they came.
-  const [shown, against] = ours && ours === theirs && text !== other ? [text, other] : [ours ?? text, theirs ?? other];
+  const [shown, against] = [ours ?? text, theirs ?? other];
   const code = ours || isCode(text) || (other && isCode(other));
-  const long = shown.length > 400 || shown.split("\n").length > 10;
-  const content = against ? marked(shown, against, tag) : shown;
-  return el(`div.x-text${code ? ".x-code" : ""}`, { dir: code ? "ltr" : "auto", tabindex: long && 0 }, content);
+  const content = against ? marked(shown, against, tag, ours || theirs) : shown;
+  return el(`div.x-text${code ? ".x-code" : ""}`, { dir: code ? "ltr" : "auto", tabindex: isLong(shown) && 0 }, content);
 }

@@ -1,74 +1,119 @@
-// The explorer in a notebook: it brings its own matrix and version menus, and asks Python for more text.
+// The explorer in a notebook. Python sends it the first screen and the tables, and more text when it asks.
 
-/** The headline's heatmap. A preference has one row, as its baseline has no state. */
-function matrix(cases) {
-  const [grade] = cases.grades;
-  const { states, words, relative } = grade;
-  const cell = (before, after) => {
-    const pick = transition(grade, before * states.length + after);
-    const count = cases.items.filter(pick.test).length;
-    const kind = { worse: "broke", better: "fixed", moved: "unstable" }[words[before][after]] ?? words[before][after];
-    return el(`button.x-${count ? kind : "unchanged"}`, { "aria-label": `${pick.label}: ${count}`, onclick: () => (cases.filter({ pick }), cases.focus()) }, number(count));
+const PATIENCE = 4000;
+const NO_KERNEL = "The kernel that made this has stopped, so nothing is saved or fetched. Run the cell again.";
+const NO_ANSWER = "The kernel has not answered. It is busy with a cell, or it has stopped and this cell needs running again.";
+
+/** HTML that Python rendered and escaped. */
+const rendered = (name, html) => Object.assign(el(name), { innerHTML: html });
+
+/** The line that says when Python is not there. `ask` sends a message, and `heard` is for any answer. */
+function kernelLine(model) {
+  const line = el("div.x-warning.x-kernel", { role: "alert" });
+  let waiting, stopped;
+  return {
+    line,
+    ask(message) {
+      if (stopped) return;
+      waiting ??= setTimeout(() => fill(line, NO_ANSWER), PATIENCE);
+      model.send(message);
+    },
+    heard() {
+      waiting = clearTimeout(waiting);
+      fill(line);
+    },
+    stop() {
+      stopped = true;
+      clearTimeout(waiting);
+      fill(line, NO_KERNEL);
+    },
   };
-  const label = (state) => el("small", null, capital(state));
-  const rows = states.map((state, before) => [el("small.x-side-label", null, relative ? "Cases" : capital(state)), states.map((_, after) => cell(before, after))]);
-  const corner = el("small.x-side-label", null, grade.column !== "passed" && [grade.title, el("br")], !relative && "Before ↓ After →");
-  return states[0] && el("div.x-matrix", { style: `--states: ${states.length}` }, corner, states.map(label), relative ? [rows[1]] : rows);
 }
 
 function render({ model, el: output }) {
-  const reviews = new SavedReviews((message) => model.send(message));
+  const kernel = kernelLine(model);
+  const reviews = new SavedReviews(kernel.ask);
+  const view = crypto.getRandomValues(new Uint32Array(2)).join("-");
   // Without the attribute, JupyterLab takes j and k for its own.
-  const frame = output.appendChild(el("div.promptlab", { "data-lm-suppress-shortcuts": "true" }));
+  const frame = output.appendChild(el("div.promptlab.x-widget.mathjax_ignore.tex2jax_ignore", { "data-lm-suppress-shortcuts": "true" }));
   const message = el("small", { role: "status" });
-  const verdict = el("div", { role: "status" });
-  let cases, menus, pause;
+  const [summary, panels] = [el("div.x-summary", { role: "status" }), el("div.x-panels")];
+  let cases, menus, pause, turn;
+
+  function withLinks(node) {
+    const reveal = () => (cases.root.scrollIntoView({ block: "nearest" }), cases.focus());
+    linkUp(node, cases, (state) => el("button", { onclick: () => cases.go(state, "filter").then(reveal) }));
+    return node;
+  }
 
   /** What Python has on file, and the verdict that it leads to. */
-  function drawSaved({ file, level, answer, reasons, outdated, ...saved }) {
+  function drawSaved(saved) {
     reviews.use(saved.reviews);
-    reviews.file = file;
-    const relist = el("button.x-link", { onclick: () => (reviews.flush(), model.send({ relist: true })) }, "Update them");
-    fill(verdict, el(`div.x-verdict.${level}`, null,
-      el("strong", null, capital(level)),
-      el("div", null, answer, reasons.map((reason) => el("small", null, reason)),
-        outdated && el("small", null, "The counts and cases below are from before the latest decisions. ", relist))));
+    reviews.file = saved.file;
+    const relist = el("button.x-link", { onclick: () => (reviews.flush(), kernel.ask({ relist: true })) }, "Update them");
+    if (summary.html !== saved.summary) fill(summary, withLinks(rendered("div", (summary.html = saved.summary))));
+    summary.querySelector(".x-offer")?.remove();
+    if (saved.outdated) summary.append(el("p.x-offer", null, "The tables and cases below are from before the latest decisions. ", relist));
     reviews.changed();
+  }
+
+  /** The report's tables, one at a time. They come after the cases, since some take a pass over the log. */
+  function drawPanels() {
+    const given = model.get("_panels");
+    const sections = given.turn === turn ? given.sections : [];
+    const bodies = sections.map(([, html]) => withLinks(rendered("div.x-panel", html)));
+    const choose = (title) => sections.forEach(([own], i) => {
+      panels.chosen = title;
+      bodies[i].hidden = own !== title;
+      tabs[i].setAttribute("aria-pressed", own === title);
+    });
+    const tabs = sections.map(([title]) => el("button.x-chip", { onclick: () => choose(panels.chosen === title ? null : title) }, title));
+    fill(panels, el("div.x-line.x-tabs", null, tabs), bodies);
+    choose(panels.chosen === undefined ? sections[0]?.[0] : panels.chosen);
+  }
+
+  /** Every view shows the selection that any of them made last. */
+  function follow(always) {
+    const shown = model.get("_shown");
+    if (shown.state && (always === true || shown.view !== view) && String(shown.versions) === String(cases.versions))
+      cases.go(shown.state, shown.turn === turn ? undefined : "step");
   }
 
   function draw() {
     const data = model.get("_data");
-    const { turn, versions, choices } = data;
-    const reopen = String(versions) === String(cases?.versions) && cases.open();
-    drawSaved(model.get("_saved"));
+    const { versions, choices } = data;
+    turn = data.turn;
     cases = explorer(data, reviews, {
-      fetch: (places) => model.send({ turn, places }),
-      shown(shown, open) {
-        const places = shown.length < data.ids.length ? shown.map((item) => item.place) : null;
+      fetch: (places) => kernel.ask({ turn, places }),
+      changed(state, shown, how) {
+        const places = shown.length < data.ids.length || state.show ? shown.map((item) => item.place) : null;
+        if (!how) return;
         clearTimeout(pause);
-        pause = setTimeout(() => (model.set("_shown", { turn, places, case: open?.id ?? null }), model.save_changes()), 50);
+        pause = setTimeout(() => (model.set("_shown", { turn: data.turn, view, versions, state, places }), model.save_changes()), 50);
       },
     });
-    if (reopen) cases.show(reopen);
+    summary.html = null;
+    drawSaved(model.get("_saved"));
+    drawPanels();
+    follow(true);
     const choose = (i) => {
       const chosen = menus.map((menu, side) => choices[side][menu.selectedIndex]);
       // Choosing the version that is on the other side swaps the two.
       if (chosen[0] === chosen[1]) chosen[1 - i] = versions[i];
       message.textContent = "Comparing…";
-      model.send({ versions: chosen });
+      kernel.ask({ versions: chosen });
     };
+    const short = shortener(choices.flat().filter(Boolean));
     menus = SIDES.map((side, i) => el("select", { "aria-label": capital(side), onchange: () => choose(i) },
-      choices[i].map((version) => el("option", { selected: version === versions[i] }, version ?? "none"))));
+      choices[i].map((version) => el("option", { selected: version === versions[i] }, version ? short(version) : "none"))));
     message.textContent = "";
-    fill(frame,
-      verdict,
-      el("div.x-top", null,
-        el("div.x-versions", null, menus.map((menu, i) => el("label", null, el("small", null, capital(SIDES[i])), menu)), message),
-        versions[0] !== null && matrix(cases)),
-      cases.root);
+    const top = el("div.x-top", null, menus.map((menu, i) => el("label", null, el("small", null, capital(SIDES[i])), menu)), message);
+    fill(frame, top, kernel.line, summary, panels, cases.root);
+    kernel.ask({ turn, panels: true });
   }
 
-  function hear({ error, ticket, refused, saved, turn, places, texts }) {
+  function hear({ error, ticket, refused, saved, places, texts, ...rest }) {
+    kernel.heard();
     if (ticket) {
       reviews.answered(ticket, refused);
       drawSaved(saved);
@@ -76,10 +121,17 @@ function render({ model, el: output }) {
       const { choices, versions } = model.get("_data");
       menus.forEach((menu, i) => (menu.selectedIndex = choices[i].indexOf(versions[i])));
       message.textContent = error;
-    } else if (turn === model.get("_data").turn) cases.learn(places, texts);
+    } else if (texts && rest.turn === turn) cases.learn(places, texts);
   }
 
-  const listeners = { "change:_data": draw, "change:_saved": () => drawSaved(model.get("_saved")), "msg:custom": hear };
+  const listeners = {
+    "change:_data": draw,
+    "change:_saved": () => drawSaved(model.get("_saved")),
+    "change:_panels": drawPanels,
+    "change:_shown": follow,
+    "msg:custom": hear,
+    comm_live_update: kernel.stop,
+  };
   // Another notebook may have saved decisions while this one was out of sight.
   const refresh = () => model.send({ refresh: true });
   for (const [event, listener] of Object.entries(listeners)) model.on(event, listener);

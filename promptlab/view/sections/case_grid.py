@@ -8,9 +8,10 @@ from promptlab.analysis.pairs import Pair
 from promptlab.metrics.metric import BROKE, CHANGES, UNSTABLE
 from promptlab.view.blocks import Cell, Grid
 from promptlab.view.table_cells import TONES
+from promptlab.wording.names import short_names
 from promptlab.wording.phrases import when
 
-MOST_MARKS, MOST_SCORES = 10, 6
+MOST_MARKS, MOST_SCORES, LONGEST_ID = 10, 6, 56
 
 
 def case_grid(evidence: Evidence, most: int) -> Grid | None:
@@ -18,8 +19,9 @@ def case_grid(evidence: Evidence, most: int) -> Grid | None:
     if not len(order):
         return None
     cases, headline = order[:most].tolist(), evidence.headline
+    names = short_names(evidence.ids[cases], LONGEST_ID)
     columns: dict[str, list[str | Cell]] = {
-        "Case": [Cell(evidence.ids[case], aside=when(evidence.protected[case], "protected")) for case in cases]
+        "Case": [Cell(names[evidence.ids[case]], aside=when(evidence.protected[case], "protected")) for case in cases]
     }
     if evidence.families:
         columns["Family"] = evidence.family[cases].tolist()

@@ -1,6 +1,5 @@
-"""The change itself: what it claims, what it costs, what it answers and what was pinned."""
+"""The change itself: what it claims, what it costs and what it answers."""
 
-import difflib
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -9,21 +8,21 @@ import pandas as pd
 
 from promptlab.analysis.card import card as card_of
 from promptlab.analysis.comparison import Comparison, evidence_of
-from promptlab.holdout.ledger import fingerprint
 from promptlab.policy import Budget
-from promptlab.read.hidden import MODEL_PINS
 from promptlab.view import plot
-from promptlab.view.blocks import Block, Cell, Code, Columns, Facts, Figure, Grid, Row
+from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure, Grid, Row
+from promptlab.view.picks import with_case_links
 from promptlab.view.section import Section
 from promptlab.wording.numbers import UNKNOWN, amount, percent, points, span
-from promptlab.wording.phrases import listing, plural, shorten, when
+from promptlab.wording.phrases import listing, plural, when
 
 MEASURE_NAMES = {
     "latency_ms": "Latency, mean (ms)",
     "latency_median": "Latency, median (ms)",
     "latency_p95": "Latency, 95th percentile (ms)",
 }
-MOST_DIFF_LINES = 200
+LEAST_AGREEMENT = 0.05
+"""Below this, outputs that are no labels are free text, which is never the same twice."""
 
 
 def card(diff: Comparison) -> Section:
@@ -35,12 +34,13 @@ def card(diff: Comparison) -> Section:
         return Section("Change card", [Facts(facts.items())])
     result = card_of(evidence_of(diff))
 
-    def moved(fixed: list[str], broke: list[str]) -> str:
-        return f"{len(fixed):,} fixed, {len(broke):,} broke" + (f" ({listing(broke, 5)})" if broke else "")
+    def moved(place: str, fixed: list[str], broke: list[str]) -> str:
+        sentence = f"{len(fixed):,} fixed, {len(broke):,} broke" + when(broke, f": {listing(broke, 5)}")
+        return with_case_links(evidence_of(diff), sentence, f"Broke {place} the target", broke)
 
     if change.targets and diff.counts["paired"]:
-        facts["In the target"] = moved(result.fixed_inside, result.broke_inside)
-        facts["Outside it"] = moved(result.fixed_outside, result.broke_outside)
+        facts["In the target"] = moved("in", result.fixed_inside, result.broke_inside)
+        facts["Outside it"] = moved("outside", result.fixed_outside, result.broke_outside)
     patches = Grid.of(
         result.patches,
         {
@@ -78,6 +78,10 @@ def price(diff: Comparison) -> Section:
 
 def _measures(diff: Comparison, table: pd.DataFrame) -> Grid:
     budgets: Mapping[Any, Budget] = diff.policy.budgets
+    evidence, table = evidence_of(diff), table.copy()
+    for pair in evidence.of_kind("measure"):
+        shared = evidence.shared_table(pair).iloc[0][["baseline_estimate", "candidate_estimate"]]
+        table.loc[table["measure"] == pair.metric.column, ["baseline", "candidate"]] = shared.tolist()
 
     def change(row: Row) -> Cell:
         lower, upper = (amount(row[bound], signed=True) for bound in ("delta_lower", "delta_upper"))
@@ -104,18 +108,17 @@ def _measures(diff: Comparison, table: pd.DataFrame) -> Grid:
 def outputs(diff: Comparison) -> Section:
     """How far the versions' answers agree, whatever their verdicts."""
     found = diff.outputs
-    # Free text is never the same twice.
-    if not found or not (found.agreement or len(found.mix) or "nothing" in evidence_of(diff).account.decided_by):
+    evidence = evidence_of(diff)
+    if not found:
         return Section()
-    quiet = (
-        diff.changed_outputs.query("change == 'unchanged'")["case_id"].tolist() if evidence_of(diff).verdicts else []
-    )
+    if found.agreement < LEAST_AGREEMENT and found.mix.empty and "nothing" not in evidence.account.decided_by:
+        return Section()
+    quiet = diff.changed_outputs.query("change == 'unchanged'")["case_id"].tolist() if evidence.verdicts else []
+    changed = f"{plural(len(quiet), 'case')} got another output and the same verdict: {listing(quiet, 5)}."
     consistent = ", ".join(f"{percent(value)} in {version}" for version, value in found.consistency.items())
     facts = {
         "Same output": f"{percent(found.agreement)} of the time (95% interval {span(found.lower, found.upper)}).",
-        "Quiet changes": when(
-            quiet, f"{plural(len(quiet), 'case')} got another output and the same verdict: {listing(quiet, 5)}."
-        ),
+        "Quiet changes": when(quiet, with_case_links(evidence, changed, "Quiet changes", quiet)),
         "Related cases": when(consistent, f"Two cases of a group get the same output {consistent}."),
     }
     blocks: list[Block] = [Facts(facts.items())]
@@ -132,37 +135,3 @@ def outputs(diff: Comparison) -> Section:
             Grid.of(found.mix, columns),
         ]
     return Section("Outputs", blocks)
-
-
-def pins(diff: Comparison) -> Section:
-    """What was held still, with a diff of any long pin that was not."""
-
-    def value(pin: str, values: tuple[str, ...]) -> Cell:
-        if not values:
-            return Cell("not recorded", "muted")
-        if (pin not in MODEL_PINS or _long(values)) and not evidence_of(diff).log.text:
-            return Cell(f"fingerprint {fingerprint(values, 8)}", "muted")
-        return Cell(shorten(values[0], 60), aside=when(len(values) > 1, f"and {len(values) - 1:,} more"))
-
-    def status(row: Row) -> Cell:
-        same = "same" if row["baseline"] == row["candidate"] else "unknown"
-        return Cell("differs", "warn") if row["differs"] else Cell(same, "muted")
-
-    columns: Columns = {
-        "Pin": lambda row: row["pin"],
-        "Baseline": lambda row: value(row["pin"], row["baseline"]),
-        "Candidate": lambda row: value(row["pin"], row["candidate"]),
-        "Status": status,
-    }
-    grid = Grid.of(diff.pins, columns)
-    blocks: list[Block] = [grid.without("Baseline", "Status") if diff.baseline is None else grid]
-    for pin, old, new, differs in diff.pins.itertuples(index=False):
-        if differs and evidence_of(diff).log.text and len(old) == len(new) == 1 and _long(old + new):
-            lines = list(difflib.unified_diff(old[0].splitlines(), new[0].splitlines(), lineterm="", n=2))[3:]
-            shown = ["⋯" if line.startswith("@@") else line[:2000] for line in lines[:MOST_DIFF_LINES]]
-            blocks += [f"The {pin} changed:", Code("\n".join(shown + ["⋯"] * (len(lines) > len(shown))), diff=True)]
-    return Section("Pins", blocks if len(diff.pins) else [])
-
-
-def _long(values: tuple[str, ...]) -> bool:
-    return any(len(value) > 60 or "\n" in value for value in values)

@@ -60,8 +60,8 @@ def trends(result: History) -> Section:
         return Section()
     metric, versions = result.metric, result.versions[-12:]
     estimates = result.families.pivot(index="family", columns="version", values=metric.estimate_name)[versions]
-    rows = ([str(family), *map(metric.show, row)] for family, *row in estimates.itertuples())
-    grid = Grid.listing(["Family", *(f">{version}" for version in versions)], rows, len(estimates))
+    rows = [[str(family), *map(metric.show, row)] for family, *row in estimates.itertuples()]
+    grid = Grid(["Family", *(f">{version}" for version in versions)], rows, matrix=True)
     chart = Figure(lambda: plot.trends(result), f"{metric.title} in each family, version by version.")
     return Section("Families", [chart, grid])
 

@@ -14,6 +14,7 @@ from promptlab.analysis.evidence import Evidence
 from promptlab.read.review_rows import review_files
 from promptlab.view.blocks import MOST_ROWS, Block, Code, Facts, Grid
 from promptlab.view.section import Section
+from promptlab.view.sections.summary import spellings
 from promptlab.wording.phrases import when
 
 
@@ -44,7 +45,9 @@ def _command(evidence: Evidence) -> list[str]:
     release = evidence.admitted.release
     # A release that shares its name with a version of the log is what naming no baseline means.
     baseline = evidence.baseline if release is None or release.name == evidence.baseline else None
-    options: dict[str, Any] = vars(evidence.asked) | {"baseline": baseline, "candidate": evidence.candidate}
+    # Naming a lone version asks for it to be judged with no baseline, which can change the verdict.
+    candidate = evidence.asked.candidate if evidence.baseline is None else evidence.candidate
+    options: dict[str, Any] = vars(evidence.asked) | {"baseline": baseline, "candidate": candidate}
     options |= {"policy": policy.path} | policy.given
     for role, column in dict(options.pop("columns", None) or {}).items():
         words += ["--column", f"{role}={column}"]
@@ -72,6 +75,7 @@ def method(diff: Comparison) -> Section:
     facts["Groups"] = when(evidence.groups is not None, "The cases of one group are averaged first, and count as one.")
     unscored = "count as the worst result" if policy.unscored == "fail" else "are left out, and never pass"
     facts["Unscored"] = f"Attempts with no grade {unscored}."
+    facts["Columns"] = spellings(evidence)
     reviews = review_files(policy.review_paths)
     files = [policy.path, policy.split, policy.calibration, *reviews, *evidence.account.files]
     return Section("Method", [Facts(facts.items()), *provenance(files, _command(evidence))])

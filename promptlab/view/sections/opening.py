@@ -6,6 +6,7 @@ from promptlab.view.blocks import Block, Cell, Facts, Template
 from promptlab.view.section import Section
 
 MOST_REASONS, MOST_NOTES = 60, 8
+"""What text shows. A page has them all, and folds the later ones."""
 
 
 def opening(
@@ -19,13 +20,14 @@ def opening(
     notes: Sequence[str],
 ) -> Section:
     """`level`, and the first of each of `reasons`, is a verdict's level or "note"; it picks the colour."""
+    words = {"kind_of_page": kind_of_page, "subject": subject, "level": level, "word": word, "answer": answer}
+    context = {**words, "reasons": reasons, "tiles": tiles, "notes": notes}
     if len(reasons) > MOST_REASONS:
         more = f"And {len(reasons) - MOST_REASONS:,} more, which the JSON lists."
         reasons = [*reasons[:MOST_REASONS], ("note", more)]
     if len(notes) > MOST_NOTES:
         notes = [*notes[: MOST_NOTES - 2], f"And {len(notes) - MOST_NOTES + 1:,} more notes.", notes[-1]]
-    context = {"kind_of_page": kind_of_page, "subject": subject, "level": level, "word": word, "answer": answer}
     plain: list[Block] = [f"{word.upper()}: {answer}" if word else answer, Facts(reasons)]
     plain += [Facts((label, str(tile)) for label, tile in tiles.items()), " ".join(notes)]
-    first = Template("opening.html", context | {"reasons": reasons, "tiles": tiles, "notes": notes}, plain)
+    first = Template("opening.html", context, plain)
     return Section("", [first], ": ".join(filter(None, [word, subject])))

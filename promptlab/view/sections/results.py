@@ -11,9 +11,10 @@ from promptlab.analysis.pairs import Pair
 from promptlab.view import plot
 from promptlab.view.blocks import Block, Cell, Figure, Folded, Grid, Heading, Row, Template
 from promptlab.view.order import worst_families
+from promptlab.view.picks import in_family, link
 from promptlab.view.section import Section
 from promptlab.view.sections.transitions import as_grid
-from promptlab.view.table_cells import change_heading, result_columns
+from promptlab.view.table_cells import change_heading, result_columns, to_its_cases
 from promptlab.wording.numbers import percent
 from promptlab.wording.phrases import listing, when
 
@@ -28,10 +29,14 @@ def scores(diff: Comparison) -> Section:
         return Section()
 
     def name(row: Row) -> Cell:
-        return Cell(row["metric"].title, aside=when(row["metric"].better != "higher", row["metric"].legend))
+        metric, pair = row["metric"], evidence.pairs[row["metric"]]
+        title = metric.title
+        if metric.better and (pair.fall > 0).any():
+            title = link(evidence, title, f"Worse on {title}", lambda: pair.fall > 0, by=metric.column)
+        return Cell(title, aside=when(metric.better != "higher", metric.legend))
 
     table = pd.concat([worst_families(evidence, pair).iloc[:1] for pair in pairs])
-    grid = Grid.of(table, {"Score": name, **result_columns(table, ">Change")}, most=len(table))
+    grid = Grid.of(table, {"Score": name, **result_columns(evidence, table, ">Change")}, most=len(table))
     if not any(pair.both.any() for pair in pairs):
         return Section("Scores", [grid])
     # A heatmap with every case on its diagonal says nothing.
@@ -41,7 +46,7 @@ def scores(diff: Comparison) -> Section:
         Figure(partial(_heatmap, diff, pair), f"Cases by {pair.metric.title}.", small=True)
         for pair in drawn[:MOST_HEATMAPS]
     ]
-    tables: list[Block] = [block for pair in drawn for block in (Heading(pair.metric.title), as_grid(pair))]
+    tables: list[Block] = [block for pair in drawn for block in (Heading(pair.metric.title), as_grid(evidence, pair))]
     reading = (
         "Beside each figure is its 95% interval, and each p-value is adjusted for the number of grades. "
         "A case broke on a score if it got worse by half the scale."
@@ -72,7 +77,8 @@ def families(diff: Comparison) -> Section:
     for pair in pairs:
         table, metric = tables[pair], pair.metric
         heading = Heading(when(len(pairs) > 1, metric.title))
-        grid = Grid.of(table, {"Family": lambda row: row["family"], **result_columns(table, change_heading(metric))})
+        name = {"Family": lambda row: to_its_cases(evidence, row, row["family"])}
+        grid = Grid.of(table, {**name, **result_columns(evidence, table, change_heading(metric))})
         own = table.iloc[1:]
         if (
             pair is evidence.headline
@@ -123,10 +129,14 @@ def checks(diff: Comparison) -> Section:
         return Section()
 
     def name(row: Row) -> Cell:
-        return Cell(row["metric"].name, aside=when(pd.notna(row["slice"]), f"in {row['slice']}"))
+        pair, check = evidence.pairs[row["metric"]], row["metric"].name
+        failed = (pair.after.total < pair.after.count) & in_family(evidence, row["slice"])
+        place = when(pd.notna(row["slice"]), f"in {row['slice']}")
+        label = f"Failed {check} {place}".rstrip()
+        return Cell(link(evidence, check, label, lambda: failed) if failed.any() else check, aside=place)
 
     table = table.sort_values("direction", key=lambda direction: direction.ne("worse"), kind="stable")
-    return Section("Checks", [Grid.of(table, {"Check": name, **result_columns(table, ">Change, points")})])
+    return Section("Checks", [Grid.of(table, {"Check": name, **result_columns(evidence, table, ">Change, points")})])
 
 
 def _check_rows(evidence: Evidence, pair: Pair) -> pd.DataFrame:

@@ -6,20 +6,25 @@ from promptlab.analysis.cases import valued
 from promptlab.analysis.comparison import Comparison, evidence_of
 from promptlab.analysis.drops import directed, lopsided_drops, notable_drops
 from promptlab.analysis.evidence import Evidence
+from promptlab.rules.finding import Finding
 from promptlab.rules.regressions import against_noise
 from promptlab.rules.verdict import Verdict
+from promptlab.schema import SIDES
 from promptlab.view.answer import answer
 from promptlab.view.headline import subject, tiles
+from promptlab.view.picks import slice_label, with_case_links
 from promptlab.view.section import Section
 from promptlab.view.sections.opening import opening
+from promptlab.view.versions import short_versions, with_short_versions
 from promptlab.wording.numbers import p_is
-from promptlab.wording.phrases import listing
+from promptlab.wording.phrases import listing, plural, when
 
 
 def summary(verdict: Verdict) -> Section:
     """The verdict, its reasons, the flips and the headline change."""
     diff = verdict.comparison
-    standing = evidence_of(diff).account.standing
+    evidence, findings = evidence_of(diff), verdict.findings
+    standing = evidence.account.standing
     stamp = "" if not standing else " · dev results" if standing.overridden else " · held-out results"
     return opening(
         kind_of_page=f"Release review{stamp}",
@@ -27,10 +32,15 @@ def summary(verdict: Verdict) -> Section:
         level=verdict.verdict,
         word=verdict.verdict.title(),
         answer=answer(verdict),
-        reasons=[(finding.level, finding.message) for finding in verdict.findings],
+        reasons=[(finding.level, _reason(evidence, number, finding)) for number, finding in enumerate(findings, 1)],
         tiles=tiles(diff),
         notes=_notes(diff),
     )
+
+
+def _reason(evidence: Evidence, number: int, finding: Finding) -> str:
+    label = f"Finding {number}: {finding.rule.replace('_', ' ')}"
+    return with_short_versions(evidence, with_case_links(evidence, finding.message, label, finding.cases))
 
 
 def overview(diff: Comparison) -> Section:
@@ -47,7 +57,8 @@ def _notes(diff: Comparison) -> list[str]:
     if diff.baseline is None and not metric.relative:
         found.append(f"No baseline: none was given, and {policy.ledger_path} has no accepted release.")
     if diff.broke and not diff.noise.beyond:
-        found.append(f"{against_noise(evidence, pair)}: {listing(diff.broke, 5)}.")
+        sentence = f"{against_noise(evidence, pair)}: {listing(diff.broke, 5)}."
+        found.append(with_case_links(evidence, sentence, slice_label("Broke", pair), diff.broke))
     if diff.detectable and metric.judged and not row["direction"] and not _fell(evidence):
         what = "The overall change" if metric.kind == "verdict" else f"The change in {metric.title.lower()}"
         unclear = "is not clearly different from none"
@@ -58,13 +69,22 @@ def _notes(diff: Comparison) -> list[str]:
         missed = metric.show_move(diff.detectable).lstrip("+")
         found.append(f"{what} {unclear}; these cases could miss a true change of up to {missed}.")
     if 0 < row["paired"] < max(row["cases"], row["baseline_cases"]) and not metric.relative:
-        each = f"Each {metric.estimate_name} is over that version's scored cases"
-        found.append(f"{each}, and the change over the {row['paired']:,} in both.")
+        found.append(_beyond_shared(evidence))
     # The first screen has room for only a few notes, and those on the reviews must be among them.
     account = evidence.account
     on_reviews = [note for note in account.notes if account.reviews and note.startswith(f"{account.reviews}: ")]
-    others = [note for note in account.notes if note not in on_reviews]
+    others = [note for note in account.notes if note not in on_reviews and note not in account.spellings]
     return [*on_reviews, *found, *_scales(evidence), *_merged(others, account.files), _scope(evidence)]
+
+
+def _beyond_shared(evidence: Evidence) -> str:
+    """Where a version has cases that the other lacks, its figure on them all."""
+    row, metric = evidence.overall(evidence.headline), evidence.headline.metric
+    sentences = [f"These figures are on the {plural(row['paired'], 'case')} scored in both versions."]
+    for side, version, cases in zip(SIDES, short_versions(evidence), row[["baseline_cases", "cases"]], strict=True):
+        if cases > row["paired"]:
+            sentences.append(f"On all its {cases:,}, {version} has {metric.show(row[f'{side}_estimate'])}.")
+    return " ".join(sentences)
 
 
 def _fell(evidence: Evidence) -> bool:
@@ -85,12 +105,16 @@ def _scales(evidence: Evidence) -> list[str]:
 
 
 def _scope(evidence: Evidence) -> str:
-    scope = "cases like these"
+    scope = "The intervals allow for your cases being a sample of real traffic."
     if evidence.policy.scope == "fixed" and evidence.verdicts:
-        scope = "these very cases, run again" + (
-            ", but those of scores for cases like these" if valued(evidence) else ""
-        )
-    return f"Policy: {evidence.policy.name}. Intervals are for {scope}."
+        scope = "The intervals are for these very cases, run again."
+        scope += when(valued(evidence), " Those of scores treat the cases as a sample.")
+    return f"Policy: {evidence.policy.name}. {scope}"
+
+
+def spellings(evidence: Evidence) -> str:
+    """Which headers were read as which roles. That belongs with the method, and not on the first screen."""
+    return " ".join(_merged(evidence.account.spellings, evidence.account.files))
 
 
 def _merged(notes: Sequence[str], files: Sequence[str]) -> list[str]:

@@ -2,12 +2,18 @@
 
 from promptlab.analysis.cases import needs_repeats, valued
 from promptlab.analysis.comparison import Comparison, evidence_of
+from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
 from promptlab.metrics.metric import BROKE, FIXED
-from promptlab.rules.regressions import against_noise
+from promptlab.stats import flips
+from promptlab.stats.intervals import Flags
 from promptlab.view import plot
-from promptlab.view.blocks import Facts, Figure, Folded, Grid
+from promptlab.view.blocks import Cell, Facts, Figure, Folded, Grid
+from promptlab.view.links import Linked
+from promptlab.view.picks import counted, transition_label
 from promptlab.view.section import Section
+from promptlab.view.table_cells import TONES
+from promptlab.view.versions import short_versions
 from promptlab.wording.phrases import plural, when
 
 
@@ -19,45 +25,66 @@ def transitions(diff: Comparison) -> Section:
     if not (pair.both.any() and metric.states) or (pair in grades and len(grades) > 1):
         return Section()
     cases = plural(int(pair.both.sum()), "paired case")
-    facts = {"Noise": f"{against_noise(evidence, pair)}." if diff.broke else "No case broke."}
+    baseline, candidate = short_versions(evidence)
+    facts: dict[str, str] = {}
     if metric.estimate_name == "rate":
-        words = f"Each of the {cases}, by its state in {diff.baseline} and in {diff.candidate}. "
+        words = f"Each of the {cases}, by its state in {baseline} and in {candidate}. "
         repeated = max(pair.before.count.max(), pair.after.count.max()) > 1
         words += when(repeated, "A stable pass passes at least 90% of its attempts, and a stable fail at most 10%.")
-        facts |= _on_verdicts(diff, pair)
+        facts = _on_verdicts(diff, pair)
     elif metric.relative:
-        words = f"Each of the {cases}, by whether {diff.candidate} won or lost most of its judgements."
+        words = f"Each of the {cases}, by whether {candidate} won or lost most of its judgements."
     else:
-        words = f"Each of the {cases}, by its mean in {diff.baseline} and in {diff.candidate}."
+        words = f"Each of the {cases}, by its mean in {baseline} and in {candidate}."
     if metric.estimate_name != "rate":
         words += f" {metric.break_rule}"
     chart = Figure(lambda: plot.transitions(diff), "Cases by their state before and after.", small=True)
-    return Section("Transitions", [chart, words, Facts(facts.items()), Folded("As a table", [as_grid(pair)])])
+    return Section("Transitions", [chart, words, Facts(facts.items()), Folded("As a table", [as_grid(evidence, pair)])])
 
 
-def as_grid(pair: Pair) -> Grid:
+def matrix(diff: Comparison) -> Section:
+    """The headline's heatmap as a table, for where no chart is drawn."""
+    evidence = evidence_of(diff)
+    pair = evidence.headline
+    if not (pair.both.any() and pair.metric.states):
+        return Section()
+    return Section("Transitions", [when(pair.metric.kind != "verdict", pair.metric.title), as_grid(evidence, pair)])
+
+
+def as_grid(evidence: Evidence, pair: Pair) -> Grid:
     """A heatmap's figures. For a preference, whose baseline has no state, that is one row."""
-    table = pair.transitions()
-    rows = [[state.capitalize(), *(f"{cases:,}" for cases in row)] for state, row in table.iterrows()]
-    headings = [f">{state.capitalize()}" for state in table]
-    if pair.metric.relative:
-        return Grid(["Candidate", *headings], [["Cases", *(f"{cases:,}" for cases in table.sum())]])
-    return Grid(["Baseline ↓  Candidate →", *headings], rows)
+    metric, (down, across) = pair.metric, pair.possible_states
+
+    def cell(before: int, after: int) -> Cell:
+        members = pair.both & (pair.states[0] == before) & (pair.states[1] == after)
+        tone = TONES.get(metric.transition(before, after), "") if members.any() else "muted"
+        return Cell(counted(evidence, transition_label(pair, before, after), members), tone)
+
+    names = [state.capitalize() for state in metric.states]
+    rows: list[list[str | Cell]] = [
+        ["Cases" if metric.relative else names[before], *(cell(before, after) for after in across)] for before in down
+    ]
+    corner = "Candidate" if metric.relative else "Baseline ↓  Candidate →"
+    return Grid([corner, *(f">{names[after]}" for after in across)], rows, matrix=True)
 
 
 def _on_verdicts(diff: Comparison, pair: Pair) -> dict[str, str]:
+    evidence = evidence_of(diff)
     flipped = (pair.change == BROKE) | (pair.change == FIXED)
-    unconfirmed, repeats, degraded = (
-        int(c.sum()) for c in (flipped & ~pair.confirmed, needs_repeats(pair), pair.degraded)
-    )
-    table = pair.transitions()
-    off_corner = int(flipped.sum()) - table.loc["pass", "fail"] - table.loc["fail", "pass"]
-    large = f"{plural(off_corner, 'flip')} outside the corners: the rate moved by half or more, beyond chance."
-    facts = {
-        "Large moves": when(off_corner, large),
-        "Unconfirmed": when(unconfirmed, f"{plural(unconfirmed, 'flip')} on fewer than three attempts a side."),
-        "Degraded": when(degraded, f"{plural(degraded, 'case')} fell by more than chance explains, without breaking."),
-        "Needs more repeats": when(repeats, f"{plural(repeats, 'case')} left stable pass without breaking."),
+    wavered = (pair.states[0] == flips.UNSTABLE) | (pair.states[1] == flips.UNSTABLE)
+    # If no flip is confirmed, the first screen has said so.
+    unconfirmed = flipped & ~pair.confirmed & (flipped & pair.confirmed).any()
+    large = "outside the corners: the rate moved by half or more, beyond chance."
+    kinds: dict[str, tuple[Flags, str, str]] = {
+        "Large moves": (flipped & wavered, "flip", large),
+        "Unconfirmed": (unconfirmed, "flip", "on fewer than three attempts a side."),
+        "Degraded": (pair.degraded, "case", "fell by more than chance explains, without breaking."),
+        "Needs more repeats": (needs_repeats(pair), "case", "left stable pass without breaking."),
+    }
+    facts: dict[str, str] = {
+        label: Linked(counted(evidence, label, members, noun), f" {words}")
+        for label, (members, noun, words) in kinds.items()
+        if members.any()
     }
     attempts = diff.paired_attempts if pair.metric.kind == "verdict" else None
     if attempts:

@@ -1,16 +1,14 @@
 """Where to look: slices that got worse, other columns that moved, and what the broken cases share."""
 
-from collections.abc import Iterable
-
 import numpy as np
+import pandas as pd
 
 from promptlab.analysis.cases import watched
 from promptlab.analysis.comparison import Comparison, evidence_of
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.leads import Leads, leads
-from promptlab.view.blocks import Block, Cell, Columns, Grid, Template
-from promptlab.view.explorer import listed
-from promptlab.view.html import as_json, fragment
+from promptlab.view.blocks import Block, Cell, Columns, Grid, Row
+from promptlab.view.picks import flags_at, link
 from promptlab.view.section import Section
 from promptlab.view.table_cells import change_cell, change_heading
 from promptlab.wording.numbers import amount, p_value
@@ -40,23 +38,25 @@ def where(diff: Comparison) -> Section:
     return Section("Where to look", blocks)
 
 
-def _worse(evidence: Evidence, found: Leads) -> Template:
+def _worse(evidence: Evidence, found: Leads) -> Grid:
     table = found.worse.assign(name=found.worse["column"] + " = " + found.worse["slice"])
     several = len(watched(evidence)) > 1
+
+    def to_cases(row: Row, text: str) -> str:
+        metric = row["metric"]
+        label = row["name"] + when(several, f", by {metric.name}")
+        return link(evidence, text, label, lambda: flags_at(evidence, row["members"]), by=metric.column)
+
     columns: Columns = {
-        "Slice": lambda row: Cell(row["name"], aside=when(several, row["metric"].title)),
-        ">Cases": lambda row: f"{row['paired']:,}",
+        "Slice": lambda row: Cell(to_cases(row, row["name"]), aside=when(several, row["metric"].title)),
+        ">Cases": lambda row: to_cases(row, f"{row['paired']:,}"),
         ">Baseline": lambda row: row["metric"].show(row["baseline_estimate"]),
         ">Candidate": lambda row: row["metric"].show(row["candidate_estimate"]),
         ">Change" if several else change_heading(evidence.headline.metric): lambda row: change_cell(row["metric"], row),
         ">Elsewhere": lambda row: row["metric"].show_change(row["elsewhere"]),
         ">p": lambda row: p_value(row["p_adjusted"]),
     }
-    picks = (
-        (f"Fell, with {row.name}", row.members[evidence.pairs[row.metric].fall[row.members] > 0])
-        for row in table.itertuples()
-    )
-    return _linked(evidence, Grid.of(table, columns, MOST_LEADS), picks)
+    return Grid.of(table, columns, MOST_LEADS)
 
 
 def _moved(found: Leads) -> Grid:
@@ -75,30 +75,29 @@ def _moved(found: Leads) -> Grid:
     return Grid.of(found.moved, columns)
 
 
-def _shared(evidence: Evidence, found: Leads) -> Template:
+def _shared(evidence: Evidence, found: Leads) -> Grid:
     """Traits of the very same cases make one row."""
     traits: dict[tuple[int, ...], list[tuple[str, str]]] = {}
     for kind, value, members in found.shared.itertuples(index=False):
         traits.setdefault(tuple(members), []).append((kind, shorten(value, 140)))
-    rows: list[list[str | Cell]] = []
-    picks = []
-    for members, ((kind, value), *others) in list(traits.items())[:MOST_LEADS]:
-        aside = " · ".join(f"{kind.capitalize()}: {value}" for kind, value in others[:2])
-        rows.append([Cell(value, aside=aside), kind, f"{len(members):,}"])
-        picks.append((f"Broke, with {shorten(value, 40)}", np.array(members)))
-        if evidence.families and evidence.families.count > 1:
-            name, count = next(evidence.family.iloc[list(members)].value_counts().items())
-            most = 2 * count > len(members)
-            rows[-1].append(Cell(name, aside=f"{count:,} of {len(members):,}") if most else Cell("mixed", "muted"))
-    headings = ["In common", "Kind", ">Cases", "Family"][: len(rows[0])]
-    return _linked(evidence, Grid(headings, rows, len(traits) - len(rows)), picks)
+    table = pd.DataFrame({"members": map(np.array, traits), "traits": traits.values()})
 
+    def to_cases(row: Row, text: str) -> str:
+        return link(evidence, text, f"Broke, with {row['traits'][0][1]}", lambda: flags_at(evidence, row["members"]))
 
-def _linked(evidence: Evidence, grid: Grid, picks: Iterable[tuple[str, np.ndarray]]) -> Template:
-    """`picks` names each row's filter and gives its cases."""
-    shown = listed(evidence)
-    rows = [
-        {"label": label, "ids": evidence.ids.iloc[np.intersect1d(members, shown)].tolist()}
-        for _, (label, members) in zip(grid.rows, picks, strict=False)
-    ]
-    return Template("explorer-leads.html", {"table": fragment("", [grid]), "data": as_json(rows)}, [grid])
+    def in_common(row: Row) -> Cell:
+        (_, value), *others = row["traits"]
+        return Cell(to_cases(row, value), aside=" · ".join(f"{kind.capitalize()}: {text}" for kind, text in others[:2]))
+
+    def family(row: Row) -> Cell:
+        total = len(row["members"])
+        name, count = next(evidence.family.iloc[row["members"]].value_counts().items())
+        return Cell(name, aside=f"{count:,} of {total:,}") if 2 * count > total else Cell("mixed", "muted")
+
+    columns: Columns = {
+        "In common": in_common,
+        "Kind": lambda row: row["traits"][0][0],
+        ">Cases": lambda row: to_cases(row, f"{len(row['members']):,}"),
+        "Family": family if evidence.families and evidence.families.count > 1 else None,
+    }
+    return Grid.of(table, columns, MOST_LEADS)
