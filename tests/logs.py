@@ -1,7 +1,9 @@
 """Small constructed logs."""
 
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import promptlab as lab
@@ -78,3 +80,32 @@ def table(name, rows=20, /, **columns):
 def pass_rates(logs, **options):
     """Version → pass rate."""
     return lab.rates(logs, **options).set_index("version")["rate"].to_dict()
+
+
+LONG_VERSIONS = [f"anthropic/claude-sonnet-4-5-20250929+system-prompt-refunds-and-returns-v{n}" for n in (17, 18)]
+
+
+def long_names():
+    """Constructed: 60 families, names that differ only at their ends, gaps on both sides and a very long prompt."""
+    random, rows = np.random.default_rng(3), []
+    for family, case in product(range(60), range(4)):
+        before = random.choice([0, 0.5, 1], p=[0.1, 0.1, 0.8])
+        after = 0 if family == 7 else random.choice([0, 1, before], p=[0.04, 0.04, 0.92])
+        for new, _ in product(range(family == 59, 2), range(3)):
+            passed = None if new and (family, case) == (3, 0) else bool(random.random() < (after if new else before))
+            rows.append(
+                {
+                    "version": LONG_VERSIONS[new],
+                    "case_id": f"tests/integration/support/test_refunds.py::TestInternational::test_{family}[{case}]",
+                    "family": f"customer_support/international_refunds/region_{family:02}",
+                    "protected": (family, case) == (7, 0),
+                    "passed": passed,
+                    "input": "Is it $25 or $30?",
+                    "expected": "It is $25.",
+                    "output": "It is $25." if passed else "It is  $25. ",
+                    "reason": None if passed else "Said $30 where $25 was due",
+                    "error_type": f"omitted_condition_{random.choice(['a', 'b'])}" if passed is False else None,
+                    "pin_prompt": "You are a careful agent. " * 120 + ("Always promise." if new else "Never promise."),
+                }
+            )
+    return pd.DataFrame(rows)

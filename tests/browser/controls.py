@@ -4,11 +4,16 @@ import csv
 
 
 def listed(page):
+    page.locator(".x-list:not([aria-busy])").wait_for()
     return page.locator(".x-row .x-id").all_text_contents()
 
 
 def button(within, name):
     return within.get_by_role("button", name=name).first
+
+
+def link(within, name):
+    return within.get_by_role("link", name=name).first
 
 
 def export(page, path):

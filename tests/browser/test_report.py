@@ -6,7 +6,7 @@ import pytest
 
 import promptlab as lab
 from promptlab.api import shipped
-from tests.browser.controls import button, export, listed
+from tests.browser.controls import button, export, link, listed
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -75,10 +75,10 @@ def test_charts_tables_and_controls_filter_the_cases(visit, example):
     button(page.locator(".x-tools"), "Broke").click()
     assert listed(page) == ["OA-045", "OA-062"]
     for section in ("#error-types", "#where-to-look"):
-        button(page.locator(section), "false_promise").click()
+        link(page.locator(section), "false_promise").click()
         assert listed(page) == ["OA-010", "OA-011"]
-    button(page.locator("#families"), "All cases").click()
-    expect(page.locator(".x-status b")).to_have_text("120 cases")
+    link(page.locator("#families"), "All cases").click()
+    expect(page.locator(".x-status b")).to_have_text("120 of 120 cases")
     for name, count in ("Protected", 20), ("Unstable", 14):
         button(page.locator(".x-tools"), name).click()
         assert len(listed(page)) == count
@@ -91,16 +91,17 @@ def test_charts_tables_and_controls_filter_the_cases(visit, example):
 
 def test_the_keyboard_alone_is_enough_and_each_case_has_a_link(visit, example):
     page = visit(example)
-    button(page.locator("#families"), "handoff").press("Enter")
+    link(page.locator("#families"), "handoff").press("Enter")
+    assert len(listed(page)) == 19
     for key, case in ("j", "OA-062"), ("k", "OA-045"), ("k", "OA-045"), ("ArrowDown", "OA-062"):
         page.keyboard.press(key)
         expect(page.locator(".x-case h3")).to_have_text(case)
-    assert page.url.endswith("#case=OA-062")
+    assert page.url.endswith("#show=Scored+in+handoff&case=OA-062")
     for key in ["Tab"] * 5 + ["Enter"]:
         page.keyboard.press(key)
     expect(page.locator(".x-foot")).to_contain_text("1 of 13 flips read")
     page.locator("#transitions summary").press("Enter")
-    page.locator("#transitions td button").nth(2).press("Enter")
+    page.locator("#transitions td a").nth(2).press("Enter")
     assert len(listed(page)) == 4
     page.get_by_label("Search the cases").press_sequentially("jk")
     expect(page.get_by_label("Search the cases")).to_have_value("jk")
@@ -135,8 +136,9 @@ def test_overturning_one_of_nine_fixes_leaves_eight(visit, example, review, tmp_
 
 def test_markup_in_a_log_shows_as_text(visit, awkward):
     page = visit(awkward[1])
-    button(page.locator("#families"), MARKUP).click()
-    for selector in ("h1", ".x-id", ".x-case h3", ".x-side:last-child h4", ".x-type", "#error-types", ".x-leads"):
+    link(page.locator("#families"), MARKUP).click()
+    assert listed(page) == [MARKUP]
+    for selector in ("h1", ".x-id", ".x-case h3", ".x-side:last-child h4", ".x-type", "#error-types", "#where-to-look"):
         expect(page.locator(selector)).to_contain_text(MARKUP)
     expect(page.locator(".x-card > .x-text").last).to_have_text(f"unsafe {MARKUP}")
     assert not page.locator("img").count()
@@ -220,6 +222,6 @@ def test_a_teams_notebook_shows_its_tables_and_charts(visit, review, tmp_path):
 def test_one_click_shows_that_the_leetcode_drop_is_code_fences(visit, review, corpus):
     log = corpus / "real/llmdrift/observations.csv"
     page = visit(review(log, "--baseline", "gpt-4-0314", "--candidate", "gpt-4-0613"))
-    button(page.locator("#families"), "leetcode").click()
+    link(page.locator("#families"), "leetcode").click()
     expect(page.locator(".x-status")).to_contain_text("code_fence 44")
     expect(page.locator(".x-case ins").first).to_have_text("```python")

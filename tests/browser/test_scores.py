@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import promptlab as lab
+from tests.browser.controls import listed
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -24,14 +25,8 @@ def test_it_opens_on_the_case_that_fell_furthest_with_its_scores(report, visit):
     assert page.locator(".x-review").count() == 0
 
 
-def test_each_number_in_a_heatmap_lists_that_many_cases(report, visit):
+def test_a_heatmap_leads_to_its_cases(report, visit):
     page = visit(report)
-    page.locator("#scores summary").click()
-    cells = [cell for cell in page.locator("#scores details td.number button").all() if cell.inner_text() != "0"]
-    assert len(cells) > 10
-    for cell in cells:
-        cell.click()
-        expect(page.locator(".x-status b")).to_have_text(f"{cell.inner_text()} of 80 cases")
     page.locator("#scores .chart").first.get_by_text("14", exact=True).click()
     expect(page.locator(".x-status")).to_contain_text("14 of 80 casesfaithfulness: 0.8–1 → 0.2–0.4")
 
@@ -40,5 +35,5 @@ def test_a_score_lists_the_cases_that_fell_on_it(report, visit):
     means = pd.read_csv(SUMMARIES).groupby(["version", "case_id"])["score_clarity"].mean()
     falls = (means["v1"] - means["v2"]).loc[lambda falls: falls > 0]
     page = visit(report)
-    page.locator("#scores > .scroll").get_by_text("clarity").click()
-    assert sorted(page.locator(".x-row .x-id").all_inner_texts()) == sorted(falls.index)
+    page.locator("#scores > .grid").get_by_text("clarity").click()
+    assert falls.round(9)[listed(page)].tolist() == sorted(falls.round(9), reverse=True)

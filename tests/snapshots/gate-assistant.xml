@@ -15,7 +15,8 @@ Unstable   14
 Unchanged  93
 
 The overall change is not clearly different from none; these cases could miss a true change of up to 9.6
-points. Policy: default rules (no policy file). Intervals are for cases like these.</failure>
+points. Policy: default rules (no policy file). The intervals allow for your cases being a sample of real
+traffic.</failure>
     </testcase>
     <testcase classname="promptlab.v8" name="protected_broke 1">
       <failure message="2 protected cases broke: OA-010, OA-011.">2 protected cases broke: OA-010, OA-011.

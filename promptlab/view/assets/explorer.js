@@ -63,8 +63,10 @@ function explorer(data, reviews, host, picks = new Picks()) {
   /** Replace the whole state. */
   async function go({ case: id, ...wanted }, how) {
     const turn = (go.turn = {});
+    list.setAttribute("aria-busy", true);
     const found = wanted.show ? await picks.get(wanted.show) : null;
     if (turn !== go.turn) return;
+    list.removeAttribute("aria-busy");
     [pick, filter] = [found, { ...wanted, show: found?.label, chip: Object.hasOwn(CHIPS, wanted.chip) && wanted.chip }];
     apply();
     const place = shown.indexOf(byId.get(id));

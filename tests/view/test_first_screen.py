@@ -1,0 +1,59 @@
+"""A page's figures agree with one another, and what says nothing is left out."""
+
+import re
+import shlex
+
+import pandas as pd
+import pytest
+
+import promptlab as lab
+from promptlab.wording.phrases import listing
+from tests.logs import LONG_VERSIONS, compare, log, long_names
+
+
+def test_a_row_adds_up_when_the_versions_have_different_cases():
+    frame = log(["+"] * 30 + ["-"] * 10, ["+"] * 32 + ["-"] * 18, family="all", cost=lambda _, i: 1 + 9 * (i >= 40))
+    diff = compare(frame, policy=lab.Policy.from_dict({"thresholds": {"overall": 0.6}}))
+    assert "75.0% → 80.0%" in repr(lab.show.summary(lab.gate(diff)))
+    assert "On all its 50, new has 64.0%." in " ".join(repr(lab.show.summary(lab.gate(diff))).split())
+    assert re.search(
+        r"All cases +40 +75.0% +80.0% \S+ +\+5.0 .* not met 60% \(on all 50 cases\)", repr(lab.show.families(diff))
+    )
+    assert re.search(r"Cost +1 +1 +0 ", repr(lab.show.price(diff)))
+
+
+@pytest.mark.parametrize("named", [[], ["--candidate", "run"]])
+def test_the_command_under_method_gives_the_same_verdict(cli, named):
+    pd.DataFrame({"case_id": list("abc"), "passed": True, "protected": True}).to_csv("run.csv", index=False)
+    diff = lab.compare("run.csv", candidate="run" if named else None)
+    [command] = re.findall(r"promptlab review (.*)", repr(lab.show.method(diff)))
+    assert cli("gate", *shlex.split(command), "--format", "json").json()["verdict"] == lab.gate(diff).verdict
+
+
+def test_a_change_deep_in_a_long_prompt_is_shown():
+    shown = repr(lab.show.pins(lab.compare(long_names(), baseline=LONG_VERSIONS[0], candidate=LONG_VERSIONS[1])))
+    assert "-Never promise." in shown and "+Always promise." in shown
+    assert re.search(r"…\S.*Never promise\. +….*Always promise\.", shown)
+
+
+def test_at_one_attempt_nothing_is_unstable_and_the_warning_is_given_once():
+    diff = compare(log(["+"] * 30, ["-"] * 2 + ["+"] * 28))
+    page = lab.show.summary(lab.gate(diff)).html() + lab.show.transitions(diff).html()
+    assert "Unstable" not in page and len(re.findall("too few attempts|fewer than three", page)) == 1
+
+
+def test_free_text_that_is_now_and_then_the_same_has_no_agreement():
+    diff = compare(log(["+"] * 100, ["+"] * 100, output=lambda version, i: f"{version * (i > 0)} answer number {i}"))
+    assert not lab.show.outputs(diff)
+
+
+def test_spellings_are_under_method_and_not_on_the_first_screen():
+    diff = compare(log(["+"], ["+"]).rename(columns={"case_id": "Test ID"}))
+    assert "Test ID" not in repr(lab.show.summary(lab.gate(diff)))
+    assert "'Test ID' as case_id" in repr(lab.show.method(diff))
+
+
+def test_a_list_of_long_ids_keeps_what_tells_them_apart():
+    ids = [f"{'tests/integration/' * 6}test_{n}[a]" for n in range(3)]
+    assert [re.search(r"\d\[a]$", name)[0] for name in listing(ids).split(", ")] == ["0[a]", "1[a]", "2[a]"]
+    assert listing(ids[:1]).endswith("test_0[a]")
