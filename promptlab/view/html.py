@@ -73,5 +73,6 @@ def display(section: Content) -> None:
             publish_display_data(data, {MARK: about})  # type: ignore[no-untyped-call]
             title, about = "", {}
         for figure in (block for block in blocks if isinstance(block, Figure)):
-            chart = figure.make()._repr_mimebundle_() | {"text/plain": figure.description}
-            publish_display_data(chart, {MARK: {"small": figure.small}})  # type: ignore[no-untyped-call]
+            chart, metadata = figure.make()._repr_mimebundle_()
+            chart["text/plain"], metadata[MARK] = figure.description, {"small": figure.small}
+            publish_display_data(chart, metadata)  # type: ignore[no-untyped-call]

@@ -16,10 +16,10 @@ def short_names(names: Iterable[str], limit: int) -> dict[str, str]:
     Names that would still look alike, such as two that differ only in white space, are numbered.
     """
     lines = {name: " ".join(name.split()) for name in names}
-    word = re.compile(rf"[\W_]{{0,2}}[^\W_]{{1,{min(_LONGEST_WORD, limit - 4)}}}|.")
+    word = re.compile(rf"[\W_]{{0,2}}[^\W_]{{1,{min(_LONGEST_WORD, limit - 5)}}}[\])?]?|.")
     words = {name: word.findall(line) for name, line in lines.items()}
     uses = Counter(word for own in words.values() for word in set(own))
-    shared = {word for word, names_with_it in uses.items() if names_with_it == len(words)}
+    shared = {word for word, names_with_it in uses.items() if names_with_it > len(words) / 2}
     short = {
         name: lines[name] if len(lines[name]) <= limit else _elided(words[name], forks, shared, limit)
         for name, forks in _forks(words)
@@ -47,12 +47,15 @@ def _elided(words: list[str], forks: list[int], shared: set[str], limit: int) ->
         if len(_joined(words, kept | {place})) <= limit:
             kept.add(place)
     anchors = kept | {0}
+    # In a name that is mostly a pattern, each word of its own counts. In any other, such words would be scraps.
+    own = {place for place, word in enumerate(words) if word not in shared}
+    starts = {0, len(words) - 1} | (own if len(own) <= min(len(words) / 2, limit) else set())
 
     def rank(place: int) -> tuple[bool, int, int]:
         return words[place] in shared, min(abs(place - anchor) for anchor in anchors), place
 
     while True:
-        beside = {0, len(words) - 1} | {place + step for place in kept for step in (-1, 1)}
+        beside = starts | {place + step for place in kept for step in (-1, 1)}
         free = [place for place in beside - kept if 0 <= place < len(words)]
         fitting = [place for place in free if len(_joined(words, kept | {place})) <= limit]
         if not fitting:

@@ -1,4 +1,4 @@
-"""Chromium with no network, and a JupyterLab of the tests' own."""
+"""Chromium and Firefox with no network, and a JupyterLab of the tests' own."""
 
 import json
 import os
@@ -14,27 +14,51 @@ import pytest
 import promptlab as lab
 from promptlab.cli import run
 
+IN_BOTH_BROWSERS = {"test_report", "test_reviewing", "test_scores"}
+
+
+def pytest_generate_tests(metafunc):
+    if "browser" in metafunc.fixturenames and metafunc.definition.path.stem in IN_BOTH_BROWSERS:
+        metafunc.parametrize("browser", ["chromium", "firefox"], indirect=True)
+
+
+def program(*names):
+    return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"There is no {names[0]} on PATH")
+
 
 @pytest.fixture(scope="module")
-def chromium():
+def driver():
     """Playwright holds the event loop while it runs, so it lasts no longer than a module."""
     playwright = pytest.importorskip("playwright.sync_api")
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not program:
-        pytest.skip("There is no chromium on PATH")
     playwright.expect.set_options(timeout=30_000)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
+    with playwright.sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def chromium(driver):
+    return driver.chromium.launch(executable_path=program("chromium", "chromium-browser", "google-chrome"))
+
+
+@pytest.fixture(scope="module")
+def firefox(driver):
+    """The system's own, through WebDriver BiDi."""
+    return driver.firefox.launch(channel="moz-firefox", executable_path=program("firefox-esr", "firefox"))
 
 
 @pytest.fixture
-def visit(chromium):
+def browser(request):
+    return request.getfixturevalue(getattr(request, "param", "chromium"))
+
+
+@pytest.fixture
+def visit(browser):
     """Open a report offline. A console error, a dialog or a request to anywhere fails the test."""
     contexts, faults = [], []
 
     def open_page(path, fragment="", width=1200, scripts=True):
         size = {"width": width, "height": 900}
-        contexts.append(chromium.new_context(offline=True, viewport=size, java_script_enabled=scripts))
+        contexts.append(browser.new_context(offline=True, viewport=size, java_script_enabled=scripts))
         page = contexts[-1].new_page()
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))

@@ -22,6 +22,11 @@ def test_a_name_keeps_every_word_that_tells_it_from_another():
     assert all(word in line for name, line in short_names(names, 20).items() for word in names[name])
 
 
+def test_a_word_of_its_own_outlasts_a_pattern_even_where_another_word_already_differs():
+    names = [f"{SHARED}/{a}/{SHARED}/{b}/{SHARED}" for a, b in (("eu", "v1"), ("us", "v2"))]
+    assert list(short_names(["All cases", *names], 10).values()) == ["All cases", "…eu…v1…", "…us…v2…"]
+
+
 def test_names_that_would_look_alike_are_numbered():
     assert short_names(["a  b", "a b", "a b (2)"], 12) == {"a  b": "a b (3)", "a b": "a b", "a b (2)": "a b (2)"}
 

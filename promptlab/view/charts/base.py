@@ -1,88 +1,94 @@
-"""What the Altair charts share: colours, type, safe display and the heatmap."""
+"""What the Altair charts share: layers over a table, the axis of a metric, and the heatmap."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from textwrap import wrap
 from typing import Any
 
 import altair as alt
 
 from promptlab.metrics.metric import Metric
-from promptlab.view.charts.colours import INK, LINE, MUTED
-from promptlab.wording.phrases import shorten
+from promptlab.view.charts import colours, labels
+from promptlab.view.charts.display import SIGNATURE, Chart
+from promptlab.wording.names import short_names
 
-VEGA_LITE = "application/vnd.vegalite.v5+json"
-"""The newest type that JupyterLab draws without a network."""
-_LABELS = {
-    "labelColor": INK,
-    "labelFontSize": 12,
-    "titleColor": MUTED,
-    "titleFontSize": 12,
-    "titleFontWeight": "normal",
-}
-_CONFIG = {
-    "font": 'system-ui, -apple-system, "Segoe UI", Roboto, "Noto Sans", sans-serif',
-    "view": {"stroke": None},
-    "axis": _LABELS | {"domain": False, "ticks": False, "gridColor": LINE, "labelPadding": 6, "labelLimit": 150},
-    "title": {"anchor": "start", "color": INK, "fontSize": 15, "subtitleColor": MUTED, "subtitleFontSize": 12},
-    "legend": _LABELS | {"orient": "top", "labelLimit": 240},
-}
-
-
-class Chart(alt.LayerChart):
-    """Altair's default display loads scripts from the network and runs any found in the data. This does neither."""
-
-    def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        spec = self.to_dict(validate=False) | {"$schema": "https://vega.github.io/schema/vega-lite/v5.json"}
-        if spec.get("width") == "container":  # That would freeze JupyterLab. Our own page restores it.
-            spec |= {"width": 720, "usermeta": {"fluid": True}}
-        return {VEGA_LITE: spec, "text/plain": "A chart"}
+PHONE_PLOT = 230
+"""About how many pixels a phone has left beside the names of the rows."""
+_OWN_SCALES = dict.fromkeys(["color", "fill", "opacity", "shape", "strokeDash", "strokeWidth"], "independent")
 
 
 def layered(rows: Iterable[Mapping[str, object]], layers: Sequence[alt.Chart], **properties: Any) -> Chart:
-    """Layers over one small table. An unknown number is left out, as JSON has no NaN."""
+    """Layers over one small table. An unknown number is left out, as JSON has no NaN.
+
+    Each layer has its own colours and legends, so that they do not mix with those of a chart joined to it.
+    """
     values = [{key: value for key, value in row.items() if value == value} for row in rows]
-    if properties.get("width") == "container":
-        properties["autosize"] = {"type": "fit-x", "contains": "padding"}
-    return Chart(data={"values": values}, layer=list(layers), config=_CONFIG, **properties)
+    resolve = {"scale": _OWN_SCALES}
+    return Chart(data={"values": values}, layer=list(layers), description=SIGNATURE, resolve=resolve, **properties)
 
 
-def value_axis(metric: Metric, title: str) -> alt.Axis:
-    """A metric whose changes are in points is shown in percent."""
-    return alt.Axis(format="%" if metric.unit == "points" else alt.Undefined, tickCount=5, title=shorten(title, 90))
+def value_axis(metric: Metric, *title: str, **axis: Any) -> alt.Axis:
+    """A metric whose changes are in points is shown in percent. `title` is a line or a few."""
+    lines = [line for part in title for line in wrap(part, 44)]
+    return alt.Axis(format="%" if metric.unit == "points" else alt.Undefined, tickCount=5, title=lines, **axis)
+
+
+def heading(title: str = "", note: str = "") -> Any:
+    """A chart's title, and a note in smaller type, both wrapped to fit a phone."""
+    lines = labels.fitted([title], 34)[title]
+    if title:
+        return alt.Title(lines, subtitle=wrap(note, 50) or alt.Undefined)
+    return alt.Title(wrap(note, 50), fontSize=12, fontWeight="normal") if note else alt.Undefined
+
+
+def before_and_after(baseline: str | None, candidate: str, letters: int = 24) -> tuple[list[str], list[str]]:
+    """The titles of a heatmap's two axes, each as its lines."""
+    short = short_names([baseline or "", candidate], 2 * letters - 12)
+    before, after = labels.fitted([f"Before: {short[baseline or '']}", f"After: {short[candidate]}"], letters).values()
+    return before, after
+
+
+def depth(cases: float, most: float) -> float:
+    """A cell's opacity. Text stays readable on the deepest, on a light page or a dark one."""
+    return 0.16 + 0.36 * float(cases / most) ** 0.5 if cases else 0.09
 
 
 def heatmap(
     cells: Sequence[Mapping[str, Any]],
-    down: str,
-    across: str,
+    down: Sequence[str],
+    across: Sequence[str],
     *,
     width: int = 96,
     height: int = 72,
     title: str = "",
-    subtitle: str = "",
+    note: str = "",
 ) -> Chart:
-    """Each cell has a `row`, `column`, `cases` (which sets its depth), `text`, `note` and `colour`."""
-    most = max(cell["cases"] for cell in cells) or 1
-    rows = [{**cell, "depth": cell["cases"] and 0.16 + 0.44 * (cell["cases"] / most) ** 0.5} for cell in cells]
-    columns = list(dict.fromkeys(cell["column"] for cell in cells))
-    slanted = max(map(len, columns)) * 5.8 > width
-    axis = alt.Axis(orient="top", labelAngle=-35 if slanted else 0, labelAlign="left" if slanted else "center")
+    """Each cell has a `row`, `column`, `cases` (which sets its depth), `text`, `note` and `colour`.
+
+    `down` and `across` are the lines of the axes' titles.
+    """
+    most = max(cell["cases"] for cell in cells)
+    tinted = [
+        {**cell, "depth": depth(cell["cases"], most), "colour": cell["colour"] if cell["cases"] else colours.GREY}
+        for cell in cells
+    ]
+    rows, columns = (list(dict.fromkeys(cell[key] for cell in cells)) for key in ("row", "column"))
+    noted = any(cell["note"] for cell in cells)
+    size = 19 if noted else 13
+    width = max(width, round(0.7 * size * max(len(cell["text"]) for cell in cells)) + 6)
+    room = min(width, PHONE_PLOT / len(columns)), width
     base = alt.Chart().encode(
-        alt.X("column:N", sort=columns, title=shorten(across, 44), axis=axis),
-        alt.Y("row:N", sort=list(dict.fromkeys(cell["row"] for cell in cells)), title=shorten(down, 36)),
+        labels.columns("column", columns, room, orient="top", title=list(across)),
+        labels.rows("row", rows, (14, 28), 2 if height >= 30 else 1, title=list(down) or None),
         tooltip=[
             alt.Tooltip("row:N", title="Row"),
             alt.Tooltip("column:N", title="Column"),
             alt.Tooltip("text:N", title="Cases"),
         ],
     )
-    noted = any(cell["note"] for cell in cells)
+    font: Any = labels.by_screen(size if len(columns) <= 6 else 9, size)
     layers = [
-        base.mark_rect(stroke="white", strokeWidth=3, cornerRadius=6, fill="#f5f6f9"),
-        base.mark_rect(stroke="white", strokeWidth=3, cornerRadius=6).encode(
-            alt.Fill("colour:N", scale=None), alt.FillOpacity("depth:Q", scale=None)
-        ),
-        base.mark_text(fontSize=19 if noted else 13, fontWeight=600, color=INK, dy=-6 * noted).encode(text="text:N"),
-        base.mark_text(fontSize=11.5, color=INK, dy=13).encode(text="note:N"),
+        base.mark_rect(cornerRadius=5).encode(alt.Fill("colour:N", scale=None), alt.FillOpacity("depth:Q", scale=None)),
+        base.mark_text(fontSize=font, fontWeight=600, dy=-6 * noted).encode(text="text:N"),
+        base.mark_text(fontSize=11.5, dy=13).encode(text="note:N"),
     ]
-    heading = alt.Title(shorten(title, 44), subtitle=subtitle or alt.Undefined) if title else alt.Undefined
-    return layered(rows, layers, width=alt.Step(width), height=alt.Step(height), title=heading)
+    return layered(tinted, layers, width=alt.Step(width), height=alt.Step(height), title=heading(title, note))

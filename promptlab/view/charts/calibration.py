@@ -10,7 +10,8 @@ from promptlab.errors import InputError
 from promptlab.judges.binary import Binary
 from promptlab.judges.calibration import Calibration
 from promptlab.view.charts import colours
-from promptlab.view.charts.base import Chart, heatmap, layered
+from promptlab.view.charts.base import heatmap, layered
+from promptlab.view.charts.display import Chart
 
 MOST_POINTS = 300
 PARTS = {"all": "All labels", "dev": "Dev", "held_out": "Held out"}
@@ -28,7 +29,7 @@ def confusion(result: Calibration) -> Chart:
         _cell("Pass", "Fail", overall["passes"] - accepted, "false alarms", colours.WARN),
         _cell("Pass", "Pass", accepted, "accepted", colours.GOOD),
     ]
-    return heatmap(cells, "The label says", "The judge says", width=124, height=88)
+    return heatmap(cells, ["The label says"], ["The judge says"], width=124, height=88)
 
 
 def _cell(label: str, verdict: str, cases: int, note: str, colour: str) -> dict[str, Any]:
@@ -52,13 +53,13 @@ def roc(result: Calibration) -> Chart:
     base = alt.Chart().encode(
         alt.X("alarms:Q", title="Passes wrongly failed (1 − TNR)", axis=axis, scale=scale),
         alt.Y("tpr:Q", title="Failures caught (TPR)", axis=axis, scale=scale),
-        alt.Color("part:N", title=None, scale=colour),
         tooltip=["part:N", "threshold:Q", alt.Tooltip("tpr:Q", format=".1%"), alt.Tooltip("tnr:Q", format=".1%")],
     )
-    layers = [
-        base.mark_line(strokeWidth=2).encode(alt.StrokeDash("part:N", title=None, scale=dash), order="step:Q"),
-        base.transform_filter("datum.used").mark_point(filled=True, opacity=1, size=120, stroke="white"),
-    ]
+    curves = base.mark_line(strokeWidth=2).encode(
+        alt.Color("part:N", title=None, scale=colour), alt.StrokeDash("part:N", title=None, scale=dash), order="step:Q"
+    )
+    dots = base.transform_filter("datum.used").mark_point(filled=True, opacity=1, size=120)
+    layers = [curves, dots.encode(alt.Color("part:N", scale=colour, legend=None))]
     return layered(rows, layers, width=260, height=260)
 
 

@@ -1,6 +1,9 @@
-"""The charts' colours. None carries a meaning that a label or a shape does not also carry."""
+"""The charts' colours. None carries a meaning that a label or a shape does not also carry.
 
-INK, MUTED, LINE, ACCENT = "#1b2330", "#5a6577", "#e6e9ef", "#1f5fbf"
+All but the first three, which are for white paper, show on a light page and on a dark one.
+"""
+
+INK, MUTED, LINE, ACCENT = "#1b2330", "#5a6577", "#e6e9ef", "#3577d9"
 GOOD, BAD, WARN, GREY = "#139a7d", "#dd4b3e", "#e0a020", "#8791a2"
 TRANSITIONS = {
     "unchanged": GREY,

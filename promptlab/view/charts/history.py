@@ -6,9 +6,11 @@ import pandas as pd
 
 from promptlab.analysis.history import History
 from promptlab.view.blocks import MOST_ROWS
-from promptlab.view.charts import colours
-from promptlab.view.charts.base import Chart, layered, value_axis
+from promptlab.view.charts import colours, labels
+from promptlab.view.charts.base import PHONE_PLOT, heading, layered, value_axis
+from promptlab.view.charts.display import FLUID, Chart
 from promptlab.view.order import restless
+from promptlab.wording.phrases import when
 
 MOST_LINES = 8
 
@@ -23,16 +25,20 @@ def trends(history: History) -> Chart:
         row | {"text": f"{metric.show(row['estimate'])} ({metric.show_span(row['lower'], row['upper'])})"}
         for row in shown.to_dict("records")
     ]
-    legend = alt.Legend(title=None, columns=3)
+    families, versions = list(shown["family"].unique()), history.versions
+    scale, legend = alt.Scale(domain=families), labels.legend(families)
     base = alt.Chart().encode(
-        alt.X("version:N", sort=history.versions, title=None, axis=alt.Axis(labelAngle=0, labelOverlap=True)),
+        labels.columns("version", versions, (PHONE_PLOT / len(versions), FLUID / len(versions))),
         alt.Y("estimate:Q", axis=value_axis(metric, metric.title), scale=alt.Scale(zero=False)),
-        alt.Color("family:N", legend=legend),
+        alt.Color("family:N", scale=scale, legend=None),
         tooltip=["family:N", "version:N", alt.Tooltip("text:N", title=metric.estimate_name)],
     )
-    points = base.mark_point(filled=True, size=90, opacity=1).encode(alt.Shape("family:N", legend=legend))
+    points = base.mark_point(filled=True, size=90, opacity=1).encode(
+        alt.Color("family:N", scale=scale, legend=legend), alt.Shape("family:N", scale=scale, legend=legend)
+    )
     line = base.mark_line(strokeWidth=2) if history.releases else base.mark_line(strokeWidth=1, strokeDash=[3, 3])
-    return layered(rows, [line, points], width="container", height=280)
+    note = when(len(ranges) > MOST_LINES, f"The {MOST_LINES} of {len(ranges):,} families that moved most")
+    return layered(rows, [line, points], width=FLUID, height=280, title=heading(note=note))
 
 
 def case_map(history: History) -> Chart:
@@ -45,26 +51,30 @@ def case_map(history: History) -> Chart:
         {"case": case, "version": version, "state": names[state], "sign": signs[state]}
         for (case, version), state in states.fillna("").stack().items()
     ]
-    tints = alt.Scale(domain=list(names.values()), range=[*_best_to_worst(len(own)), "#f5f6f9"])
-    slanted = max(map(len, history.versions)) > 7
-    axis = alt.Axis(orient="top", labelAngle=-35 * slanted, labelAlign="left" if slanted else "center")
+    tints = dict(zip(names.values(), [*_best_to_worst(len(own)), colours.GREY + "30"], strict=True))
+    seen = [name for name in tints if any(row["state"] == name for row in rows)]
+    scale = alt.Scale(domain=seen, range=[tints[name] for name in seen])
+    versions = history.versions
+    width = 56 if len(versions) < 15 else 22
     base = alt.Chart().encode(
-        alt.X("version:N", sort=history.versions, title=None, axis=axis),
-        alt.Y("case:N", sort=list(states.index), title=None),
+        labels.columns("version", versions, (min(width, 180 / len(versions)), width), orient="top"),
+        labels.rows("case", list(states.index), (22, 44)),
         tooltip=["case:N", "version:N", "state:N"],
     )
     layers = [
-        base.mark_rect(stroke="white", strokeWidth=2, cornerRadius=3).encode(
-            alt.Fill("state:N", scale=tints, title=None)
+        base.mark_rect(cornerRadius=3, opacity=0.4).encode(
+            alt.Fill("state:N", scale=scale, legend=labels.legend(seen))
         ),
-        base.mark_text(color=colours.INK, fontSize=11).encode(text="sign:N"),
+        base.mark_text(fontSize=11).encode(text="sign:N"),
     ]
-    return layered(rows, layers, width=alt.Step(56 if len(history.versions) < 15 else 18), height=alt.Step(19))
+    total = len(history.states)
+    note = when(len(states) < total, f"The {len(states):,} of {total:,} cases that moved most")
+    return layered(rows, layers, width=alt.Step(width), height=alt.Step(19), title=heading(note=note))
 
 
 def _best_to_worst(count: int) -> list[str]:
     """Tints from green through amber to red."""
-    stops = np.array([[196, 230, 221], [248, 227, 176], [243, 180, 173]])
+    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in (colours.GOOD, colours.WARN, colours.BAD)])
     channels = [np.interp(np.linspace(0, 2, count), range(3), stop).round().astype(int) for stop in stops.T]
     return ["#{:02x}{:02x}{:02x}".format(*tint) for tint in zip(*channels, strict=True)]
 
@@ -72,16 +82,22 @@ def _best_to_worst(count: int) -> list[str]:
 def balance(table: pd.DataFrame) -> Chart:
     """A split's cases on each side, for each stratum."""
     sides = {"dev": "Dev", "held_out": "Held out"}
+    shown = table.head(MOST_ROWS)
     rows = [
         {"stratum": row["stratum"], "side": name, "cases": row[side]}
-        for row in table.head(MOST_ROWS).to_dict("records")
+        for row in shown.to_dict("records")
         for side, name in sides.items()
     ]
-    tints = alt.Scale(domain=list(sides.values()), range=["#b9c1ce", colours.ACCENT])
-    bars = alt.Chart(mark=alt.MarkDef("bar", stroke="white")).encode(
-        alt.X("cases:Q", title="Cases", axis=alt.Axis(tickCount=6, tickMinStep=1)),
-        alt.Y("stratum:N", title=None),
-        alt.Color("side:N", title=None, scale=tints),
-        tooltip=["stratum:N", "side:N", "cases:Q"],
+    tints = alt.Scale(domain=list(sides.values()), range=[colours.GREY + "90", colours.ACCENT])
+    bars = (
+        alt.Chart()
+        .mark_bar(height=alt.RelativeBandSize(0.8))
+        .encode(
+            alt.X("cases:Q", title="Cases", axis=alt.Axis(tickCount=6, tickMinStep=1)),
+            labels.rows("stratum", shown["stratum"].tolist(), (26, 56)),
+            alt.Color("side:N", title=None, scale=tints),
+            tooltip=["stratum:N", "side:N", "cases:Q"],
+        )
     )
-    return layered(rows, [bars], width="container", height=13 * len(rows))
+    note = when(len(shown) < len(table), f"The first {len(shown)} of {len(table):,} strata")
+    return layered(rows, [bars], width=FLUID, height=22 * len(shown), title=heading(note=note))

@@ -1,0 +1,78 @@
+"""Names on axes and in legends. The data keeps each name whole, and only its label is made to fit."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import altair as alt
+
+from promptlab.wording.names import short_names
+
+LETTER = 7
+"""About how many pixels a letter of a label takes."""
+_LINE = 13
+_ON_PHONE = "windowSize()[0] <= 600"
+
+
+def by_screen(phone: object, wide: object) -> dict[str, str]:
+    """A property that has another value on a phone. A saved picture has the wide one."""
+    return {"expr": f"({_ON_PHONE} ? {json.dumps(phone)} : {json.dumps(wide)})"}
+
+
+def fitted(names: Iterable[str], letters: int, lines: int = 2) -> dict[str, list[str]]:
+    """Each name as one line or two of at most `letters`, and still unlike the others."""
+    limit = letters if lines == 1 else 2 * letters - 4
+    return {name: _wrapped(short, letters) for name, short in short_names(names, limit).items()}
+
+
+def _wrapped(text: str, letters: int) -> list[str]:
+    """Broken between words, if that leaves both lines short enough."""
+    if len(text) <= letters:
+        return [text]
+    gaps = [gap.end() for gap in re.finditer(r"[\s_/:…-]+", text) if len(text) - letters <= gap.end() <= letters]
+    at = max(gaps, default=letters)
+    return [text[:at], text[at:]]
+
+
+def _label(names: Sequence[str], letters: tuple[int, int], lines: int) -> str:
+    """An expression for a label's lines. A value that a joined chart adds keeps its own label."""
+    labels = by_screen(*(list(fitted(names, most, lines).values()) for most in letters))["expr"]
+    return f"({labels}[indexof({json.dumps(list(names))}, datum.value)] || [datum.label])"
+
+
+def rows(field: str, names: Sequence[str], letters: tuple[int, int], lines: int = 1, **axis: Any) -> alt.Y:
+    """A row for each name, in order. `letters` is the longest line on a phone, and on a wider screen."""
+    label = _label(names, letters, lines)
+    centred = {"expr": f"(1 - length({label})) * {_LINE / 2}"}
+    style = {"title": None, "labelExpr": label, "labelLimit": 0, "labelLineHeight": _LINE, "labelOffset": centred}
+    # Vega would put the title no further out than 200 pixels, over any longer label.
+    return alt.Y(f"{field}:N", scale=_bands(names), axis=alt.Axis(maxExtent=1000, **style | axis))
+
+
+def columns(field: str, names: Sequence[str], room: tuple[float, float], **axis: Any) -> alt.X:
+    """A column for each name. Labels turn where a column's `room`, on a phone or a wider screen, is too little."""
+    letters = (20, 32)
+    longest = max(map(len, names), default=0) * LETTER
+    angles = [0 if longest <= pixels else turned for pixels, turned in zip(room, (-90, -40), strict=True)]
+    side = "left" if axis.get("orient") == "top" else "right"
+    style = {
+        "title": None,
+        "labelExpr": _label(names, letters, 1),
+        "labelLimit": 0,
+        "labelAngle": by_screen(*angles),
+        "labelAlign": by_screen(*(side if angle else "center" for angle in angles)),
+        "labelBaseline": by_screen(*("middle" if angle else "bottom" if side == "left" else "top" for angle in angles)),
+    }
+    return alt.X(f"{field}:N", scale=_bands(names), axis=alt.Axis(maxExtent=1000, **style | axis))
+
+
+def _bands(names: Sequence[str]) -> alt.Scale:
+    return alt.Scale(type="band", domain=list(names), paddingInner=0.05, paddingOuter=0.025)
+
+
+def legend(names: Sequence[str]) -> alt.Legend:
+    """In a row if that fits a phone, and otherwise one name under another."""
+    in_a_row = sum(len(name) + 5 for name in names) <= 46
+    direction: Any = "horizontal" if in_a_row else "vertical"
+    return alt.Legend(title=None, labelExpr=_label(names, (42, 90), 1), labelLimit=0, direction=direction)
