@@ -3,9 +3,12 @@
 import random
 from itertools import product
 
+import nbformat
 import pandas as pd
 
 import promptlab as lab
+from promptlab.report.page import make_page
+from promptlab.report.render import _vega
 from tests.logs import DATA
 
 FAMILIES = [
@@ -15,9 +18,7 @@ FAMILIES = [
         ["de", "fr", "es", "it", "nl", "pl", "se", "uk", "us", "jp"],
     )
 ]
-VERSIONS = [
-    f"acme/support-assistant-large-2026-{month}-15-temperature-0-with-retrieval" for month in ("03", "06", "09")
-]
+VERSIONS = [f"acme/support-assistant-large-2026-0{month}-15-temperature-0-with-retrieval" for month in (3, 6, 9)]
 LABELS = [f"balance_not_updated_after_{way}" for way in ("cheque", "transfer", "cash", "refund", "top_up", "exchange")]
 
 
@@ -67,11 +68,6 @@ def gallery():
 
 def page_of(charts, path):
     """A report whose outputs are these charts."""
-    import nbformat
-
-    from promptlab.report.page import make_page
-    from promptlab.report.render import _vega
-
     outputs = [nbformat.v4.new_output("display_data", chart._repr_mimebundle_()[0]) for chart in charts]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=outputs)])
     path.write_text(make_page(notebook, "Charts", _vega).html, "utf-8")

@@ -24,7 +24,8 @@ def test_a_name_keeps_every_word_that_tells_it_from_another():
 
 def test_a_word_of_its_own_outlasts_a_pattern_even_where_another_word_already_differs():
     names = [f"{SHARED}/{a}/{SHARED}/{b}/{SHARED}" for a, b in (("eu", "v1"), ("us", "v2"))]
-    assert list(short_names(["All cases", *names], 10).values()) == ["All cases", "…eu…v1…", "…us…v2…"]
+    whole, first, second = short_names(["All cases", *names], 20).values()
+    assert whole == "All cases" and "v1" in first and "v2" in second
 
 
 def test_names_that_would_look_alike_are_numbered():

@@ -34,17 +34,15 @@ def _styled(spec: Spec, ink: str) -> Spec:
     """The spec with our type and lines, under any configuration of its own."""
     text = {"labelColor": ink, "labelFontSize": 12, "titleColor": ink, "titleFontSize": 12, "titleFontWeight": "normal"}
     lines = {"domain": False, "ticks": False, "gridColor": ink, "gridOpacity": 0.13}
-    # On a phone, legends may use the room above and below the names of the rows.
-    layout = {"anchor": by_screen("end", "start"), "direction": by_screen("vertical", "horizontal")}
+    # Legends that end at the right edge have the room above and below the names of the rows too.
+    layout = {"anchor": "end", "direction": {"signal": by_screen("vertical", "horizontal")["expr"]}}
     config = {
         "font": 'system-ui, -apple-system, "Segoe UI", Roboto, "Noto Sans", sans-serif',
         "view": {"stroke": None},
         "axis": text | lines | {"labelPadding": 6, "titleOpacity": 0.75, "titlePadding": 8},
         "header": text,
         "title": {"anchor": "start", "color": ink, "fontSize": 15, "subtitleColor": ink, "subtitleFontSize": 12},
-        "legend": text
-        | {"orient": "top", "offset": 10, "symbolBaseStrokeColor": ink}
-        | {"layout": {key: {"signal": value["expr"]} for key, value in layout.items()}},
+        "legend": text | {"orient": "top", "offset": 10, "symbolBaseStrokeColor": ink, "layout": layout},
         **{mark: {"color": ink} for mark in ("text", "rule", "tick")},
     }
     return spec | {"config": update_nested(config, spec.get("config", {}))}

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
+from unicodedata import east_asian_width
 
 import altair as alt
 
@@ -17,13 +18,27 @@ _ON_PHONE = "windowSize()[0] <= 600"
 
 def by_screen(phone: object, wide: object) -> dict[str, str]:
     """A property that has another value on a phone. A saved picture has the wide one."""
-    return {"expr": f"({_ON_PHONE} ? {json.dumps(phone)} : {json.dumps(wide)})"}
+    return {"expr": f"({_ON_PHONE} ? {_literal(phone)} : {_literal(wide)})"}
 
 
-def fitted(names: Iterable[str], letters: int, lines: int = 2) -> dict[str, list[str]]:
+def _literal(value: object) -> str:
+    """A value in an expression. Vega takes a string that is just "if" or "constructor" for code, so none is written."""
+    if isinstance(value, list):
+        return f"[{','.join(map(_literal, value))}]"
+    return f"slice({json.dumps(' ' + value)},1)" if isinstance(value, str) else json.dumps(value)
+
+
+def fitted(names: Sequence[str], letters: int, lines: int = 2) -> dict[str, list[str]]:
     """Each name as one line or two of at most `letters`, and still unlike the others."""
+    if any(letters < _width(name) > 1.5 * len(name) for name in names):
+        letters = max(letters * 3 // 5, 8)
     limit = letters if lines == 1 else 2 * letters - 4
     return {name: _wrapped(short, letters) for name, short in short_names(names, limit).items()}
+
+
+def _width(text: str) -> int:
+    """In letters. A Chinese or Japanese character takes two."""
+    return len(text) + sum(east_asian_width(letter) in "WF" for letter in text)
 
 
 def _wrapped(text: str, letters: int) -> list[str]:
@@ -38,14 +53,20 @@ def _wrapped(text: str, letters: int) -> list[str]:
 def _label(names: Sequence[str], letters: tuple[int, int], lines: int) -> str:
     """An expression for a label's lines. A value that a joined chart adds keeps its own label."""
     labels = by_screen(*(list(fitted(names, most, lines).values()) for most in letters))["expr"]
-    return f"({labels}[indexof({json.dumps(list(names))}, datum.value)] || [datum.label])"
+    return f"({labels}[indexof({_literal(list(names))}, datum.value)] || [datum.label])"
 
 
 def rows(field: str, names: Sequence[str], letters: tuple[int, int], lines: int = 1, **axis: Any) -> alt.Y:
     """A row for each name, in order. `letters` is the longest line on a phone, and on a wider screen."""
     label = _label(names, letters, lines)
     centred = {"expr": f"(1 - length({label})) * {_LINE / 2}"}
-    style = {"title": None, "labelExpr": label, "labelLimit": 0, "labelLineHeight": _LINE, "labelOffset": centred}
+    style: dict[str, Any] = {
+        "title": None,
+        "labelExpr": label,
+        "labelLimit": 0,
+        "labelLineHeight": _LINE,
+        "labelOffset": centred,
+    }
     # Vega would put the title no further out than 200 pixels, over any longer label.
     return alt.Y(f"{field}:N", scale=_bands(names), axis=alt.Axis(maxExtent=1000, **style | axis))
 
@@ -53,10 +74,10 @@ def rows(field: str, names: Sequence[str], letters: tuple[int, int], lines: int 
 def columns(field: str, names: Sequence[str], room: tuple[float, float], **axis: Any) -> alt.X:
     """A column for each name. Labels turn where a column's `room`, on a phone or a wider screen, is too little."""
     letters = (20, 32)
-    longest = max(map(len, names), default=0) * LETTER
+    longest = max(map(_width, names), default=0) * LETTER
     angles = [0 if longest <= pixels else turned for pixels, turned in zip(room, (-90, -40), strict=True)]
     side = "left" if axis.get("orient") == "top" else "right"
-    style = {
+    style: dict[str, Any] = {
         "title": None,
         "labelExpr": _label(names, letters, 1),
         "labelLimit": 0,
@@ -75,4 +96,5 @@ def legend(names: Sequence[str]) -> alt.Legend:
     """In a row if that fits a phone, and otherwise one name under another."""
     in_a_row = sum(len(name) + 5 for name in names) <= 46
     direction: Any = "horizontal" if in_a_row else "vertical"
-    return alt.Legend(title=None, labelExpr=_label(names, (42, 90), 1), labelLimit=0, direction=direction)
+    label = _label(names, (42, 76), 1)
+    return alt.Legend(title=None, labelExpr=label, labelLimit=0, orient="top", direction=direction)

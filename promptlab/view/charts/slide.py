@@ -2,6 +2,7 @@
 
 import textwrap
 from itertools import product
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -72,20 +73,21 @@ def _reasons(verdict: Verdict) -> list[str]:
 
 
 def _tiles(figure: Figure, found: dict[str, Cell]) -> None:
-    """As many as fit, each as wide as its text."""
+    """As many as fit, each as wide as its text, and the number of the rest."""
     left = 0.05
-    for label, tile in zip(short_names(found, 36).values(), found.values(), strict=True):
+    for shown, (label, tile) in enumerate(zip(short_names(found, 36).values(), found.values(), strict=True)):
         texts = [
             figure.text(left, 0.715, label, color=colours.MUTED),
             figure.text(left, 0.67, tile.text, size=19, weight="bold"),
             figure.text(left, 0.64, tile.aside, size=9.5, color=colours.MUTED),
         ]
         right = max(text.get_window_extent().x1 for text in texts) / figure.bbox.width
-        if right > 0.97:
+        if right > (0.97 if shown == len(found) - 1 else 0.88):
             for text in texts:
                 text.remove()
+            figure.text(left, 0.67, f"{len(found) - shown} more", color=colours.MUTED)
             return
-        left = right + 0.025
+        left = right + 0.035
 
 
 def _bare(axes: Axes) -> None:
@@ -145,6 +147,6 @@ def _intervals(axes: Axes, evidence: Evidence, pair: Pair) -> None:
     label += when(families > MOST_FAMILIES, f"\nThe worst {MOST_FAMILIES} of {families:,} families")
     axes.set_xlabel(label, color=colours.MUTED)
     axes.grid(axis="x", color=colours.LINE)
-    place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderpad": 0, "borderaxespad": 0.3}
-    axes.legend(handles, [handle.get_label() for handle in handles], ncols=3, frameon=False, fontsize=10, **place)
+    place: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderpad": 0, "borderaxespad": 0.3}
+    axes.legend(handles, [str(handle.get_label()) for handle in handles], ncols=3, frameon=False, fontsize=10, **place)
     _bare(axes)
