@@ -41,9 +41,17 @@ def chromium(driver):
 
 
 @pytest.fixture(scope="module")
-def firefox(driver):
-    """The system's own, through WebDriver BiDi."""
-    return driver.firefox.launch(channel="moz-firefox", executable_path=program("firefox-esr", "firefox"))
+def firefox(driver, tmp_path_factory):
+    """The system's own, through WebDriver BiDi. Its scroll bars take no room, like those of a headless Chromium."""
+    downloads = tmp_path_factory.mktemp("downloads")
+    launched = driver.firefox.launch(
+        channel="moz-firefox",
+        executable_path=program("firefox-esr", "firefox"),
+        downloads_path=downloads,
+        firefox_user_prefs={"ui.useOverlayScrollbars": 1},
+    )
+    launched.downloads = downloads
+    return launched
 
 
 @pytest.fixture
@@ -55,11 +63,16 @@ def browser(request):
 def visit(browser):
     """Open a report offline. A console error, a dialog or a request to anywhere fails the test."""
     contexts, faults = [], []
+    is_firefox = browser.browser_type.name == "firefox"
 
     def open_page(path, fragment="", width=1200, scripts=True):
+        if is_firefox and not scripts:
+            pytest.skip("Playwright cannot turn Firefox's scripts off")
         size = {"width": width, "height": 900}
         contexts.append(browser.new_context(offline=True, viewport=size, java_script_enabled=scripts))
         page = contexts[-1].new_page()
+        if is_firefox:
+            page.emulate_media = lambda **_: pytest.skip("Playwright cannot emulate print or a theme in Firefox")
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))

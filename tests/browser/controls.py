@@ -1,6 +1,7 @@
 """Using the explorer as a person would."""
 
 import csv
+import time
 
 
 def listed(page):
@@ -11,10 +12,25 @@ def button(within, name):
     return within.get_by_role("button", name=name).first
 
 
+def _saved_in(folder):
+    """The file that Firefox is saving. It does not tell Playwright of a download that a page made itself."""
+    for _ in range(300):
+        files = list(folder.iterdir())
+        if [file.name for file in files] == ["reviews.csv"] and files[0].stat().st_size:
+            return files[0]
+        time.sleep(0.1)
+    raise AssertionError("Nothing was downloaded")
+
+
 def export(page, path):
-    with page.expect_download() as download:
+    browser = page.context.browser
+    if browser.browser_type.name == "firefox":
         button(page, "Export reviews").click()
-    download.value.save_as(path)
+        _saved_in(browser.downloads).replace(path)
+    else:
+        with page.expect_download() as download:
+            button(page, "Export reviews").click()
+        download.value.save_as(path)
     return list(csv.DictReader(path.open(encoding="utf-8-sig", newline="")))
 
 

@@ -102,10 +102,18 @@ def test_charts_follow_the_pages_colours(visit, charts):
     drawn = [page.locator("figure.chart").nth(charts[0].index(name)) for name in ("scores", "thresholds")]
     for dark in False, True:
         page.emulate_media(color_scheme="dark" if dark else "light")
-        if dark:
-            page.add_style_tag(content="body, .promptlab { background: #14171c; color: #e4e8ee; }")
         for chart in drawn:
             assert_readable(chart, dark)
+    page.emulate_media(media="print")
+    assert_readable(drawn[0], dark=False)
+
+
+def test_a_click_on_a_mark_lists_its_cases(visit, review):
+    page = visit(review(lab.example(), "--baseline", "v7", "--candidate", "v8"))
+    page.locator("#transitions svg text", has_text="fixed").click()
+    expect(page.locator(".x-row")).to_have_count(9)
+    page.locator("#families svg .mark-symbol.role-mark path[aria-label*='handoff']").last.click()
+    expect(page.locator(".x-row")).to_have_count(19)
 
 
 def test_joined_charts_are_drawn_in_a_report(visit, tmp_path):

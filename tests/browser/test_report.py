@@ -6,7 +6,7 @@ import pytest
 
 import promptlab as lab
 from promptlab.api import shipped
-from tests.browser.controls import button, export, listed
+from tests.browser.controls import button, export, listed, sign
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -112,7 +112,7 @@ def test_the_keyboard_alone_is_enough_and_each_case_has_a_link(visit, example):
 
 def test_overturning_one_of_nine_fixes_leaves_eight(visit, example, review, tmp_path):
     page, note = visit(example, "#case=OA-019"), '=cmd("x"), the date\nis wrong: 日付'
-    page.get_by_label("Your name").fill("reviewer-a")
+    sign(page, "reviewer-a")
     button(page.locator(".x-side").last, "Overturn").click()
     page.get_by_role("textbox", name="Note").fill(note)
     page.reload()
@@ -144,7 +144,7 @@ def test_markup_in_a_log_shows_as_text(visit, awkward):
 
 def test_awkward_ids_survive_the_round_trip(visit, awkward, tmp_path):
     page = visit(awkward[1])
-    page.get_by_label("Your name").fill(MARKUP)
+    sign(page, MARKUP)
     for _ in range(2):
         button(page.locator(".x-side").last, "Overturn").click()
         page.keyboard.press("j")

@@ -10,6 +10,7 @@ import pandas as pd
 
 from promptlab.analysis.comparison import Comparison, evidence_of
 from promptlab.analysis.outputs import OTHER
+from promptlab.analysis.pairs import Pair
 from promptlab.errors import InputError
 from promptlab.metrics.metric import Metric
 from promptlab.rules.verdict import Verdict
@@ -17,8 +18,8 @@ from promptlab.schema import SIDES
 from promptlab.view.charts import colours, labels
 from promptlab.view.charts.base import before_and_after, heatmap, layered, value_axis
 from promptlab.view.charts.display import FLUID, Chart
-from promptlab.view.charts.states import possible_states
 from promptlab.view.order import worst_families
+from promptlab.view.picks import slice_label, transition_label
 from promptlab.wording.numbers import amount
 from promptlab.wording.phrases import when
 
@@ -36,13 +37,14 @@ def transitions(diff: Comparison | Verdict, *, metric: str | None = None) -> Cha
     if table.empty:
         raise InputError(f"{shown.name} is a measure, and its cases have no states. Try lab.plot.intervals.")
     verdicts, cells = shown.estimate_name == "rate", []
-    for before, after in product(*possible_states(pair)):
+    for before, after in product(*pair.possible_states):
         word, cases = shown.transition(before, after), int(table.iloc[before, after])
         cell = {
             "row": "Cases" if shown.relative else shown.states[before].capitalize(),
             "column": shown.states[after].capitalize(),
             "grade": shown.column,
             "cell": before * len(table) + after,
+            "pick": transition_label(pair, before, after),
             "cases": cases,
             "colour": colours.TRANSITIONS[word],
             "text": when(cases or len(table) <= 3, f"{cases:,}"),
@@ -94,7 +96,7 @@ def intervals(diff: Comparison | Verdict, *, metric: str | None = None, families
     offsets = {"baseline": -step / 5.5, "candidate": step / 5.5 * (len(versions) - 1)}
     two_scopes = bool((table["candidate_fixed_size"] - table["candidate_population_size"]).abs().max() > 1e-6)
     rows = [
-        _interval(shown, row, side, scope) | {"version": version, "offset": offsets[side]}
+        _interval(pair, row, side, scope) | {"version": version, "offset": offsets[side]}
         for row in table.to_dict("records")
         for side, version in versions.items()
         for scope in (SCOPES if two_scopes else [evidence.policy.scope])
@@ -138,10 +140,12 @@ def _comparison(result: Comparison | Verdict) -> Comparison:
     return result.comparison if isinstance(result, Verdict) else result
 
 
-def _interval(metric: Metric, row: dict[str, Any], side: str, scope: str) -> dict[str, Any]:
+def _interval(pair: Pair, row: dict[str, Any], side: str, scope: str) -> dict[str, Any]:
+    metric = pair.metric
     estimate, lower, upper = row[f"{side}_estimate"], row[f"{side}_{scope}_lower"], row[f"{side}_{scope}_upper"]
     text = f"{metric.show(estimate)} ({metric.show_span(lower, upper)})"
     about = {"family": row["family"], "scope": SCOPES[scope], "threshold": row["threshold"]}
+    about["pick"] = slice_label("Scored", pair, row["slice"])
     return about | {"estimate": estimate, "lower": lower, "upper": upper, "text": text}
 
 

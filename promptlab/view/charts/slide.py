@@ -18,7 +18,6 @@ from promptlab.rules.verdict import Verdict, judge
 from promptlab.view.blocks import Cell
 from promptlab.view.charts import colours
 from promptlab.view.charts.base import before_and_after, depth
-from promptlab.view.charts.states import possible_states
 from promptlab.view.headline import tiles
 from promptlab.view.order import worst_families
 from promptlab.wording.names import short_names
@@ -98,7 +97,7 @@ def _bare(axes: Axes) -> None:
 def _transitions(axes: Axes, evidence: Evidence, pair: Pair) -> None:
     metric, table = pair.metric, pair.transitions()
     size, most = len(table), table.to_numpy().max()
-    rows, columns = possible_states(pair)
+    rows, columns = pair.possible_states
     for (y, before), (x, after) in product(enumerate(rows), enumerate(columns)):
         word, cases = metric.transition(before, after), table.iloc[before, after]
         colour = colours.TRANSITIONS[word] if cases else colours.GREY
