@@ -31,6 +31,7 @@ def export(page, path):
     browser = page.context.browser
     if browser.browser_type.name == "firefox":
         button(page, "Export reviews").click()
+        path.parent.mkdir(exist_ok=True)
         _saved_in(browser.downloads).replace(path)
     else:
         with page.expect_download() as download:
@@ -40,7 +41,9 @@ def export(page, path):
 
 
 def sign(page, name):
-    page.get_by_label("Your name").fill(name)
+    """With real keys, since Firefox announces no change to a field that Playwright filled."""
+    page.get_by_label("Your name").select_text()
+    page.get_by_label("Your name").press_sequentially(name)
     page.get_by_label("Your name").press("Enter")
 
 

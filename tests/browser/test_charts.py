@@ -77,7 +77,7 @@ def test_names_are_distinct_whole_and_clear_of_each_other_at_any_width(visit, ch
     names, path = charts
     page = visit(path, width=1280)
     assert not faults(page, names)
-    expect(page.locator("figure.chart").nth(names.index("awkward"))).to_contain_text(AWKWARD[0])
+    expect(page.locator("figure.chart").nth(names.index("awkward"))).to_contain_text("</script><img")
     assert not faults(visit(path, width=390), names)
 
 
