@@ -20,9 +20,12 @@ def short_names(names: Iterable[str], limit: int) -> dict[str, str]:
     words = {name: word.findall(line) for name, line in lines.items()}
     uses = Counter(word for own in words.values() for word in set(own))
     shared = {word for word, names_with_it in uses.items() if names_with_it > len(words) / 2}
+    # An id often ends in its number, which tells it from others that are not among these.
+    ends_differ = len({own[-1] for name, own in words.items() if len(lines[name]) > limit}) > 1
+    forks = {name: [len(words[name]) - 1] * ends_differ + places for name, places in _forks(words)}
     short = {
-        name: lines[name] if len(lines[name]) <= limit else _elided(words[name], forks, shared, limit)
-        for name, forks in _forks(words)
+        name: lines[name] if len(lines[name]) <= limit else _elided(words[name], forks[name], shared, limit)
+        for name in lines
     }
     return _numbered(short, limit)
 

@@ -28,6 +28,11 @@ def test_a_word_of_its_own_outlasts_a_pattern_even_where_another_word_already_di
     assert whole == "All cases" and "v1" in first and "v2" in second
 
 
+def test_an_id_keeps_the_number_at_its_end():
+    names = [f"{team}/{SHARED}::test_answer[{n}]" for team, n in (("returns", 0), ("billing", 0), ("shipping", 4))]
+    assert [line[-3:] for line in short_names(names, 30).values()] == ["[0]", "[0]", "[4]"]
+
+
 def test_names_that_would_look_alike_are_numbered():
     assert short_names(["a  b", "a b", "a b (2)"], 12) == {"a  b": "a b (3)", "a b": "a b", "a b (2)": "a b (2)"}
 

@@ -11,8 +11,8 @@ from promptlab.view.charts import colours, labels
 from promptlab.view.charts.display import SIGNATURE, Chart
 from promptlab.wording.names import short_names
 
-PHONE_PLOT = 230
-"""About how many pixels a phone has left beside the names of the rows."""
+PHONE_PLOT = 310
+"""About how many pixels a phone has for the columns and the names of the rows."""
 _OWN_SCALES = dict.fromkeys(["color", "fill", "opacity", "shape", "strokeDash", "strokeWidth"], "independent")
 
 
@@ -75,7 +75,8 @@ def heatmap(
     noted = any(cell["note"] for cell in cells)
     size = 19 if noted else 13
     width = max(width, round(0.7 * size * max(len(cell["text"]) for cell in cells)) + 6)
-    room = min(width, PHONE_PLOT / len(columns)), width
+    beside = min(max(map(len, rows)), 14) * labels.LETTER
+    room = min(width, (PHONE_PLOT - beside) / len(columns)), width
     base = alt.Chart().encode(
         labels.columns("column", columns, room, orient="top", title=list(across)),
         labels.rows("row", rows, (14, 28), 2 if height >= 30 else 1, title=list(down) or None),

@@ -73,7 +73,7 @@ def outputs(diff: Comparison | Verdict) -> Chart:
             cell = {"row": before, "column": after, "cases": cases}
             cells.append(cell | {"text": when(cases, amount(round(cases, 1))), "note": "", "colour": colour})
     pooled = OTHER in found.mix["label"].to_numpy()
-    note = when(pooled, f"The {len(found.mix) - 1} commonest outputs. The rest are under {OTHER}.")
+    note = when(pooled, f"The {len(found.mix) - 1} commonest outputs, and {OTHER}")
     return heatmap(cells, *before_and_after(diff.baseline, diff.candidate), width=46, height=34, note=note)
 
 
@@ -128,7 +128,7 @@ def intervals(diff: Comparison | Verdict, *, metric: str | None = None, families
     )
     layers = [bars.encode(_by_scope(step)) if two_scopes else bars, points]
     if shown.relative:
-        layers.insert(0, alt.Chart().mark_rule(color=colours.GREY, strokeDash=[4, 3]).encode(x=alt.datum(0.5)))
+        layers.append(alt.Chart().mark_rule(color=colours.GREY, strokeDash=[4, 3]).encode(x=alt.datum(0.5)))
     if table["threshold"].notna().any():
         layers.append(_thresholds(family, step))
     return layered(rows, layers, width=FLUID, height=len(table) * step)

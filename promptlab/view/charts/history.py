@@ -28,7 +28,7 @@ def trends(history: History) -> Chart:
     families, versions = list(shown["family"].unique()), history.versions
     scale, legend = alt.Scale(domain=families), labels.legend(families)
     base = alt.Chart().encode(
-        labels.columns("version", versions, (PHONE_PLOT / len(versions), FLUID / len(versions))),
+        labels.columns("version", versions, ((PHONE_PLOT - 40) / len(versions), FLUID / len(versions))),
         alt.Y("estimate:Q", axis=value_axis(metric, metric.title), scale=alt.Scale(zero=False)),
         alt.Color("family:N", scale=scale, legend=None),
         tooltip=["family:N", "version:N", alt.Tooltip("text:N", title=metric.estimate_name)],
