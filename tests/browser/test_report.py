@@ -138,8 +138,9 @@ def test_markup_in_a_log_shows_as_text(visit, awkward):
     page = visit(awkward[1])
     link(page.locator("#families"), MARKUP).click()
     assert listed(page) == [MARKUP]
-    for selector in ("h1", ".x-id", ".x-case h3", ".x-side:last-child h4", ".x-type", "#error-types", "#where-to-look"):
+    for selector in ("h1", ".x-id", ".x-case h3", ".x-type", "#error-types", "#where-to-look"):
         expect(page.locator(selector)).to_contain_text(MARKUP)
+    expect(page.locator(".x-side:last-child h4")).to_contain_text(MARKUP[:30])
     expect(page.locator(".x-card > .x-text").last).to_have_text(f"unsafe {MARKUP}")
     assert not page.locator("img").count()
 

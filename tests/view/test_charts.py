@@ -75,7 +75,8 @@ def test_a_saved_picture_is_dark_on_white(diff):
 )
 def test_only_a_side_with_repeats_can_be_unstable(old, new, cells):
     rows = lab.plot.transitions(compare(log([old] * 4, [new] * 4))).data["values"]
-    assert [row["cell"] for row in rows] == list(cells)
+    states = ["Pass", "Unstable", "Fail"]
+    assert [3 * states.index(row["row"]) + states.index(row["column"]) for row in rows] == list(cells)
     assert [(row["row"], row["column"], row["cases"]) for row in rows if row["cases"]] == [("Pass", "Fail", 4)]
 
 

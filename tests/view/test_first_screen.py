@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,7 +14,8 @@ from tests.logs import LONG_VERSIONS, compare, log, long_names
 
 def test_a_row_adds_up_when_the_versions_have_different_cases():
     frame = log(["+"] * 30 + ["-"] * 10, ["+"] * 32 + ["-"] * 18, family="all", cost=lambda _, i: 1 + 9 * (i >= 40))
-    diff = compare(frame, policy=lab.Policy.from_dict({"thresholds": {"overall": 0.6}}))
+    Path("promptlab.toml").write_text("[thresholds]\noverall = 0.6")
+    diff = compare(frame)
     assert "75.0% → 80.0%" in repr(lab.show.summary(lab.gate(diff)))
     assert "On all its 50, new has 64.0%." in " ".join(repr(lab.show.summary(lab.gate(diff))).split())
     assert re.search(
