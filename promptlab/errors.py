@@ -1,16 +1,36 @@
 """The errors that promptlab raises on purpose."""
 
 import ast
+import os
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from typing import ClassVar
 
+from promptlab.wording.keywords import as_keywords
 from promptlab.wording.phrases import listing
+
+HEADING = "InputError: "
 
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the file, the place, what was found and what to do."""
+
+    for_command_line: ClassVar[bool] = False
+    """Set in a report's kernel, from which only an error's `str` comes back to the command."""
+
+    def __init__(self, message: str, *details: object, in_python: str | None = None) -> None:
+        """`message` advises with flags, which `str` turns into keywords. Where that is wrong, give `in_python`."""
+        super().__init__(message, *details)
+        self.message, self._in_python = message, in_python
+
+    def __str__(self) -> str:
+        return self.message if self.for_command_line else self._in_python or as_keywords(self.message)
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows. The fault is in the input, so the calls that led to it would tell nothing."""
+        return [f"{HEADING}{self}"]
 
 
 @dataclass(frozen=True)
@@ -66,9 +86,9 @@ class Ambiguous(InputError):
     def __init__(self, problem: str, choices: Sequence[Choice]) -> None:
         super().__init__(problem, choices)
         self.problem, self.choices = problem, tuple(choices)
-
-    def __str__(self) -> str:
-        return self._worded(lambda choice: ", ".join(f"{key}={value!r}" for key, value in choice.keywords.items()))
+        self.message = self._in_python = self._worded(
+            lambda choice: ", ".join(f"{key}={value!r}" for key, value in choice.keywords.items())
+        )
 
     def as_commands(self, command: Sequence[str]) -> str:
         """The message, with each choice as the whole of `command` and its flags, quoted for a shell."""
@@ -109,12 +129,12 @@ def completed(question: Ambiguous, attempt: Callable[[Choice], Choice], *, only_
             try:
                 rest = completed(Ambiguous(further.problem, joined), attempt, only_first=only_first or bool(choices))
             except InputError as fault:
-                faults.append(str(fault))
+                faults.append(fault.message)
                 continue
             problem += "" if choices else f" {rest.problem}"
             choices += rest.choices
         except InputError as fault:
-            faults.append(f"If {choice.meaning}: {fault}")
+            faults.append(f"If {choice.meaning}: {fault.message}")
         if choices and only_first:
             break
     if not choices:
@@ -128,7 +148,17 @@ def unknown(kind: str, name: str, known: Iterable[str], where: str) -> InputErro
     near = get_close_matches(name, names[:5000], n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     choices = f"Use one of: {listing(names, 20)}." if names else "It has none."
-    return InputError(f"{where} has no {kind} {name!r}.{hint} {choices}")
+    message = f"{where} has no {kind} {name!r}.{hint} {choices}"
+    return InputError(message, in_python=message)  # Whatever looks like a flag here is a name.
+
+
+def wrong_object(taker: str, wanted: str, given: object) -> InputError:
+    """The error for an argument of the wrong kind. It names the kind, and never shows the value."""
+    kind = type(given).__name__
+    found = f"{'an' if kind[0].lower() in 'aeiou' else 'a'} {kind}"
+    if given is None or isinstance(given, os.PathLike):
+        found = "a path" if given else "None"
+    return InputError(f"{taker} takes {wanted}, and was given {found}.")
 
 
 def _one_line(text: str) -> str:

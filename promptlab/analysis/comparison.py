@@ -13,6 +13,7 @@ from promptlab.analysis.cases import case_table
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.frozen import Result, attribute
 from promptlab.analysis.pairs import Pair
+from promptlab.errors import unknown, wrong_object
 from promptlab.holdout.versions import Asked
 from promptlab.metrics.kinds.preference import Preference
 from promptlab.metrics.metric import BROKE, CHANGES, FIXED, Noise
@@ -194,10 +195,17 @@ class Comparison(Result):
         shared_seeds = self._evidence.policy.shared_seeds
         return outputs.paired_attempts(self._evidence.log, self.baseline, self.candidate, shared_seeds)
 
-    def attempts(self, cases: str | Iterable[str]) -> pd.DataFrame:
-        """Both versions' observations of one case or several, text included."""
+    def attempts(self, cases: str | int | Iterable[str | int] | pd.DataFrame) -> pd.DataFrame:
+        """Both versions' observations of some cases, text included.
+
+        `cases` is an id, several, or a table with a `case_id` column, such as some rows of `cases`.
+        """
+        ids = _case_ids(cases)
+        lacking = ids[positions(ids, self._evidence.ids) < 0]
+        if len(lacking):
+            raise unknown("case", lacking.iloc[0], self._evidence.ids, "The comparison")
         versions = [version for version in (self.baseline, self.candidate) if version is not None]
-        rows = self._evidence.log.frame(versions, [cases] if isinstance(cases, str) else cases)
+        rows = self._evidence.log.frame(versions, ids)
         return rows.sort_values(["case_id", "version", "repeat"], ignore_index=True)
 
     def _named(self, pair: Pair) -> pd.DataFrame:
@@ -208,6 +216,17 @@ class Comparison(Result):
         empty = self._evidence.table(self._evidence.primary).iloc[:0].rename(columns={"slice": "family"})
         empty.columns = empty.columns.str.replace("_estimate", f"_{estimate_name}")
         return pd.concat(rows, ignore_index=True) if rows else empty
+
+
+def _case_ids(cases: object) -> pd.Series:
+    """Ids are text, and one that is all digits may be given as a number."""
+    if isinstance(cases, pd.DataFrame):
+        cases = cases.get("case_id", [cases])
+    ids = list(cases) if isinstance(cases, Iterable) and not isinstance(cases, str) else [cases]
+    for case in ids:
+        if not isinstance(case, str | int | np.integer):
+            raise wrong_object("attempts", "a case's id, several, or a table with a case_id column", case)
+    return pd.Series(map(str, ids), dtype="str")
 
 
 def evidence_of(diff: Comparison) -> Evidence:

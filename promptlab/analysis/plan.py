@@ -15,6 +15,7 @@ from promptlab.stats import planning
 
 USUAL_CHANGE = 0.05
 """The share of its scale that a plan is for, unless it is told."""
+USUAL_FAILURE_RATE = 0.05
 _MOST_REPEATS = 1_000
 
 

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pandas as pd
 
 from promptlab.api.options import Options, door_to, several
-from promptlab.errors import InputError
+from promptlab.api.verb import verb
+from promptlab.errors import InputError, wrong_object
 from promptlab.holdout.door import Door, open_door
 from promptlab.judges import sheet
 from promptlab.judges.binary import Binary
@@ -21,7 +22,6 @@ from promptlab.judges.pairwise import Pairwise
 from promptlab.judges.request import USUAL_PRECISION, USUAL_SAMPLE, Request
 from promptlab.judges.study import make_study
 from promptlab.policy import File, PolicyLike, find_policy
-from promptlab.read.discretion import discreet
 from promptlab.read.roles import role_of
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 Names = str | Sequence[str] | None
 
 
-@discreet
+@verb
 def calibrate(
     labels: Source | Sequence[Source],
     judge: Names = None,
@@ -70,14 +70,21 @@ def calibrate(
         sample: How the labelled outputs were chosen. "random" adds PPI++, and "picked" by verdict corrects nothing.
         precision: The half-width wanted of each interval, for counting the labels still needed.
         pin: The judge's pin, if no `pin_judge` column has it.
-        policy: By default `promptlab.toml`, if there is one.
-        columns: Which column plays each role.
         split: The file that seals held-out labels, in place of the policy's.
-        ledger: In place of the policy's.
         held_out: Record a scoring in the ledger, and then show the held-out figures.
-        override: The reason for a second scoring, which then counts as dev results.
-        text: If false, inputs, outputs and reasons are kept out.
+
+    Returns:
+        A `lab.Calibration`, with `tpr`, `tnr` and `kappa`, and the tables `slices` and `disagreements`.
+
+    Example:
+        >>> result = lab.calibrate(lab.example("judge-labels.csv"), human=["first", "second"])
+        >>> round(result.tpr, 2), round(result.tnr, 2)
+        (0.84, 0.87)
+        >>> chart = lab.plot.confusion(result)
     """
+    for source in _listed(labels):
+        if not isinstance(source, str | os.PathLike | pd.DataFrame):
+            raise wrong_object("lab.calibrate", "labels as a path or a DataFrame, or a list of them", source)
     judges = tuple(several(judge)) or ("judge" if log is None else "passed",)
     if swapped and (len(judges) > 1 or log is not None or flagged):
         raise InputError("--swapped takes one --judge, and neither --log nor --flagged.")
@@ -119,7 +126,7 @@ def blind_sheet(
 
 def _kind(flagged: bool, swapped: str | None, lengths: Sequence[str]) -> Kind:
     if lengths and not (swapped and len(lengths) == 2):
-        raise InputError("Give --length twice, with --swapped.")
+        raise InputError("Give --length twice, with --swapped.", in_python="lengths= takes two columns, with swapped=.")
     return Pairwise(swapped, tuple(lengths)) if swapped else Binary(flagged)
 
 

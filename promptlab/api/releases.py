@@ -1,20 +1,21 @@
-"""Verbs that decide on a release: compare, gate, plan and accept."""
+"""Verbs that decide on a release: compare, gate, explore, plan and accept."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, TypeAlias, Unpack
 
 from promptlab.api.options import Options, door_to
+from promptlab.api.verb import verb
 from promptlab.errors import InputError
 from promptlab.holdout import accepting
 from promptlab.holdout.disguising import disguised_asked, real_asked, real_policy
 from promptlab.holdout.door import Door
 from promptlab.holdout.versions import Asked, asking_for_sides
-from promptlab.policy import Policy, PolicyLike, find_policy
+from promptlab.policy import File, Policy, PolicyLike, find_policy
 from promptlab.read.account import Account
-from promptlab.read.discretion import discreet, hiding_names, quoting_nothing
+from promptlab.read.discretion import hiding_names, quoting_nothing
 
 if TYPE_CHECKING:
     from promptlab.analysis.comparison import Comparison
@@ -22,9 +23,12 @@ if TYPE_CHECKING:
     from promptlab.holdout.ledger import Entry
     from promptlab.read.sources import Logs
     from promptlab.rules.verdict import Verdict
+    from promptlab.view.widget import Explorer
+
+    Compared: TypeAlias = Comparison | Verdict | Explorer
 
 
-@discreet
+@verb
 def compare(
     logs: Logs,
     *,
@@ -34,10 +38,24 @@ def compare(
     metric: str | None = None,
     **options: Unpack[Options],
 ) -> Comparison:
-    """What changed from `baseline` to `candidate`. `rerun` is the baseline run again, to measure noise.
+    """What changed from one version to another, case by case.
 
-    With no baseline, the last accepted release is one. `metric` picks the headline, and changes no verdict.
-    Given paths, only per-case sums are held in memory.
+    Given paths, it holds only per-case sums in memory.
+
+    Args:
+        metric: The headline, which changes no verdict. By default `passed`, else the first score.
+
+    Returns:
+        A `lab.Comparison`, whose `cases`, `families` and `results` are DataFrames. Give it to
+        `lab.gate` for the verdict, to `lab.explore` to read its cases, or to a chart in `lab.plot`.
+
+    Example:
+        >>> diff = lab.compare(lab.example("assistant.csv"), baseline="v7", candidate="v8")
+        >>> diff.counts["fixed"], diff.counts["broke"]
+        (9, 4)
+        >>> diff.cases.query("protected and change == 'broke'")["case_id"].tolist()
+        ['OA-010', 'OA-011']
+        >>> chart = lab.plot.intervals(diff)
     """
     asked = _asked(baseline, candidate, rerun, metric)
     door = door_to(logs, options, (asked.baseline, asked.candidate))
@@ -76,19 +94,41 @@ def _compare_again(door: Door, shown: Policy, asked: Asked, policy: Policy) -> C
         return _compare(door, asked, real_policy(policy, shown, door.policy))
 
 
-def gate(diff: Comparison, policy: PolicyLike = None) -> Verdict:
-    """The verdict on a comparison, by the policy that it was made under.
+@verb
+def gate(diff: Compared, policy: PolicyLike = None) -> Verdict:
+    """Whether the candidate can ship: pass, warn, inconclusive or block.
 
-    Given another `policy`, the comparison is first made again under that one.
+    Args:
+        policy: A policy file or a `lab.Policy`, under which the comparison is first made again. By default the one
+            that it was made under.
+
+    Returns:
+        A `lab.Verdict`, with its `verdict`, `ships`, `exit_code` and `findings`, worst first.
+
+    Example:
+        >>> diff = lab.compare(lab.example("assistant.csv"), baseline="v7", candidate="v8")
+        >>> verdict = lab.gate(diff)
+        >>> verdict.verdict, verdict.ships
+        ('block', False)
+        >>> verdict.findings[0].cases
+        ['OA-010', 'OA-011']
     """
     from promptlab.analysis.comparison import compare_again, evidence_of
     from promptlab.rules.verdict import judge
 
+    diff = _comparison(diff, "lab.gate")
     made = evidence_of(diff).policy
     other = made if policy is None else find_policy(policy)
     if other != made:
         diff = compare_again(diff, evidence_of(diff).asked, _on_the_same_rows(other, made, evidence_of(diff).account))
     return judge(diff)
+
+
+def _comparison(given: Compared, taker: str) -> Comparison:
+    from promptlab.view.subjects import subject
+
+    diff: Comparison = subject(given, ["Comparison"], taker)
+    return diff
 
 
 def _on_the_same_rows(policy: Policy, made: Policy, account: Account) -> Policy:
@@ -113,18 +153,54 @@ def _on_the_same_rows(policy: Policy, made: Policy, account: Account) -> Policy:
     )
 
 
-def plan(diff: Comparison, *, change: float | None = None, failure_rate: float = 0.05) -> Plan:
-    """With `diff` as a pilot: what the suite can detect in its headline, and what detecting `change` would take.
+@verb
+def explore(diff: Compared, *, save_to: File = None) -> Explorer:
+    """Read a comparison's cases in Jupyter: filter, compare outputs, review verdicts and switch versions.
 
-    `change` is a share for a rate, and in its own units for a score. The default is a twentieth of the scale.
+    Args:
+        save_to: The CSV file that decisions go to. By default the comparison's own reviews file, else `reviews.csv`.
+            What it already holds is applied.
+
+    Returns:
+        A `lab.Explorer`, which shows as a cell's last line. `selection` is the cases that its filters
+        leave, `reviews` the decisions, and `verdict` the verdict with them applied.
+
+    Example:
+        >>> diff = lab.compare(lab.example("assistant.csv"), baseline="v7", candidate="v8")
+        >>> explorer = lab.explore(diff)
+        >>> explorer.selection["case_id"].head(2).tolist()
+        ['OA-010', 'OA-011']
+    """
+    from promptlab.view.widget import Explorer
+
+    return Explorer(_comparison(diff, "lab.explore"), save_to)
+
+
+@verb
+def plan(diff: Compared, *, change: float | None = None, failure_rate: float = 0.05) -> Plan:
+    """With a comparison as a pilot: what the suite can detect, and what detecting less would take.
+
+    Args:
+        change: The change to detect in the headline: a share for a rate, and in its own units for a score. By default
+            a twentieth of the scale.
+        failure_rate: The rate of a rare failure that you want to see at least once.
+
+    Returns:
+        A `lab.Plan`. Its `options` table has the cases needed at each number of repeats.
+
+    Example:
+        >>> diff = lab.compare(lab.example("assistant.csv"), baseline="v7", candidate="v8")
+        >>> plan = lab.plan(diff, change=0.03, failure_rate=0.01)
+        >>> plan.detectable > plan.change, plan.attempts_needed
+        (True, 299)
     """
     from promptlab.analysis.comparison import evidence_of
     from promptlab.analysis.plan import plan
 
-    return plan(evidence_of(diff), change, failure_rate)
+    return plan(evidence_of(_comparison(diff, "lab.plan")), change, failure_rate)
 
 
-@discreet
+@verb
 def accept(
     logs: Logs,
     *,
@@ -134,7 +210,21 @@ def accept(
     reason: str | None = None,
     **options: Unpack[Options],
 ) -> Entry:
-    """Store `candidate` as the baseline of later comparisons. One that the gate stops needs a `reason`."""
+    """Store the candidate as the baseline of later comparisons, and record that in the ledger.
+
+    Args:
+        reason: Why, if the gate stops the candidate. The ledger keeps it.
+        held_out: Refused, since a release is accepted on its dev cases.
+        override: Refused, as `held_out` is.
+
+    Returns:
+        The ledger's new `lab.Entry`.
+
+    Example:
+        >>> entry = lab.accept(lab.example("assistant.csv"), baseline="v7", candidate="v9")
+        >>> entry.name, len(entry.protected)
+        ('v9', 20)
+    """
     from promptlab.analysis.comparison import evidence_of
 
     asked = _asked(baseline, candidate, rerun)

@@ -1,23 +1,30 @@
-"""The notebooks and examples: inside the package in a wheel, beside it in a checkout."""
+"""The notebooks that commands run, and the examples, which a checkout has beside the package."""
 
 from pathlib import Path
 
+from promptlab.api.verb import verb
 from promptlab.errors import unknown
 
 _PACKAGE = Path(__file__).parent.parent
 
 
-def _find(folder: str, name: str) -> Path:
-    root = _PACKAGE / folder if (_PACKAGE / folder).is_dir() else _PACKAGE.parent / folder
+@verb
+def example(name: str = "assistant.csv") -> Path:
+    """The path of one of the example logs or policies, in a checkout or an installed wheel.
+
+    Args:
+        name: The file's name. An unknown one is answered with those that there are.
+
+    Example:
+        >>> lab.example("router.csv").name
+        'router.csv'
+    """
+    root = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"
     if not (root / name).exists():
-        raise unknown("file", name, sorted(path.name for path in root.iterdir()), f"promptlab's {folder} folder")
+        raise unknown("file", name, sorted(path.name for path in root.iterdir()), "promptlab's data folder")
     return root / name
 
 
-def example(name: str = "assistant.csv") -> Path:
-    """The path of one of the example logs or policies."""
-    return _find("data", name)
-
-
 def notebook(name: str) -> Path:
-    return _find("notebooks", f"{name}.ipynb")
+    """The package's own. A checkout's `notebooks/` holds copies, which are the user's to edit."""
+    return _PACKAGE / "notebooks" / f"{name}.ipynb"

@@ -11,6 +11,7 @@ import pandas as pd
 
 from promptlab.analysis.wear import Status, status
 from promptlab.api.options import several
+from promptlab.api.verb import verb
 from promptlab.errors import InputError
 from promptlab.holdout import dividing, retiring
 from promptlab.holdout.door import Door, open_door
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from promptlab.read.sources import Logs
 
 
+@verb
 def split(
     cases: Logs,
     by: str | Sequence[str] | None = None,
@@ -37,7 +39,7 @@ def split(
     ledger: File = None,
     columns: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
-    """case_id, split (`dev` or `held_out`) and stratum. What could not be balanced is listed in `attrs["notes"]`.
+    """Divide cases into dev and held-out, each stratum in proportion. Nothing is written without `out`.
 
     Args:
         cases: A case list, label file or log. Cases that its own `split` column has divided stay put.
@@ -48,9 +50,16 @@ def split(
         extend: A split file whose cases stay put.
         retire: Move the held-out cases to dev, and hold out new ones that no release or scoring has shown.
         out: Write the split to this CSV file, and record a retirement in the ledger. It may be `extend`.
-        policy: By default `promptlab.toml`, if there is one.
-        ledger: In place of the policy's.
-        columns: Which column plays each role.
+
+    Returns:
+        A DataFrame of `case_id`, `split` ("dev" or "held_out") and `stratum`. `attrs["notes"]` lists
+        what could not be balanced.
+
+    Example:
+        >>> split = lab.split(lab.example("assistant.csv"), by="family")
+        >>> split["split"].value_counts().to_dict()
+        {'dev': 84, 'held_out': 36}
+        >>> chart = lab.plot.balance(split)
     """
     if not 0 < ratio < 1:
         raise InputError(f"The ratio is the share of cases that go to dev, so {ratio:g} cannot be one. Try 0.7.")
@@ -92,6 +101,7 @@ def _door_to_divide(cases: Logs, policy: Policy, extend: File) -> Door:
     return open_door(cases, sealing, graded=False).dev()
 
 
+@verb
 def ledger(
     cases: Logs | None = None,
     by: str | Sequence[str] | None = None,
@@ -106,10 +116,15 @@ def ledger(
     Args:
         cases: A case list or log, to show the split's balance as well.
         by: The columns that describe its strata. By default `family`, if there is one.
-        policy: By default `promptlab.toml`, if there is one.
-        split: In place of the policy's.
-        ledger: In place of the policy's.
-        columns: Which column plays each role.
+
+    Returns:
+        A `lab.Status`: the `entries`, the `candidates` and `judges` scored, the `retired` slices and
+        the `split`. It holds no result of any case.
+
+    Example:
+        >>> status = lab.ledger(split=lab.example("assistant-split.csv"))
+        >>> status.current.cases, status.current.worn
+        (30, False)
     """
     rules = find_policy(policy, split=split, ledger=ledger, columns=columns)
     if not isinstance(cases, pd.DataFrame) and not cases:

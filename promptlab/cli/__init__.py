@@ -10,6 +10,7 @@ from importlib import import_module
 
 import typer
 
+import promptlab
 from promptlab.cli.once import EachOptionOnce
 from promptlab.errors import Ambiguous, InputError
 from promptlab.report.speed import skip_slow_import
@@ -45,13 +46,13 @@ def application(wanted: str | None = None) -> typer.Typer:
     )
 
     @app.callback(invoke_without_command=True)
-    def promptlab(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    def before_any(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
         """Can this prompt or model change ship, and what did it break?
 
         Example: promptlab review old.eval new.eval
         """
         if version:
-            print(import_module("importlib.metadata").version("promptlab-toolkit"))
+            print(promptlab.__version__)
             raise typer.Exit
 
     names = [wanted] if wanted in COMMANDS else list(COMMANDS)
@@ -72,10 +73,15 @@ def run(arguments: list[str]) -> int:
     except (InputError, OSError) as error:
         from promptlab.view.text import harmless
 
-        message = error.as_commands(["promptlab", *arguments]) if isinstance(error, Ambiguous) else str(error)
-        print(f"promptlab: {harmless(message)}", file=sys.stderr)
+        print(f"promptlab: {harmless(_with_flags(error, arguments))}", file=sys.stderr)
         return 2
     return 0
+
+
+def _with_flags(error: InputError | OSError, arguments: list[str]) -> str:
+    if isinstance(error, Ambiguous):
+        return error.as_commands(["promptlab", *arguments])
+    return error.message if isinstance(error, InputError) else str(error)
 
 
 def main() -> None:

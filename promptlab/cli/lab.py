@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,12 +13,19 @@ import promptlab
 from promptlab.api import shipped
 from promptlab.cli.common import READING, VERSIONS, Logs, Options, takes, working
 from promptlab.write.atomic import write_atomic
+from promptlab.write.checksum import checksum
+
+_MADE_FOR = "promptlab_lab"
+"""The metadata key by which a notebook is found again, however it was edited or renamed."""
 
 
 @takes(*VERSIONS, *READING, "no_text")
 def lab(
     logs: Logs,
     no_open: Annotated[bool, Option("--no-open", help="Only write the notebook.")] = False,
+    port: Annotated[
+        int | None, Option(min=1, max=65535, metavar="NUMBER", help="Default: the first free one from 8888.")
+    ] = None,
     *,
     options: Options,
 ) -> None:
@@ -27,15 +35,20 @@ def lab(
     """
     with working("Reading"):
         versions = _versions(logs, options)
-    notebook, parameters_cell = _fill_in({"logs": logs, **options, **versions})
-    path = _place_for(parameters_cell)
-    if path.exists():
+    parameters = {"logs": logs, **options, **versions}
+    mark = checksum(sorted((parameters | {"logs": [os.path.normpath(log) for log in logs]}).items()))
+    earlier = [path for path in Path().glob("*.ipynb") if path.is_file() and _made_for(path) == mark]
+    if earlier:
+        path = max(earlier, key=os.path.getmtime)
         print(f"Notebook: {path} (already there for these logs, and left as it is)", flush=True)
     else:
-        write_atomic(path, json.dumps(notebook, indent=1) + "\n", new=True)
+        path = _free_name()
+        write_atomic(path, json.dumps(_filled_in(parameters, mark), indent=1) + "\n", new=True)
         print(f"Notebook: {path}", flush=True)
     if not no_open:
-        os.execv(sys.executable, [sys.executable, "-P", "-m", "jupyterlab", str(path)])
+        # A port is named for a tunnel or a container, where the next free one would be of no use.
+        on_port = [f"--port={port}", "--ServerApp.port_retries=0"] if port else []
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "jupyterlab", *on_port, str(path.absolute())])
 
 
 def _versions(logs: list[str], options: Options) -> dict[str, str]:
@@ -55,33 +68,28 @@ def _versions(logs: list[str], options: Options) -> dict[str, str]:
     return chosen
 
 
-def _fill_in(parameters: Options) -> tuple[dict[str, Any], str]:
-    """The starter notebook with these values in its parameters cell, and that cell's text."""
-    notebook = json.loads(shipped.notebook("explore").read_text("utf-8"))
+def _filled_in(parameters: Options, mark: str) -> dict[str, Any]:
+    """The starter notebook, with these values in its parameters cell."""
+    notebook: dict[str, Any] = json.loads(shipped.notebook("explore").read_text("utf-8"))
+    notebook["metadata"][_MADE_FOR] = mark
     cell = next(cell for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", ()))
-    lines = []
-    for line in cell["source"]:
-        name = line.partition(" ")[0]
-        lines.append(f"{name} = {parameters[name]!r}\n" if name in parameters else line)
-    cell["source"] = lines
-    return notebook, "".join(lines)
+    for number, line in enumerate(cell["source"]):
+        name, comment = line.partition(" ")[0], line.partition("  #")[2]
+        if name in parameters:
+            cell["source"][number] = f"{name} = {parameters[name]!r}  #{comment}"
+    return notebook
 
 
-def _place_for(parameters_cell: str) -> Path:
-    """The first of explore.ipynb, explore-2.ipynb, ... that is free or already has this cell."""
-    path = Path("explore.ipynb")
-    number = 1
-    # A dangling link is not a free name.
-    while os.path.lexists(path) and not _has_cell(path, parameters_cell):
-        number += 1
-        path = Path(f"explore-{number}.ipynb")
-    return path
-
-
-def _has_cell(path: Path, text: str) -> bool:
-    """Whether `path` is a notebook with a cell that holds exactly `text`."""
+def _made_for(path: Path) -> object:
+    """The mark on a notebook that this command wrote. A copy that papermill ran is a result, and has none."""
     try:
-        cells = json.loads(path.read_text("utf-8"))["cells"]
-        return any("".join(cell["source"]) == text for cell in cells)
+        metadata = json.loads(path.read_bytes())["metadata"]
+        return None if "papermill" in metadata else metadata[_MADE_FOR]
     except (OSError, ValueError, LookupError, TypeError):
-        return False
+        return None
+
+
+def _free_name() -> Path:
+    """The first of explore.ipynb, explore-2.ipynb, ... that nothing has, not even a dangling link."""
+    names = (f"explore-{number}.ipynb" if number > 1 else "explore.ipynb" for number in count(1))
+    return Path(next(name for name in names if not os.path.lexists(name)))

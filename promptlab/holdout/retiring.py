@@ -32,7 +32,8 @@ def retire(
     """
     retired = _held_out(earlier)
     if not retired:
-        raise InputError("No case is held out, so there is none to retire. Give the earlier split, with --split.")
+        problem = "No case is held out, so there is none to retire. Give the earlier split"
+        raise InputError(f"{problem}, with --split.", in_python=f"{problem}, with extend=.")
     is_new = ~cases["case_id"].isin(earlier)
     seen = cases["case_id"][is_new & _seen(cases, is_new, ledger)].tolist()
 

@@ -37,11 +37,13 @@ def write_split(split: pd.DataFrame, path: Path, ledger: Path, retirement: Entry
 
 def _check_nothing_is_lost(path: Path) -> None:
     if path.exists() and _first_line(path) not in _OWN_HEADERS:
-        raise InputError(
+        message = (
             f"{path} is not a plain CSV of case_id and split, so rewriting it would lose its other columns or its "
             f"format. Nothing was changed. Give --split {path} --out FILE.csv to carry its split into a new file, "
             "and use that one from then on."
         )
+        keywords = f'extend={str(path)!r}, out="FILE.csv"'
+        raise InputError(message, in_python=message.replace(f"--split {path} --out FILE.csv", keywords))
     if path.suffix.lower() in _NOT_CSV:
         raise InputError(f"A split is written as CSV, which {path} would not be. Give --out a name that ends in .csv.")
 

@@ -125,7 +125,9 @@ def _check_named(named: list[str], versions: list[str], sums: Sums) -> None:
         if version not in versions:
             error = unknown("version", version, versions, files[0] if len(files) == 1 else "The log")
             if Path(version).suffix and os.path.isfile(version):
-                raise InputError(f"{error} A file goes among the logs, and is then called {Path(version).stem!r}.")
+                raise InputError(
+                    f"{error.message} A file goes among the logs, and is then called {Path(version).stem!r}."
+                )
             raise error
     if len(set(named)) < len(named):
         raise InputError(f"Baseline, candidate and rerun must differ, but they are {listing(named)}.")

@@ -84,7 +84,7 @@ def _graders(table: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
     try:
         headers = {name: column_named(name, table, where) for name in names}
     except InputError as error:
-        raise InputError(f"{error} Name the columns with --human and --judge.") from None
+        raise InputError(f"{error.message} Name the columns with --human and --judge.") from None
     if len(set(headers.values())) < len(names):
         raise InputError(f"{where}: a column is named twice among {listing(names)}. Give each its own.")
     return headers

@@ -37,7 +37,7 @@ class Request:
 
     def __post_init__(self) -> None:
         if not self.label_paths:
-            raise InputError("No labels were given. Name a label file, or make one with --log and --sheet.")
+            raise InputError("No labels were given. Name a label file, or make one with promptlab calibrate --sheet.")
         if self.sample not in get_args(Sample):
             raise InputError(f"The sample is one of: {listing(get_args(Sample))}.")
         if not 0.005 <= self.precision < 0.5:

@@ -10,14 +10,13 @@ from typing import ParamSpec, TypeVar
 from promptlab.errors import Ambiguous, InputError
 from promptlab.read.disguise import Disguise
 from promptlab.read.hidden import HIDDEN, ID_HASH
+from promptlab.wording.keywords import QUOTED
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_CLOSED = r"""(?P<mark>['"])(?P<words>(?:\\.|[^\\])*?)(?P=mark)(?=[\s.,:;)\]}?]|$)"""
-_CUT_SHORT = r"""['"].*…"""
 _MADE_ID = rf"\b\w+{ID_HASH}(?!\.\w)"
-_QUOTED = re.compile(rf"(?<!\w)(?:{_CLOSED}|{_CUT_SHORT})|{_MADE_ID}", re.DOTALL)
+_QUOTED = re.compile(rf"(?<!\w)(?:{QUOTED})|{_MADE_ID}", re.DOTALL)
 
 
 def discreet(verb: Callable[P, T]) -> Callable[P, T]:
@@ -41,7 +40,7 @@ def quoting_nothing(text: bool, given: Collection[str] = ()) -> Iterator[None]:
         if text:
             raise
         if not isinstance(error, Ambiguous):
-            raise InputError(_without_quotations(str(error), given)) from None
+            raise InputError(_without_quotations(error.message, given)) from None
         # A question quotes headers and no cells, but it may name versions.
         versions = [name for choice in error.choices for name, _ in choice.origins]
         raise _with_names_hidden(error, Disguise().including("version", versions)) from None
@@ -60,7 +59,7 @@ def hiding_names(disguise: Disguise | None) -> Iterator[None]:
 
 def _with_names_hidden(error: InputError, disguise: Disguise) -> InputError:
     if not isinstance(error, Ambiguous):
-        return InputError(disguise.message(str(error)))
+        return InputError(disguise.message(error.message))
     choices = [
         replace(
             choice,

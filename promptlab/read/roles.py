@@ -23,10 +23,7 @@ class MissingColumn(InputError):
 
     def __init__(self, message: str, role: str) -> None:
         super().__init__(message, role)
-        self.message, self.role = message, role
-
-    def __str__(self) -> str:
-        return self.message
+        self.role = role
 
 
 def find(name: str, headers: Sequence[str]) -> str | None:

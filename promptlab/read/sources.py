@@ -39,7 +39,7 @@ def find_sources(logs: Logs) -> tuple[Source, ...]:
     named: list[tuple[str | None, One]]
     if isinstance(logs, Mapping):
         named = [(str(name), log) for name, log in logs.items()]
-    elif isinstance(logs, str | os.PathLike) or hasattr(logs, "columns"):
+    elif isinstance(logs, str | os.PathLike) or hasattr(logs, "columns") or not isinstance(logs, Iterable):
         named = [(None, logs)]
     else:
         named = [(None, log) for log in logs]

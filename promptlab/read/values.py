@@ -16,9 +16,7 @@ class BadCell(InputError):
     def __init__(self, problem: str, remedy: str) -> None:
         super().__init__(problem, remedy)
         self.problem, self.remedy = problem, remedy
-
-    def __str__(self) -> str:
-        return f"{self.problem} {self.remedy}"
+        self.message = f"{problem} {remedy}"
 
 
 @dataclass(frozen=True)

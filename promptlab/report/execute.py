@@ -16,13 +16,14 @@ from typing import Any
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_client.manager import KernelManager
 
-from promptlab.errors import Ambiguous, InputError
-from promptlab.read.roles import MissingColumn
-from promptlab.report.parameters import declared, refuse_unknown
-from promptlab.wording.phrases import shorten
+from promptlab.errors import HEADING, Ambiguous, InputError
+from promptlab.report.parameters import NOTEBOOK_ONLY, declared, refuse_unknown
+from promptlab.wording.phrases import shorten, when
 
 Progress = Callable[[int, int], object]
 """Called with the cells done and their total."""
+_SKIPPED = "skip-execution"
+"""nbclient's tag for a cell that it does not run."""
 
 
 class _ThisPython(KernelSpecManager):
@@ -82,8 +83,12 @@ def _execute(path: Path, parameters: Mapping[str, object], manager: KernelManage
     tagged = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())]
     known = declared(tagged[0].source) if tagged else []
     refuse_unknown(parameters, known, str(path))
+    # papermill clears an earlier run's outputs, but not what its widgets held.
+    notebook.metadata.pop("widgets", None)
+    for tags in _left_out(notebook):
+        tags[:] = dict.fromkeys([*tags, _SKIPPED])
     try:
-        return papermill.execute_notebook(
+        executed = papermill.execute_notebook(
             notebook,
             None,
             dict(parameters),
@@ -96,8 +101,18 @@ def _execute(path: Path, parameters: Mapping[str, object], manager: KernelManage
     except papermill.PapermillExecutionError as error:
         if error.ename == Ambiguous.__name__:
             raise Ambiguous.from_text(error.evalue) from None
-        if error.ename in (InputError.__name__, MissingColumn.__name__):
+        if "".join(error.traceback).startswith(HEADING):
             raise InputError(error.evalue) from None
-        raise InputError(f"{path}, cell {error.exec_count} failed with {error.ename}: {error.evalue}") from None
+        hint = when(error.ename == "NameError" and _left_out(notebook), f". A cell tagged {NOTEBOOK_ONLY} is not run.")
+        raise InputError(f"{path}, cell {error.exec_count} failed with {error.ename}: {error.evalue}{hint}") from None
     except DeadKernelError:
         raise InputError(f"The kernel died while running {path}. It may have run out of memory.") from None
+    for tags in _left_out(executed):
+        tags.remove(_SKIPPED)
+    return executed
+
+
+def _left_out(notebook: Any) -> list[list[str]]:
+    """The tags of each code cell that is only for the analyst. The parameters are run however they are tagged."""
+    tagged = [cell.metadata.get("tags", []) for cell in notebook.cells if cell.cell_type == "code"]
+    return [tags for tags in tagged if NOTEBOOK_ONLY in tags and "parameters" not in tags]

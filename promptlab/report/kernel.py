@@ -3,6 +3,7 @@
 import gc
 import sys
 
+from promptlab.errors import InputError
 from promptlab.report.speed import skip_slow_import
 
 if __name__ == "__main__":
@@ -15,6 +16,7 @@ if __name__ == "__main__":
     import promptlab.api.releases
     import promptlab.view.show  # noqa: F401
 
+    InputError.for_command_line = True
     gc.freeze()
     gc.enable()
     IPKernelApp.launch_instance([*sys.argv[1:], "--HistoryManager.enabled=False"])

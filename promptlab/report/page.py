@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from promptlab.report.cell_outputs import PagePart, markdown_part, output_part, own_metadata
+from promptlab.report.parameters import NOTEBOOK_ONLY
 from promptlab.view.html import asset, templates
 
-NOTEBOOK_ONLY = "notebook-only"
-"""The tag of a cell that is left out of the page."""
 _SHARED_ASSETS = ("section.css", "page.css", "explorer-outputs.css", "page.js")
 
 

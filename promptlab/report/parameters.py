@@ -1,12 +1,38 @@
-"""A notebook's parameters: refusing a misspelt one, of which papermill only warns, and hiding those that are text."""
+"""A notebook's parameters: forwarding them, refusing a misspelt one, and hiding those that are text."""
 
+import inspect
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from promptlab.api.verb import verb
 from promptlab.errors import unknown
 from promptlab.read.hidden import hidden
+
+NOTEBOOK_ONLY = "notebook-only"
+"""The tag of a cell that is for the analyst. A report neither runs nor shows it."""
+
+
+@verb
+def options_for(function: Callable[..., object], variables: Mapping[str, Any]) -> dict[str, Any]:
+    """A notebook's variables that are named like a verb's parameters, all but its first.
+
+    It also refuses a parameter that was given to papermill and that the notebook does not declare, of which papermill
+    only warns.
+
+    Args:
+        function: A verb, such as `lab.compare`.
+        variables: The notebook's `globals()`.
+
+    Example:
+        >>> baseline, candidate = "v7", "v8"
+        >>> lab.compare(lab.example(), **lab.options_for(lab.compare, globals())).candidate
+        'v8'
+    """
+    check_parameters(variables.get("In", []))
+    _, *names = inspect.signature(function).parameters
+    return {name: variables[name] for name in names if name in variables}
 
 
 def declared(cell: str) -> list[str]:
@@ -36,7 +62,7 @@ def hide_parameters(executed: Any, html: str) -> None:
 
 
 def check_parameters(history: Sequence[str]) -> None:
-    """For a notebook's own use: `history` is IPython's `In`, where papermill's cell follows the defaults."""
+    """Refuse a misspelt parameter. `history` is IPython's `In`, where papermill's cell follows the defaults."""
     for defaults, injected in pairwise(history):
         if injected.startswith("# Parameters\n"):
             refuse_unknown(declared(injected), declared(defaults), "this notebook")

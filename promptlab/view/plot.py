@@ -28,12 +28,18 @@ _HOMES = {
     "transitions": "comparison",
     "trends": "history",
 }
+_SUBJECTS = {"balance": "balance"}
+"""For a chart of a plain table, whose annotation cannot say which: its kind in `subjects.py`."""
 
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"promptlab.plot has no chart {name!r}; it has {', '.join(_HOMES)}")
-    return getattr(import_module(f"promptlab.view.charts.{_HOMES[name]}"), name)
+    from promptlab.view.subjects import public
+
+    chart = getattr(import_module(f"promptlab.view.charts.{_HOMES[name]}"), name)
+    globals()[name] = public(chart, f"lab.plot.{name}", _SUBJECTS.get(name))
+    return globals()[name]
 
 
 def __dir__() -> list[str]:

@@ -27,6 +27,7 @@ from promptlab.view.sections.results import checks, families, scores
 from promptlab.view.sections.summary import overview, summary
 from promptlab.view.sections.transitions import transitions
 from promptlab.view.sections.where import where
+from promptlab.view.subjects import public
 
 __all__ = [
     "agreement",
@@ -65,6 +66,10 @@ __all__ = [
     "where",
 ]
 
+_SUBJECTS = {"balance": "split", "entries": "entries", "rates": "rates"}
+"""For a section of a plain table or list, whose annotation cannot say which: its kind in `subjects.py`."""
+globals().update({name: public(globals()[name], f"lab.show.{name}", _SUBJECTS.get(name)) for name in __all__})
+
 _GLANCES: dict[str, Callable[[Any], Section]] = {
     "Calibration": calibration,
     "Comparison": overview,
@@ -73,6 +78,10 @@ _GLANCES: dict[str, Callable[[Any], Section]] = {
     "Status": wear,
     "Verdict": summary,
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def glance(result: object) -> Section:

@@ -197,15 +197,3 @@ class Explorer(anywidget.AnyWidget):
 def _deciding(review: Mapping[str, str]) -> tuple[str, ...]:
     """The part of a review that a comparison depends on."""
     return (*output_of(review), review["reviewer"], review["verdict"])
-
-
-def explore(diff: Comparison | Verdict, *, save_to: File = None) -> Explorer:
-    """Read a comparison's cases in Jupyter: filter, compare outputs, review verdicts and switch versions.
-
-    Decisions go to the file `save_to`. The default is the comparison's own reviews file, else `reviews.csv`.
-    What that file already holds is applied.
-    """
-    diff = diff.comparison if isinstance(diff, Verdict) else diff
-    if not isinstance(diff, Comparison):
-        raise InputError("explore takes a comparison. Write lab.explore(lab.compare(logs)).")
-    return Explorer(diff, save_to)

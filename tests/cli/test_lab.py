@@ -28,6 +28,27 @@ def test_it_reopens_work_on_the_same_logs_and_overwrites_nothing(cli):
     assert (Path("explore.ipynb").read_text(), worked.read_text()) == ("mine", before)
 
 
+def test_it_finds_its_notebook_with_a_parameter_edited_and_under_another_name(cli):
+    cli("lab", ASSISTANT, "--no-open")
+    edited = Path("explore.ipynb").read_text().replace("baseline = 'v8'  # the version", "baseline = 'v7'  # the one")
+    write("explore.ipynb", edited)
+    assert parameters("explore.ipynb")["baseline"] == "v7"
+    assert "explore.ipynb (already there" in cli("lab", ASSISTANT, "--no-open").out
+    Path("explore.ipynb").rename("returns.ipynb")
+    write("run.ipynb", edited.replace('"promptlab_lab"', '"papermill": {}, "promptlab_lab"'))
+    assert "returns.ipynb (already there" in cli("lab", ASSISTANT, "--no-open").out
+    assert not Path("explore.ipynb").exists()
+
+
+def test_a_port_goes_to_jupyterlab(cli, monkeypatch):
+    started = []
+    monkeypatch.setattr("os.execv", lambda _, command: started.append(command[4:-1]))
+    cli("lab", ASSISTANT, "--port", 9123)
+    cli("lab", ASSISTANT)
+    assert started == [["--port=9123", "--ServerApp.port_retries=0"], []]
+    assert cli("lab", ASSISTANT, "--port", 70000).code == 2
+
+
 def test_bad_input_writes_nothing(cli):
     assert "does not exist" in cli("lab", "absent.csv", "--no-open").err
     assert "no version 'v6'" in cli("lab", ASSISTANT, "--no-open", "--baseline", "v6").err

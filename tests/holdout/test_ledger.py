@@ -242,7 +242,7 @@ def test_after_accept_the_gate_needs_only_the_candidate(cli):
 def test_accepting_over_a_block_takes_a_reason_and_protection_is_remembered(cli):
     protected = {"protected": lambda v, i: i == 0}
     lab.accept(run("v1", **protected))
-    with pytest.raises(lab.InputError, match="is block.*--reason"):
+    with pytest.raises(lab.InputError, match="is block.*reason="):
         lab.accept(run("v2", "-" + "+" * 9, **protected))
     assert lab.accept(run("v2"), reason="Agreed in review").protected == ("c0",)
     assert rules(lab.compare(run("v3"))) == {"protection_lapsed"}

@@ -162,7 +162,7 @@ def test_a_second_scoring_under_another_bar_names_the_cause():
     hold_out()
     scores = cases(range(100)).assign(version="a", score=0.6)
     score(scores, pass_at=0.7)
-    with pytest.raises(lab.InputError, match="Only the verdicts differ, so check that --pass-at"):
+    with pytest.raises(lab.InputError, match="Only the verdicts differ, so check that pass_at="):
         score(scores, pass_at=0.5)
 
 

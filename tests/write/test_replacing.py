@@ -124,7 +124,7 @@ def test_no_two_reviews_share_a_default_name():
 def test_a_full_page_never_replaces_one_without_text():
     page = write("shared.html", stamped_page("", Stamp.of({"text": False}, "")))
     check_destination(page, text=False)
-    with pytest.raises(InputError, match="made with --no-text"):
+    with pytest.raises(InputError, match="made with text=False"):
         check_destination(page, text=True)
 
 
