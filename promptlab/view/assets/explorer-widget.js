@@ -83,6 +83,7 @@ function render({ model, el: output }) {
     const data = model.get("_data");
     const { versions, choices } = data;
     turn = data.turn;
+    reviews.use(model.get("_saved").reviews);
     cases = explorer(data, reviews, {
       fetch: (places) => kernel.ask({ turn, places }),
       changed(state, shown, how) {
