@@ -42,7 +42,7 @@ def export(page, path):
 
 def sign(page, name):
     """With real keys, since Firefox announces no change to a field that Playwright filled."""
-    page.get_by_label("Your name").select_text()
+    page.get_by_label("Your name").press("ControlOrMeta+a")
     page.get_by_label("Your name").press_sequentially(name)
     page.get_by_label("Your name").press("Enter")
 

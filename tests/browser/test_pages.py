@@ -74,7 +74,7 @@ def test_back_reload_and_a_copied_address_restore_the_filter_and_the_case(visit,
     page = visit(long)
     link(page.locator(".tiles"), "Broke").click()
     broke = listed(page)
-    page.get_by_label("Family").select_option(index=8)
+    page.get_by_label("Family", exact=True).select_option(index=8)
     page.locator(".x-row").nth(2).click()
     state = listed(page), page.locator(".x-case h3").inner_text()
     assert len(state[0]) < len(broke)
