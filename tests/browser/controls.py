@@ -43,7 +43,7 @@ def export(page, path):
 def sign(page, name):
     """With real keys, since Firefox announces no change to a field that Playwright filled."""
     page.get_by_label("Your name").press("ControlOrMeta+a")
-    page.get_by_label("Your name").press_sequentially(name)
+    page.keyboard.type(name)
     page.get_by_label("Your name").press("Enter")
 
 
