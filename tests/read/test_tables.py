@@ -206,7 +206,7 @@ def test_shards_of_one_version_stay_one_and_a_folder_or_pattern_finds_them():
     [
         ("a.csv", "", "a.csv is empty"),
         ("a.csv", "case_id,passed\n", "a.csv has a header and no rows"),
-        ("a.csv", "case_id,state\nx,good\n", "no verdict or score column.*--column passed=NAME"),
+        ("a.csv", "case_id,state\nx,good\n", "no verdict or score column.*Name one with columns="),
         (
             "a.csv",
             'case_id,passed,output\na,1,"x\ny"\n\nb,maybe,z\n',
