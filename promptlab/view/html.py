@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import zlib
 from collections.abc import Sequence
 from functools import cache
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
+from markupsafe import Markup, escape
 
 from promptlab.view.blocks import Block, Content, Figure, Folded, Template
 from promptlab.view.links import Pick
@@ -33,7 +35,15 @@ def templates() -> Environment:
     environment.globals["kind"] = lambda block: type(block).__name__
     environment.globals["render"] = lambda block: environment.get_template(block.name).render(block.context)
     environment.globals["packed"] = _packed
+    environment.globals["breakable"] = _breakable
     return environment
+
+
+def _breakable(text: str) -> Markup:
+    """Text in which a name too long for a line can break between its parts, and not in the middle of one."""
+    if not re.search(r"\S{32}", text):
+        return escape(text)
+    return Markup("<wbr>").join(re.split(r"(?<=\w[/_:])(?=\w{3})", text))
 
 
 def _packed(pick: Pick) -> str:

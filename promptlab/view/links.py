@@ -20,8 +20,8 @@ class Pick:
     """A flag for each case. Only HTML asks for these, so that text costs nothing."""
     table: str
     """Which table of cases the flags are for, since a page can have several explorers."""
-    by: str = ""
-    """The score, if any, on which those that fell furthest come first."""
+    first: Sequence[str] = ()
+    """What the explorer should put first: the cases that fell furthest on a score, or the outputs of some versions."""
 
 
 @dataclass(frozen=True)

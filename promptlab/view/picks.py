@@ -19,7 +19,7 @@ def table_key(evidence: Evidence) -> str:
 
 def link(evidence: Evidence, text: str, label: str, members: Callable[[], Flags], by: str = "") -> str:
     """`text`, leading to the cases that `members` flags."""
-    return Linked(Link(text, Pick(label, members, table_key(evidence), by)))
+    return Linked(Link(text, Pick(label, members, table_key(evidence), [by] if by else [])))
 
 
 def counted(evidence: Evidence, label: str, members: Flags, noun: str = "") -> str:

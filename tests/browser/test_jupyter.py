@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import nbformat
@@ -25,6 +26,10 @@ def command(page, menu, item):
     page.locator(".lm-Menu").get_by_text(item, exact=True).click()
 
 
+def finished(page):
+    expect(page.locator(".jp-CodeCell .jp-InputPrompt").last).to_have_text(re.compile(r"\d"), timeout=90_000)
+
+
 def evaluate(page, code):
     """Run `code` in the last cell, and give its output."""
     cell = page.locator(".jp-CodeCell").last
@@ -39,7 +44,7 @@ def test_the_widget_filters_reviews_and_switches_versions(jupyter):
     title.wait_for()
     expect(title).to_have_text("OA-010")
     expect(page.locator(".x-case ins").last).to_have_text("until 30 April")
-    page.locator(".dataframe").wait_for()
+    finished(page)
 
     page.get_by_label("Fail → pass: 9").click()
     expect(rows).to_have_count(9)
@@ -74,7 +79,7 @@ def test_decisions_go_to_a_file_and_reach_the_verdict_in_any_kernel(jupyter):
         return pd.read_csv(file, keep_default_na=False)[["case_id", "reviewer", "note"]].to_numpy().tolist()
 
     page = run_all("first")
-    page.locator(".dataframe").wait_for()
+    finished(page)
     expect(page.locator(".x-widget .decision strong")).to_have_text("Block")
     sign(page, "Anne")
     button(card(page), "Overturn").click()
@@ -92,7 +97,7 @@ def test_decisions_go_to_a_file_and_reach_the_verdict_in_any_kernel(jupyter):
 
     # A new kernel, and a browser that remembers nothing, as after a restart on another port.
     later = run_all("second")
-    later.locator(".dataframe").wait_for()
+    finished(later)
     expect(later.locator(".x-widget .decision")).to_contain_text("Review by Ann changed the verdict from Block.")
     button(later.locator(".x-tools"), "Reviewed 2").click()
     later.locator(".x-row", has_text="OA-011").click()

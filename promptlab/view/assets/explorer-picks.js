@@ -5,23 +5,23 @@ class Picks {
   known = new Map();
 
   /** Gives the label that it now goes by. Two different sets never share one. */
-  add({ pick, members, by }) {
+  add({ pick, members, first = "[]" }) {
     let label = pick;
     for (let n = 2; this.known.has(label) && this.known.get(label).members !== members; n++) label = `${pick} (${n})`;
-    this.known.set(label, { members, by });
+    this.known.set(label, { members, first: JSON.parse(first) });
     return label;
   }
 
   /** `has(position)` and `count`, from a compressed bit for each case. Nothing if there is no such label. */
   async get(label) {
     if (!this.known.has(label)) return null;
-    const { members, by } = this.known.get(label);
+    const { members, first } = this.known.get(label);
     const packed = new Blob([Uint8Array.from(atob(members), (letter) => letter.charCodeAt(0))]);
     const bits = new Uint8Array(await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer());
     const has = (position) => Boolean(bits[position >> 3] & (128 >> (position & 7)));
     let count = 0;
     for (let position = 0; position < 8 * bits.length; position++) count += has(position);
-    return { label, by, has, count };
+    return { label, first, has, count };
   }
 }
 
@@ -35,6 +35,6 @@ function linkUp(within, cases, make) {
     link.classList.add("x-link");
     link.title = pick ? `Show these cases: ${state.show}` : id;
     if (pick && /^[\d,]+$/.test(span.textContent)) link.setAttribute("aria-label", `${state.show}: ${span.textContent}`);
-    span.replaceWith(fill(link, span.textContent));
+    span.replaceWith(fill(link, ...span.childNodes));
   }
 }

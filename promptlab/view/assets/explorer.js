@@ -81,7 +81,7 @@ function explorer(data, reviews, host, picks = new Picks()) {
   function apply() {
     candidates = narrowed(items, filter, pick);
     shown = filter.chip ? candidates.filter(CHIPS[filter.chip]) : candidates;
-    const falls = scores.find((grade) => grade.column === pick?.by)?.falls;
+    const falls = scores.find((grade) => grade.column === pick?.first[0])?.falls;
     if (falls?.length) shown = shown.toSorted((a, b) => falls[b.place] - falls[a.place]);
     if (search.value !== (filter.words ?? "")) search.value = filter.words ?? "";
     menus.forEach((select) => (select.value = filter[select.name] ?? ""));
