@@ -7,11 +7,13 @@ if TYPE_CHECKING:
     from promptlab.analysis.comparison import Comparison as Comparison
     from promptlab.analysis.history import History as History
     from promptlab.analysis.plan import Plan as Plan
+    from promptlab.analysis.ranking import Ranking as Ranking
     from promptlab.analysis.wear import Status as Status
     from promptlab.api.judges import calibrate as calibrate
-    from promptlab.api.logs import history as history
     from promptlab.api.logs import load as load
     from promptlab.api.logs import rates as rates
+    from promptlab.api.rankings import history as history
+    from promptlab.api.rankings import rank as rank
     from promptlab.api.releases import accept as accept
     from promptlab.api.releases import compare as compare
     from promptlab.api.releases import explore as explore
@@ -43,6 +45,7 @@ _HOMES = {
     "InputError": "errors",
     "Plan": "analysis.plan",
     "Policy": "policy",
+    "Ranking": "analysis.ranking",
     "Status": "analysis.wear",
     "Verdict": "rules.verdict",
     "accept": "api.releases",
@@ -51,12 +54,13 @@ _HOMES = {
     "example": "api.shipped",
     "explore": "api.releases",
     "gate": "api.releases",
-    "history": "api.logs",
+    "history": "api.rankings",
     "ledger": "api.splits",
     "load": "api.logs",
     "options_for": "report.parameters",
     "plan": "api.releases",
     "plot": "view.plot",
+    "rank": "api.rankings",
     "rates": "api.logs",
     "show": "view.show",
     "split": "api.splits",

@@ -3,15 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
+import numpy as np
 import pandas as pd
 
-from promptlab.analysis.pairs import Pair
+from promptlab.analysis.pairs import Pair, adjusted
+from promptlab.metrics.catalogue import headline_of, metrics_of
 from promptlab.metrics.metric import Metric
-from promptlab.metrics.sides import NO_FAMILY, Lineup, Side
+from promptlab.metrics.sides import NO_FAMILY, Lineup, Side, group_codes
 from promptlab.metrics.sums import Sums
 from promptlab.policy import Policy
 from promptlab.read.log import Log
+from promptlab.stats.exact import holm
+from promptlab.stats.intervals import Flags, Ints
+from promptlab.stats.means import bounded_change
+from promptlab.stats.ranks import paired_changes
+from promptlab.stats.samples import Change, Estimate, Observed, Slices
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,3 +62,71 @@ class Field:
     @cached_property
     def family(self) -> pd.Series:
         return self.label("family").fillna(NO_FAMILY)
+
+    @cached_property
+    def groups(self) -> Ints | None:
+        return group_codes(self.label("group"))
+
+    @cached_property
+    def whole(self) -> Slices:
+        return Slices.whole(len(self.ids), self.groups)
+
+    @cached_property
+    def families(self) -> Slices | None:
+        """None if no case has a family."""
+        codes, names = self.family.factorize(sort=True)
+        return None if names.tolist() == [NO_FAMILY] else Slices(codes, names.tolist(), self.groups)
+
+    @cached_property
+    def metrics(self) -> list[Metric]:
+        """All that these versions have, `metric` among them."""
+        return metrics_of(self.sums.of(*self.versions), self.policy)
+
+    def values(self, version: str, metric: Metric | None = None) -> Observed:
+        """A version's values on the field's metric, or on another."""
+        return metric.observed(self.sides[version]) if metric else self.alone[version].after
+
+    def scored(self, version: str) -> Flags:
+        return self.values(version).count > 0
+
+    def estimate(self, version: str, slices: Slices, cases: Flags | None = None, on: Metric | None = None) -> Estimate:
+        """In each slice, over those of `cases`, or of all cases, that the version has a value for."""
+        values = self.values(version, on)
+        chosen = values.count > 0 if cases is None else cases & (values.count > 0)
+        return (on or self.metric).estimate(values[chosen], slices[chosen], self.policy.scope)
+
+    def table(self, versions: Sequence[str], slices: Slices | None, cases: Flags | None = None) -> pd.DataFrame:
+        """version, family, cases, estimate, lower, upper: a row for each version and slice."""
+        rows = []
+        for version, own in product(versions, [slices] if slices else []):
+            found = self.estimate(version, own, cases)
+            counts = own.tally(self.scored(version) if cases is None else self.scored(version) & cases)
+            rows += zip([version] * own.count, own.names, counts, found.estimate, found.lower, found.upper, strict=True)
+        types = {"version": "str", "family": "str", "cases": "int64", "estimate": float, "lower": float, "upper": float}
+        return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+    def changes(
+        self, versions: Sequence[str], first: Ints, second: Ints, cases: Flags, on: Metric | None = None
+    ) -> pd.DataFrame:
+        """`a` less `b` for pairs of places in `versions`, on those of `cases` that both have, with Holm across them."""
+        metric = on or self.metric
+
+        def test(before: Observed, after: Observed, slices: Slices) -> Change:
+            if metric.relative:  # Its own test is against ½, and here two win rates are held against each other.
+                return bounded_change(before, after, slices, metric.width, metric.step)
+            return metric.change(before, after, slices, self.policy.scope)
+
+        values = [self.values(version, on)[cases] for version in versions]
+        found = paired_changes(values, first, second, None if self.groups is None else self.groups[cases], test)
+        names = pd.array(list(versions), "str")
+        figures = {name: getattr(found, name) for name in ("delta", "delta_lower", "delta_upper", "p_value")}
+        return adjusted(pd.DataFrame({"a": names[first], "b": names[second], **figures}), metric, holm(found.p_value))
+
+    def in_state(self, versions: Sequence[str], state: int) -> Flags:
+        """The cases that are in one of the metric's `states` in all of `versions`."""
+        return np.asarray(np.all([self.alone[version].states[1] == state for version in versions], axis=0))
+
+
+def field_from(sums: Sums, versions: Sequence[str], policy: Policy, metric: str | None, log: Log | None) -> Field:
+    """`metric` is a name; None is the headline. Other versions of the log have no say in a score's scale."""
+    return Field(sums, list(versions), headline_of(metrics_of(sums.of(*versions), policy), metric), policy, log)

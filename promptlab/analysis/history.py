@@ -1,24 +1,18 @@
 """Any number of versions side by side: releases over time, or rivals."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from promptlab.analysis.field import Field
 from promptlab.analysis.frozen import Result
 from promptlab.analysis.pairs import Pair
-from promptlab.metrics.catalogue import headline_of, metrics_of
 from promptlab.metrics.metric import Metric
-from promptlab.metrics.sides import NO_FAMILY, Lineup, Side, group_codes
-from promptlab.metrics.sums import Sums
-from promptlab.policy import Policy
 from promptlab.stats import flips
-from promptlab.stats.samples import Slices
 
 RUNNING = 3
 """Releases in a row for which a case is unstable before it is called chronic."""
-_CHANGE = ["fixed", "broke", "delta", "delta_lower", "delta_upper", "p_value"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +24,11 @@ class History(Result):
     releases: bool
     """Whether the versions follow one another. Each is then held against the one before, else against the first."""
     overall: pd.DataFrame
-    """version, against, cases, the estimate, lower, upper, fixed, broke, delta, delta_lower, delta_upper, p_value."""
+    """version, against, cases, the estimate, lower, upper, fixed, broke, delta, delta_lower, delta_upper, p_value.
+
+    The estimate is over all of a version's cases. The change is over the `paired` ones, which it shares with the
+    version that it is held against: from `paired_before` to `paired_after`.
+    """
     families: pd.DataFrame
     """version, family, cases, the estimate, lower, upper."""
     states: pd.DataFrame
@@ -38,57 +36,58 @@ class History(Result):
     chronic: list[str]
     """Cases unstable in each of the last three versions."""
     notes: list[str]
+    _field: Field
+
+    @property
+    def changes(self) -> pd.Series:
+        """How often each case changed state. A version that lacks a case has not changed it."""
+        return state_steps(self).gt(0).sum(axis=1).rename("changes")
 
 
-def history(sums: Sums, versions: Sequence[str], policy: Policy, name: str | None, releases: bool) -> History:
-    """`name` is the metric's; None is the headline."""
-    metric = headline_of(metrics_of(sums, policy), name)
-    lineup = Lineup(sums, versions)
-    sides, nobody = [lineup.side(version, policy) for version in versions], lineup.side(None, policy)
-    groups, family = group_codes(_latest(sides, "group")), _latest(sides, "family")
-    codes, names = family.fillna(NO_FAMILY).factorize(sort=True)
-    whole, by_family = Slices.whole(len(codes), groups), Slices(codes, names.tolist(), groups)
-
-    overall, families, states = [], [], {}
-    for index, side in enumerate(sides):
-        # A preference has its own baseline, and is held against ½.
-        against = nobody if metric.relative or not index else sides[index - 1 if releases else 0]
-        pair = Pair(metric, against, side)
-        change = pair.table(whole, policy.scope)[_CHANGE]
-        overall.append(_estimates(pair, whole, policy).drop(columns="family").join(change))
-        overall[-1].insert(1, "against", pd.array([against.version], "str"))
-        families.append(_estimates(pair, by_family, policy))
-        states[side.version] = pair.states[1]
-
-    last = list(states.values())[-RUNNING:]
-    can_waver = metric.states == flips.STATES and len(last) == RUNNING
-    chronic = np.all([state == flips.UNSTABLE for state in last], axis=0) & can_waver
-    named_states = {version: pd.Categorical.from_codes(state, metric.states) for version, state in states.items()}
+def history(field: Field, releases: bool) -> History:
+    metric, versions = field.metric, list(field.versions)
+    named = {"estimate": metric.estimate_name}
+    steps = [_change(field, step(field, version, releases)) for version in versions]
+    overall = field.table(versions, field.whole).drop(columns="family").join(pd.DataFrame(steps))
+    overall.insert(1, "against", overall.pop("against").astype("str"))
+    can_waver = metric.states == flips.STATES and len(versions) >= RUNNING
+    states = {name: pd.Categorical.from_codes(own.states[1], metric.states) for name, own in field.alone.items()}
     return History(
         metric=metric,
-        versions=list(versions),
+        versions=versions,
         releases=releases,
-        overall=pd.concat(overall, ignore_index=True),
-        families=pd.concat(families, ignore_index=True).iloc[: None if family.notna().any() else 0],
-        states=pd.DataFrame(named_states, pd.Index(lineup.ids, name="case_id")),
-        chronic=lineup.ids[chronic].tolist(),
-        notes=[*sums.account.notes, f"Policy: {policy.name}."],
+        overall=overall.rename(columns=named),
+        families=field.table(versions, field.families).rename(columns=named),
+        states=pd.DataFrame(states, pd.Index(field.ids, name="case_id")),
+        chronic=field.ids[field.in_state(versions[-RUNNING:], flips.UNSTABLE) & can_waver].tolist(),
+        notes=[*field.sums.account.notes, f"Policy: {field.policy.name}."],
+        _field=field,
     )
 
 
-def _latest(sides: Sequence[Side], column: str) -> pd.Series:
-    """Each case's label in the last version that gives it one."""
-    found = sides[0].label(column)
-    for side in sides[1:]:
-        found = side.label(column).fillna(found)
-    return found
+def field_of(result: History) -> Field:
+    """What views read. It holds only rows that the door let out."""
+    return result._field
 
 
-def _estimates(pair: Pair, slices: Slices, policy: Policy) -> pd.DataFrame:
-    scored = pair.after.count > 0
-    own = slices[scored]
-    found = pair.metric.estimate(pair.after[scored], own, policy.scope)
-    columns = {"version": pair.candidate.version, "family": slices.names, "cases": own.cases}
-    return pd.DataFrame(
-        columns | {pair.metric.estimate_name: found.estimate, "lower": found.lower, "upper": found.upper}
-    )
+def step(field: Field, version: str, releases: bool) -> Pair:
+    """A version against the release before it, or against the first. A preference has its own baseline."""
+    place = field.versions.index(version)
+    if field.metric.relative or not place:
+        return field.alone[version]
+    return Pair(field.metric, field.sides[field.versions[place - 1 if releases else 0]], field.sides[version])
+
+
+def state_steps(result: History) -> pd.DataFrame:
+    """How many states each case moved by in each version, from the last version that had it."""
+    codes = result.states.apply(lambda column: column.cat.codes).replace(-1, np.nan)
+    return codes.ffill(axis=1).diff(axis=1).abs()
+
+
+def _change(field: Field, pair: Pair) -> dict[str, object]:
+    slices, counts = field.whole[pair.both], pair.flips(field.whole).iloc[0]
+    change = field.metric.change(*pair.paired, slices, field.policy.scope)
+    before, after = (slices.mean(slices.by_unit(side.mean))[0] for side in pair.paired)
+    figures = {name: getattr(change, name)[0] for name in ("delta", "delta_lower", "delta_upper", "p_value")}
+    flipped = {"against": pair.baseline.version, "fixed": counts["fixed"], "broke": counts["broke"]}
+    return flipped | figures | {"paired": counts["paired"], "paired_before": before, "paired_after": after}

@@ -10,6 +10,7 @@ from promptlab.api.options import Options, door_to
 from promptlab.api.verb import verb
 from promptlab.errors import InputError
 from promptlab.holdout import accepting
+from promptlab.holdout.admitted import Admitted
 from promptlab.holdout.disguising import disguised_asked, real_asked, real_policy
 from promptlab.holdout.door import Door
 from promptlab.holdout.versions import Asked, asking_for_sides
@@ -72,7 +73,11 @@ def _compare(door: Door, asked: Asked, policy: Policy, portable: bool = False) -
     door = door if policy is door.policy else replace(door, policy=policy)
     with asking_for_sides(asked):
         admitted = door.admit(asked, portable)
+    return compared(door, asked, admitted)
 
+
+def compared(door: Door, asked: Asked, admitted: Admitted) -> Comparison:
+    """The comparison of what `door` has let out."""
     from promptlab.analysis import reviewed
     from promptlab.analysis.comparison import Comparison
     from promptlab.analysis.evidence import Evidence

@@ -18,6 +18,7 @@ from promptlab.report.speed import skip_slow_import
 COMMANDS = {
     "review": "verdicts",
     "gate": "verdicts",
+    "rank": "rank",
     "rates": "logs",
     "lab": "lab",
     "calibrate": "calibrate",

@@ -165,6 +165,7 @@ def history(
         result = lab.history(logs or None, versions=version, **options)
     if format == "json":
         states = result.states.astype(object).to_dict("index")
-        print(strict_json(vars(result) | {"states": states}))
+        public = {name: value for name, value in vars(result).items() if not name.startswith("_")}
+        print(strict_json(public | {"states": states}))
     else:
         print(as_text([lab.show.history(result), lab.show.trends(result)]))

@@ -28,6 +28,16 @@ class Admitted:
     real: Admitted | None = None
     """Without text: the same before its disguise, for a step that must match real names and then disguise it again."""
 
+    def with_candidate(self, candidate: str) -> Admitted:
+        """Another of the versions that were let out together, as if it alone had been, against the same baseline."""
+        sums, standing, disguise = self.sums, self.sums.account.standing, self.log.disguise
+        if standing:
+            overridden = tuple(name for name in standing.overridden if name in (self.baseline, candidate))
+            sums = replace(sums, account=replace(sums.account, standing=replace(standing, overridden=overridden)))
+        real = self.real.with_candidate(disguise.real(candidate)) if self.real and disguise else None
+        dev = self.dev and self.dev.with_candidate(candidate)
+        return replace(self, candidate=candidate, sums=sums, dev=dev, real=real)
+
     def without_text(self, disguise: Disguise) -> Admitted:
         """With hashes in place of every pin, group and name that is really text."""
         release = self.release

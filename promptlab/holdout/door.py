@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +17,7 @@ from promptlab.holdout.roster import AttemptRoster, CaseRoster, attempt_roster, 
 from promptlab.holdout.scorings import is_recorded, record, version_scoring
 from promptlab.holdout.sealing import Sealed, cases_of, seal
 from promptlab.holdout.splits import Split, split_in_force
-from promptlab.holdout.versions import Asked, choose_versions
+from promptlab.holdout.versions import Asked, choose_versions, many_versions
 from promptlab.metrics.catalogue import check_names, headline_of, metrics_of
 from promptlab.metrics.reduction import summed
 from promptlab.metrics.sums import Sums
@@ -133,20 +133,51 @@ class Door:
             admitted = self._admit_by_real_names(real_asked(asked, self.disguise), portable)
         return admitted.without_text(self.disguise)
 
+    def admit_many(
+        self, versions: Sequence[str], asked: Asked, vet: Callable[[Sums, Sequence[str]], None] | None = None
+    ) -> tuple[Admitted, list[str]]:
+        """`versions`, or all, and their names in order. Any of them can be the candidate against `asked.baseline`.
+
+        `vet` may refuse them before their held-out scorings are recorded, which is done for all or for none.
+        """
+        disguise = self.disguise
+        with hiding_names(disguise):
+            if disguise:
+                versions, asked = [disguise.real(name) for name in versions], real_asked(asked, disguise)
+            door, log, own, portable = self._scanned(portable=False)
+            names = many_versions(own, versions, asked.baseline)
+            headline_of(metrics_of(own.of(*names), self.policy), asked.metric)
+            if vet:
+                vet(own, names)
+            rivals = [name for name in names if name != asked.baseline]
+            if asked.baseline is not None and rivals:
+                admitted = door._admit(replace(asked, candidate=rivals[0]), log, own, portable, also=names)
+            else:
+                log = self._opened(names, own) if self.held_out else log
+                admitted = Admitted(asked.baseline, names[0], log, summed(log) if self.held_out else own)
+        if disguise:
+            admitted, names = admitted.without_text(disguise), [disguise.name("version", name) for name in names]
+        return admitted, names if admitted.baseline is None else list(dict.fromkeys([admitted.baseline, *names]))
+
     def _admit_by_real_names(self, asked: Asked, portable: bool) -> Admitted:
         """Those are the names that splits, reviews, releases and the ledger have."""
+        door, log, own, portable = self._scanned(portable)
+        return door._admit(asked, log, own, portable)
+
+    def _scanned(self, portable: bool) -> tuple[Door, Log, Sums, bool]:
+        """This door with what the scan showed, the log on its side of the split, its sums, and if they are portable."""
         portable = portable or self.held_out or bool(self._accepted)
         if not (self.policy.split or self.policy.review_paths or self.held_out):
             # Most logs have no split. The scan that sums one also shows that, which spares it a pass to find out.
             whole = summed(self._source, portable=portable)
             if "set_aside" not in whole.cases or not whole.cases["set_aside"].any():
-                return replace(self, _undivided=True)._admit(asked, self._source, whole, portable)
+                return replace(self, _undivided=True), self._source, whole, portable
         # The ledger fingerprints a run's own results, before any review.
         log = self._sealed.log if self.held_out else self._opened()
-        return self._admit(asked, log, summed(log, portable=portable), portable)
+        return self, log, summed(log, portable=portable), portable
 
-    def _admit(self, asked: Asked, log: Log, own: Sums, portable: bool) -> Admitted:
-        """As `admit`, given the log on this side of the split and its `own` sums."""
+    def _admit(self, asked: Asked, log: Log, own: Sums, portable: bool, also: Sequence[str] = ()) -> Admitted:
+        """As `admit`, given the log on this side of the split and its `own` sums. It lets out `also` with the two."""
         accepted = self._accepted
         releases = [] if asked.baseline in own.versions else [e for e in accepted if asked.baseline in (None, e.name)]
         named = replace(asked, baseline=None) if releases else asked
@@ -171,7 +202,8 @@ class Door:
             return Admitted(baseline, candidate, log, sums, release, remembered(self._entries))
 
         dev = self._dev_side(baseline, candidate, release)
-        log = self._opened([version for version in own.versions if version in (baseline, candidate, asked.rerun)], own)
+        shown = {baseline, candidate, asked.rerun, *also}
+        log = self._opened([version for version in own.versions if version in shown], own)
         sums = summed(log, portable=portable).plus(stored)
         return Admitted(baseline, candidate, log, sums, release, dev=dev)
 

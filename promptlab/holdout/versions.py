@@ -67,6 +67,24 @@ def choose_versions(sums: Sums, asked: Asked, accepted: bool, release_named: boo
     return baseline, candidate
 
 
+def many_versions(sums: Sums, wanted: Sequence[str], baseline: str | None) -> list[str]:
+    """Those `wanted`, or all in the order of their paths and then their names. A baseline in the log is among them."""
+    first_path = dict(sorted(sums.account.origins, reverse=True))
+    known = sorted(sums.versions, key=lambda version: (first_path.get(version, 0), naturally(version)))
+    if not known:
+        raise InputError("The log has no case on this side of the split. Check it against the split, and --held-out.")
+    names = chosen_from(known, wanted, "The held-out part of the log" if sums.account.held_out else "The log")
+    return [baseline, *names] if baseline in known and baseline not in names else names
+
+
+def chosen_from(known: Sequence[str], wanted: Sequence[str], where: str) -> list[str]:
+    """Each of `wanted` once, or all that are `known`."""
+    lacking = [version for version in wanted if version not in known]
+    if lacking:
+        raise unknown("version", lacking[0], known, where)
+    return list(dict.fromkeys(wanted or known))
+
+
 @contextmanager
 def asking_for_sides(asked: Asked) -> Iterator[None]:
     """Add to a question about a log's columns the one about its versions, which would otherwise come next."""

@@ -53,9 +53,12 @@ def hide_parameters(executed: Any, html: str) -> None:
     versions = [name for name in ("baseline", "candidate", "rerun", "version") if name in given]
     texts = [name for name in versions if hidden(given[name]) in html]
     texts += ["pin"] if "pin" in given else []
-    if not texts:
+    replaced: dict[str, object] = {name: hidden(given[name]) for name in texts}
+    if any(hidden(name) in html for name in given.get("versions", ())):
+        replaced["versions"] = [hidden(name) if hidden(name) in html else name for name in given["versions"]]
+    if not replaced:
         return
-    given.update({name: hidden(given[name]) for name in texts})
+    given.update(replaced)
     for cell in executed.cells:
         if "injected-parameters" in cell.metadata.get("tags", ()):
             cell.source = "# Parameters\n" + "".join(f"{name} = {value!r}\n" for name, value in given.items())

@@ -36,9 +36,17 @@ def tails(variables: Sequence[tuple[Floats, int]], observed: int) -> tuple[float
     values = sum(copies * (len(pmf) - 1) for pmf, copies in variables)
     if cases > EXACT_CASES or (values > EXACT_VALUES and cases > ROUNDED_UP_TO):
         return _normal_tails(variables, observed)
-    terms = (pmf for pmf, copies in variables for _ in range(copies))
-    total = reduce(np.convolve, terms, np.ones(1))
+    total = reduce(np.convolve, (_sum_of(pmf, copies) for pmf, copies in variables), np.ones(1))
     return min(float(total[: observed + 1].sum()), 1), min(float(total[observed:].sum()), 1)
+
+
+def _sum_of(pmf: Floats, copies: int) -> Floats:
+    """The distribution of the sum of independent `copies` of a variable, by doubling."""
+    if copies <= 1:
+        return pmf if copies else np.ones(1)
+    half = _sum_of(pmf, copies // 2)
+    twice = np.convolve(half, half)
+    return np.convolve(twice, pmf) if copies % 2 else twice
 
 
 def _normal_tails(variables: Sequence[tuple[Floats, int]], observed: int) -> tuple[float, float]:
@@ -60,6 +68,9 @@ def sign_flip(differences: Floats) -> float:
     if not len(differences):
         return 1.0
     sizes = np.abs(differences) / np.abs(differences).max()
+    if sizes.min() == 1 and len(sizes) <= EXACT_CASES:  # All of one size, so that the tail is a binomial's.
+        gains = np.count_nonzero(differences > 0)
+        return min(1.0, 2 * float(scipy.special.bdtr(min(gains, len(sizes) - gains), len(sizes), 0.5)))
     grid = _grid(sizes)
     # One extreme difference can outweigh all the others, and the sum is then far from normal.
     weighty = np.sum(sizes**2) ** 2 / np.sum(sizes**4)

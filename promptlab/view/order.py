@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 
 from promptlab.analysis.evidence import Evidence
-from promptlab.analysis.history import History
+from promptlab.analysis.history import History, state_steps
 from promptlab.analysis.pairs import Pair
 from promptlab.rules.limits import meets, threshold_bound
 from promptlab.stats import flips
 from promptlab.wording.phrases import when
 
 EVERYTHING = "All cases"
+MOST_COLUMNS = 12
+"""The versions or families that stand side by side in a chart or a table."""
 
 
 def worst_families(evidence: Evidence, pair: Pair) -> pd.DataFrame:
@@ -42,11 +44,17 @@ def worst_families(evidence: Evidence, pair: Pair) -> pd.DataFrame:
 
 
 def restless(history: History) -> pd.DataFrame:
-    """The rows of `history.states` that changed or were unstable, the most changeable first."""
-    codes = history.states.apply(lambda column: column.cat.codes).replace(-1, np.nan)
-    # A version that lacks a case has not changed it.
-    steps = codes.ffill(axis=1).diff(axis=1).abs()
-    moves = steps.gt(0).sum(axis=1) + steps.sum(axis=1) / 1000
-    if history.metric.states == flips.STATES:
-        moves += codes.eq(flips.UNSTABLE).sum(axis=1) / 2
-    return history.states.iloc[np.argsort(-moves.to_numpy(), kind="stable")[: (moves > 0).sum()]]
+    """The rows of `history.states` that changed or were unstable.
+
+    Those that flipped most often, by over half the scale, come first. Wavering only settles ties.
+    """
+    steps, states = state_steps(history), history.metric.states
+    wavering = history.states.eq("unstable").sum(axis=1) if states == flips.STATES else np.zeros(len(steps))
+    keys = np.array([wavering, steps.sum(axis=1), steps.gt(0).sum(axis=1), steps.gt((len(states) - 1) / 2).sum(axis=1)])
+    return history.states.iloc[np.lexsort(-keys)[: keys.any(axis=0).sum()]]
+
+
+def largest_families(table: pd.DataFrame) -> list[str]:
+    """The families of a table with a row for each version and family, those with the most cases first."""
+    sizes = table.groupby("family")["cases"].max()
+    return list(sizes[sizes > 0].sort_values(ascending=False, kind="stable").index)

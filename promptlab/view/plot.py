@@ -15,15 +15,23 @@ if TYPE_CHECKING:
     from promptlab.view.charts.history import balance as balance
     from promptlab.view.charts.history import case_map as case_map
     from promptlab.view.charts.history import trends as trends
+    from promptlab.view.charts.ranking import frontier as frontier
+    from promptlab.view.charts.ranking import head_to_head as head_to_head
+    from promptlab.view.charts.ranking import ranks as ranks
+    from promptlab.view.charts.ranking import strengths as strengths
     from promptlab.view.charts.slide import summary as summary
 
 _HOMES = {
     "balance": "history",
     "case_map": "history",
     "confusion": "calibration",
+    "frontier": "ranking",
+    "head_to_head": "ranking",
     "intervals": "comparison",
     "outputs": "comparison",
+    "ranks": "ranking",
     "roc": "calibration",
+    "strengths": "ranking",
     "summary": "slide",
     "transitions": "comparison",
     "trends": "history",

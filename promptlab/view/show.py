@@ -24,6 +24,8 @@ from promptlab.view.sections.ledger import balance, entries, retirements, wear
 from promptlab.view.sections.method import method
 from promptlab.view.sections.pins import pins
 from promptlab.view.sections.planning import plan, rates
+from promptlab.view.sections.ranking import factors, frontier, grades, ranking, standings, suite
+from promptlab.view.sections.ranking_maps import all_cases, head_to_head, strengths
 from promptlab.view.sections.results import checks, families, scores
 from promptlab.view.sections.summary import overview, summary
 from promptlab.view.sections.transitions import transitions
@@ -32,6 +34,7 @@ from promptlab.view.subjects import public
 
 __all__ = [
     "agreement",
+    "all_cases",
     "balance",
     "calibration",
     "card",
@@ -42,7 +45,11 @@ __all__ = [
     "disagreements",
     "entries",
     "error_types",
+    "factors",
     "families",
+    "frontier",
+    "grades",
+    "head_to_head",
     "history",
     "judge_method",
     "judges",
@@ -54,10 +61,14 @@ __all__ = [
     "pins",
     "plan",
     "price",
+    "ranking",
     "rates",
     "retirements",
     "scores",
     "slices",
+    "standings",
+    "strengths",
+    "suite",
     "summary",
     "threshold",
     "transitions",
@@ -76,6 +87,7 @@ _GLANCES: dict[str, Callable[[Any], Section]] = {
     "Comparison": overview,
     "History": history,
     "Plan": plan,
+    "Ranking": ranking,
     "Status": wear,
     "Verdict": summary,
 }

@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from promptlab.analysis.comparison import Comparison, evidence_of
+from promptlab.analysis.field import field_from
 from promptlab.analysis.history import History, history
 from promptlab.analysis.plan import USUAL_FAILURE_RATE, plan
 from promptlab.errors import InputError, wrong_object
@@ -33,7 +34,7 @@ class Subject:
 def _side_by_side(diff: Comparison) -> History:
     evidence = evidence_of(diff)
     versions = [version for version in (diff.baseline, diff.candidate) if version is not None]
-    return history(evidence.sums, versions, evidence.policy, evidence.asked.metric, releases=False)
+    return history(field_from(evidence.sums, versions, evidence.policy, evidence.asked.metric, evidence.log), False)
 
 
 def _balance(split: Any) -> object:
@@ -64,6 +65,7 @@ SUBJECTS = {
         "a plan from lab.plan, or a comparison",
         {"Comparison": lambda diff: plan(evidence_of(diff), None, USUAL_FAILURE_RATE)},
     ),
+    "Ranking": Subject("a ranking from lab.rank"),
     "Status": Subject("a status from lab.ledger"),
     "Verdict": Subject(_A_COMPARISON, {"Comparison": judge}),
     "balance": Subject(_A_SPLIT, {"split": _balance}, _frame_with("stratum", "dev", "held_out")),

@@ -40,10 +40,6 @@ def change_heading(metric: Metric) -> str:
     return f">{'Lead' if metric.relative else 'Change'}{when(metric.unit, f', {metric.unit}')}"
 
 
-def count_cell(count: int, tone: Tone) -> Cell:
-    return Cell(f"{count:,}", tone if count else "muted")
-
-
 def threshold_cell(row: Row) -> Cell | str:
     if pd.isna(row["threshold"]):
         return ""

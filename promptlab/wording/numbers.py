@@ -64,6 +64,10 @@ def decimal(value: float | None, digits: int, signed: bool = False) -> str:
     return f"{value:{'+' if signed and value else ''},.{digits}f}".replace("-", "−")
 
 
+def rank_range(best: int | None, worst: int | None) -> str:
+    return UNKNOWN if best is None else str(best) if best == worst else f"{best}–{worst}"
+
+
 def times(ratio: float) -> str:
     """What goes before a noun to compare it with what it was: "20× the", "35% more", "60% less"."""
     if ratio >= 2:

@@ -125,6 +125,12 @@ def shapes():
     )
 
 
+def rank():
+    yield "`rank`, 10 versions of 805 scored cases", [LAB, "rank", workloads.rivals(10, 805, scores=True)]
+    yield "`rank`, 50 versions of 2,000 cases", [LAB, "rank", workloads.rivals(50, 2000)]
+    yield "`gate`, the example", [LAB, "gate", *EXAMPLE]
+
+
 def readers():
     if not Path("log.eval").exists():
         inspect_log.write(Path("log.eval"), 10_000)
@@ -154,7 +160,7 @@ def measure(command):
 
 
 def main():
-    groups = {group.__name__: group for group in (gate, api, review, scale, shapes, readers)}
+    groups = {group.__name__: group for group in (gate, api, review, scale, shapes, rank, readers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(groups))
     parser.add_argument("--rounds", type=int, default=5)

@@ -37,6 +37,17 @@ def versions(count, cases, repeats):
     return write(f"versions-{count}.parquet", rows)
 
 
+def rivals(count, cases, scores=False):
+    """A CSV of versions that differ in skill and in cost, with one attempt at each case."""
+    luck = "(hash(c) % 1000 + hash(c, v) % 600) / 1600"
+    grade = f"{luck} * (0.7 + 0.3 * v / {count}) AS score" if scores else f"{luck} < 0.5 + 0.2 * v / {count} AS passed"
+    rows = f"""
+        SELECT 'v' || v AS version, 'case-' || c AS case_id, 'f' || c % 12 AS family, {grade},
+            (1 + hash(v) % 40) * (50 + hash(c, v, 1) % 100) / 1e5 AS cost
+        FROM range({count}) a(v), range({cases}) b(c)"""
+    return write(f"rivals-{count}.csv", rows)
+
+
 def small_files(count, ending):
     folder = Path(f"small-{ending}")
     if not folder.exists():

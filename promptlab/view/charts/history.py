@@ -9,18 +9,21 @@ from promptlab.view.blocks import MOST_ROWS
 from promptlab.view.charts import colours, labels
 from promptlab.view.charts.base import PHONE_PLOT, heading, layered, value_axis
 from promptlab.view.charts.display import FLUID, Chart
-from promptlab.view.order import restless
+from promptlab.view.order import largest_families, restless
 from promptlab.wording.phrases import when
 
 MOST_LINES = 8
 
 
 def trends(history: History) -> Chart:
-    """The estimate in each version of the eight families that moved most."""
+    """The estimate in each version of eight families: the four largest, and the others that moved most."""
     metric = history.metric
     table = history.families.rename(columns={metric.estimate_name: "estimate"})
     ranges = table.groupby("family")["estimate"].agg(lambda values: values.max() - values.min())
-    shown = table[table["family"].isin(ranges.nlargest(MOST_LINES).index)]
+    # Small families move most by chance alone, and would crowd out those that most cases are in.
+    largest = largest_families(table)[: MOST_LINES // 2]
+    moved = ranges.drop(largest).nlargest(MOST_LINES - len(largest)).index
+    shown = table[table["family"].isin([*largest, *moved])]
     rows = [
         row | {"text": f"{metric.show(row['estimate'])} ({metric.show_span(row['lower'], row['upper'])})"}
         for row in shown.to_dict("records")
@@ -37,7 +40,8 @@ def trends(history: History) -> Chart:
         alt.Color("family:N", scale=scale, legend=legend), alt.Shape("family:N", scale=scale, legend=legend)
     )
     line = base.mark_line(strokeWidth=2) if history.releases else base.mark_line(strokeWidth=1, strokeDash=[3, 3])
-    note = when(len(ranges) > MOST_LINES, f"The {MOST_LINES} of {len(ranges):,} families that moved most")
+    which = f"{MOST_LINES} of {len(ranges):,} families: the {len(largest)} largest, and the others that moved most"
+    note = when(len(ranges) > MOST_LINES, which)
     return layered(rows, [line, points], width=FLUID, height=280, title=heading(note=note))
 
 

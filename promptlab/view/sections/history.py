@@ -1,20 +1,30 @@
 """Releases over time, and versions side by side."""
 
-from promptlab.analysis.history import History
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from promptlab.analysis.history import History, field_of, step
+from promptlab.metrics.metric import CHANGES
 from promptlab.stats import flips
+from promptlab.stats.intervals import Flags
 from promptlab.view import plot
 from promptlab.view.blocks import MOST_ROWS, Cell, Columns, Figure, Grid, Row
-from promptlab.view.order import restless
+from promptlab.view.field_picks import field_count, field_link, field_names, scored_label
+from promptlab.view.links import Linked
+from promptlab.view.order import MOST_COLUMNS, restless
 from promptlab.view.section import Section
 from promptlab.view.sections.opening import opening
-from promptlab.view.table_cells import change_cell, change_heading, count_cell, estimate_cell
+from promptlab.view.table_cells import TONES, change_cell, change_heading, estimate_cell
 from promptlab.wording.numbers import UNKNOWN, p_value
-from promptlab.wording.phrases import listing, plural, when
+from promptlab.wording.phrases import listing, when
 
 
 def history(result: History) -> Section:
     """The latest version's standing, and each version's estimate and flips."""
-    metric, last = result.metric, result.overall.iloc[-1]
+    field, metric, last = field_of(result), result.metric, result.overall.iloc[-1]
+    names = field_names(field)
     noun, estimate = "release" if result.releases else "version", metric.estimate_name
     latest = Cell(metric.show(last[estimate]), aside=f"95% interval {metric.show_span(last['lower'], last['upper'])}")
     tiles = {
@@ -22,10 +32,11 @@ def history(result: History) -> Section:
         f"{metric.title} of {listing([last['version']])}": latest,
     }
     if metric.states == flips.STATES:
-        tiles["Always passing"] = Cell(f"{result.states.eq('pass').all(axis=1).sum():,}")
-        tiles["Always failing"] = Cell(f"{result.states.eq('fail').all(axis=1).sum():,}")
+        for label, state in ("Always passing", flips.PASS), ("Always failing", flips.FAIL):
+            tiles[label] = Cell(field_count(field, label, field.in_state(result.versions, state)))
     against = "50%" if metric.relative else "the one before it" if result.releases else result.versions[0]
-    chronic = f"{plural(len(result.chronic), 'case')} unstable three {noun}s running: {listing(result.chronic)}."
+    wavering = field_count(field, "Chronically unstable", field.ids.isin(result.chronic).to_numpy(), noun="case")
+    chronic = Linked(wavering, f" unstable three {noun}s running: {listing(result.chronic)}.")
     first = opening(
         kind_of_page="Release history" if result.releases else "Versions side by side",
         subject=listing(result.versions, 6),
@@ -37,33 +48,70 @@ def history(result: History) -> Section:
         notes=[f"{metric.title}: {metric.legend}.", *result.notes] if metric.legend else result.notes,
     )
 
-    def flipped(row: Row, name: str) -> str | Cell:
-        compared = metric.relative or row["against"]
-        return count_cell(row[name], "good" if name == "fixed" else "bad") if compared else UNKNOWN
+    def flipped(row: Row, change: str) -> str | Cell:
+        if not (metric.relative or row["against"]):
+            return UNKNOWN
+        cases = step(field, row["version"], result.releases).change == CHANGES.index(change)
+        label, shown = (
+            f"{change.capitalize()} in {names[row['version']]}",
+            filter(None, [row["against"], row["version"]]),
+        )
+        return Cell(field_count(field, label, cases, *shown), TONES[change] if row[change] else "muted")
 
+    def scored(row: Row) -> str:
+        return field_count(field, scored_label(field, row["version"]), field.scored(row["version"]), row["version"])
+
+    def shared(row: Row) -> str | Cell:
+        if not row["against"]:
+            return UNKNOWN
+        both = step(field, row["version"], result.releases).both
+        count = field_count(field, f"Shared by {names[row['version']]}", both, row["against"], row["version"])
+        return Cell(
+            count, aside=when(both.any(), f"{metric.show(row['paired_before'])} → {metric.show(row['paired_after'])}")
+        )
+
+    table = result.overall
+    held = table[table["against"].notna()]
+    theirs = held["against"].map(table.set_index("version")["cases"])
+    differ = bool((held["paired"].ne(held["cases"]) | held["paired"].ne(theirs)).any())
     columns: Columns = {
         noun.title(): lambda row: row["version"],
-        ">Cases": lambda row: f"{row['cases']:,}",
+        ">Cases": scored,
         f">{metric.title}": lambda row: estimate_cell(metric, row[estimate], row["lower"], row["upper"]),
+        ">Shared cases": shared if differ else None,
         change_heading(metric): lambda row: change_cell(metric, row),
         ">p": lambda row: p_value(row["p_value"]),
         ">Fixed": lambda row: flipped(row, "fixed"),
         ">Broke": lambda row: flipped(row, "broke"),
     }
-    grid = Grid.of(result.overall.fillna({"against": ""}), columns, most=len(result.versions))
-    return Section("", [*first.blocks, grid], first.headline)
+    grid = Grid.of(table.fillna({"against": ""}), columns, most=len(result.versions))
+    reading = (
+        f"The {noun}s do not all have the same cases. Each one's own figure is on all that it has. Its change is on "
+        "the shared cases, and is the difference between the two figures beside their number."
+    )
+    return Section("", [*first.blocks, grid, when(differ, reading)], first.headline)
 
 
 def trends(result: History) -> Section:
     """Each family's estimate in each version."""
     if result.families.empty:
         return Section()
-    metric, versions = result.metric, result.versions[-12:]
-    estimates = result.families.pivot(index="family", columns="version", values=metric.estimate_name)[versions]
-    rows = [[str(family), *map(metric.show, row)] for family, *row in estimates.itertuples()]
-    grid = Grid(["Family", *(f">{version}" for version in versions)], rows, matrix=True)
+    field, metric, versions = field_of(result), result.metric, result.versions[-MOST_COLUMNS:]
+    estimates = result.families.pivot(index="family", columns="version", values=metric.estimate_name)
+
+    def cell(version: str, row: Row) -> str:
+        text, label = metric.show(row[version]), scored_label(field, version, row[""])
+
+        def cases() -> Flags:
+            return np.asarray(field.scored(version) & field.family.eq(row[""]))
+
+        return text if text == UNKNOWN else field_link(field, text, label, cases, version)
+
+    columns: Columns = {"Family": lambda row: row[""]} | {f">{name}": partial(cell, name) for name in versions}
+    grid = replace(Grid.of(estimates.rename_axis("").reset_index(), columns), matrix=True)
     chart = Figure(lambda: plot.trends(result), f"{metric.title} in each family, version by version.")
-    return Section("Families", [chart, grid])
+    cut = f"The table has the last {len(versions)} of {len(result.versions):,} versions. The JSON has them all."
+    return Section("Families", [chart, grid, when(versions != result.versions, cut)])
 
 
 def case_map(result: History) -> Section:
@@ -71,14 +119,16 @@ def case_map(result: History) -> Section:
     moving = restless(result)
     if moving.empty:
         return Section()
-    shown = when(len(moving) > MOST_ROWS, f", of which the {MOST_ROWS} most restless are shown")
+    shown = when(len(moving) > MOST_ROWS, f", of which the {MOST_ROWS} that flipped most are shown")
+    field = field_of(result)
+    count = field_count(field, "Changed state or wavered", field.ids.isin(moving.index).to_numpy(), noun="case")
     verdicts = result.metric.states == flips.STATES
     wavered = when(verdicts, " or were unstable")
     return Section(
-        "Cases",
+        "Cases that moved",
         [
             Figure(lambda: plot.case_map(result), "Each restless case's state in each version.", small=True),
-            f"{plural(len(moving), 'case')} of {len(result.states):,} changed state{wavered}{shown}.",
+            Linked(count, f" of {len(result.states):,} changed state{wavered}{shown}."),
             when(verdicts, "● is a stable pass, ~ unstable and ✕ a stable fail. A blank has no verdict."),
         ],
     )

@@ -1,0 +1,235 @@
+"""What a ranking is made of: who is clearly above whom, at what price, and so which version to pick."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from promptlab.analysis.field import Field
+from promptlab.analysis.gaps import TOLERATED, Gaps, gaps_in, in_doubt
+from promptlab.analysis.pairs import adjusted
+from promptlab.errors import InputError
+from promptlab.metrics.metric import Metric
+from promptlab.stats.exact import holm
+from promptlab.stats.intervals import Flags
+from promptlab.stats.ranks import frontier, rank_ranges
+from promptlab.wording.phrases import listing
+
+FRONTIERS = {"cost": "on_frontier", "latency_ms": "on_latency_frontier"}
+"""Each price of a version, and the column that says whether it is worth that."""
+
+
+@dataclass(frozen=True)
+class Gated:
+    """The gate's verdict on one version against the baseline, with its worst finding."""
+
+    verdict: str
+    ships: bool
+    reason: str
+    cases: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Of some versions, those that no other of them clearly beats, best first, and the cheapest of those."""
+
+    versions: list[str]
+    cheapest: str | None
+    """None unless two of them have a known cost, or it is the only one."""
+    pick: str | None
+    """The cheapest, if it is known to cost less than the first. Otherwise the first."""
+
+
+def check_rankable(field: Field) -> None:
+    metric = field.metric
+    if metric.better is None:
+        raise InputError(
+            f"Nothing says whether {metric.name} is better when higher or lower, so it cannot be ranked. "
+            f'Put better = "higher" or "lower" under [scores.{metric.name}] in the policy.'
+        )
+    if metric.relative and len(_opponents(field)) > 1:
+        raise InputError(
+            f"The preferences are against {listing(sorted(_opponents(field)))}. Win rates can be ranked only against "
+            "one opponent, so choose versions that share one with --version."
+        )
+
+
+def _opponents(field: Field) -> set[str]:
+    sides = field.sides.values()
+    return {name for side in sides for end in ("least", "most") for name in side.labels(f"{end}:preference")}
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """Views read this; users get a `Ranking` of it."""
+
+    field: Field
+    baseline: str | None
+    gated: Mapping[str, Gated]
+    """Each version but the baseline. Empty without one."""
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        return gaps_in(self.field)
+
+    @property
+    def common(self) -> Flags:
+        return self.gaps.common
+
+    @cached_property
+    def standings(self) -> pd.DataFrame:
+        """The ranked versions' estimates and prices on the common cases, best first. Of equals, the cheaper leads."""
+        table = self.field.table(self.gaps.ranked, self.field.whole, self.common).drop(columns="family")
+        for column in FRONTIERS:
+            table[column] = [self._price(version, column) for version in table["version"]]
+        order = np.lexsort((table["cost"], -self.field.metric.sign * table["estimate"].round(12)))
+        return table.iloc[order].set_index("version")
+
+    @cached_property
+    def order(self) -> list[str]:
+        return list(self.standings.index)
+
+    @property
+    def unranked(self) -> list[str]:
+        return [version for version in self.field.versions if version not in self.order]
+
+    @cached_property
+    def doubted(self) -> list[str]:
+        found = in_doubt(self.field, self.gaps, self.standings["estimate"].to_dict())
+        return [version for version in self.order if version in found]
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """Every pair on the common cases. `a` stands before `b`."""
+        return self._all_pairs(self.common)
+
+    @cached_property
+    def beats(self) -> pd.DataFrame:
+        """Whether the row's version is clearly above the column's."""
+        return self._matrix(self.pairs)
+
+    @cached_property
+    def outdoes(self) -> pd.DataFrame:
+        """As `beats`, or on all the cases that the two share. A third version's gaps must not hide a difference."""
+        shared = np.sum([self.field.scored(version) for version in self.order], axis=0) > 1
+        return self.beats | self._matrix(self._all_pairs(shared)) if (shared & ~self.common).any() else self.beats
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each version. One that is not ranked comes last, with its estimate on its own cases."""
+        table = self.standings.copy()
+        table["rank_best"], table["rank_worst"] = rank_ranges(self.beats.to_numpy())
+        quality = (self.field.metric.sign * table["estimate"]).mask(table.index.isin(self.doubted))
+        for price, column in FRONTIERS.items():
+            found = pd.Series(frontier(quality.to_numpy(), table[price].to_numpy()), table.index, "boolean")
+            table[column] = found.mask(table[price].isna() | quality.isna())
+        others = self.field.table(self.unranked, self.field.whole).drop(columns="family")
+        table = pd.concat([table.reset_index(), others], ignore_index=True)
+        versions = table["version"]
+        table["own_cases"] = [int(self.field.scored(version).sum()) for version in versions]
+        table["lacks_evidence"] = versions.isin([*self.doubted, *self.unranked])
+        table["gate"] = versions.map({name: own.verdict for name, own in self.gated.items()}).astype("str")
+        first = ["version", "cases", "estimate", "lower", "upper", "rank_best", "rank_worst", "cost", "on_frontier"]
+        table = table[first + [name for name in table if name not in first]]
+        return table.astype({"rank_best": "Int64", "rank_worst": "Int64"})
+
+    @cached_property
+    def top(self) -> Shortlist:
+        """Of all versions with enough evidence, whatever the gate says."""
+        return self._shortlist(self.order)
+
+    @cached_property
+    def allowed(self) -> Shortlist:
+        """Of the baseline and the versions that the gate lets ship. With no baseline, the same as `top`."""
+        return self._shortlist([name for name in self.order if name not in self.gated or self.gated[name].ships])
+
+    @property
+    def best(self) -> str:
+        return self.top.versions[0]
+
+    @property
+    def recommended(self) -> str | None:
+        """With nothing fit to replace it, the baseline stays."""
+        return self.allowed.pick or self.baseline
+
+    @cached_property
+    def other_grades(self) -> list[Metric]:
+        """The grades that say something that the field's metric does not."""
+        field, found = self.field, [self.field.metric]
+
+        def means(metric: Metric) -> list[object]:
+            return [field.values(version, metric).mean for version in self.order]
+
+        for metric in field.metrics:
+            if metric.judged and not (metric.relative and len(_opponents(field)) > 1):
+                own = np.array(means(metric))
+                repeats = any(np.array_equal(own, np.array(means(other)), equal_nan=True) for other in found)
+                if not repeats and not np.isnan(own).all():
+                    found.append(metric)
+        return found[1:]
+
+    @cached_property
+    def weaknesses(self) -> pd.DataFrame:
+        """version, metric, against, delta, p_adjusted: where one that the answer names is clearly worse on a grade."""
+        named = {self.best, self.top.cheapest, self.recommended}
+        places = range(len(self.order))
+        chosen = [(a, b) for a in places for b in places if a != b and self.order[a] in named]
+        first, second = np.array(chosen, np.int64).reshape(-1, 2).T
+        every, rows = np.ones(len(self.common), bool), []
+        tables = {own: self.field.changes(self.order, first, second, every, own) for own in self.other_grades}
+        p = holm(np.array([table["p_value"] for table in tables.values()]).ravel()).reshape(len(tables), len(first))
+        for (metric, table), own in zip(tables.items(), p, strict=True):
+            worse = adjusted(table, metric, own).query("direction == 'worse'")
+            worse = worse.iloc[np.argsort(metric.sign * worse["delta"].to_numpy(), kind="stable")]
+            rows += [(row.a, metric, row.b, row.delta, row.p_adjusted) for row in worse.itertuples()]
+        return pd.DataFrame(rows, columns=["version", "metric", "against", "delta", "p_adjusted"])
+
+    @cached_property
+    def suite(self) -> dict[str, Flags]:
+        """The common cases that tell no versions apart, and those that put them the wrong way round."""
+        field, metric, order = self.field, self.field.metric, self.order
+        if len(order) < 2 or not metric.states:
+            return {}
+        third = max(len(order) // 3, 1)
+        strong, weak = ([field.values(version).mean for version in part] for part in (order[:third], order[-third:]))
+        lead = metric.sign * (np.mean(weak, axis=0) - np.mean(strong, axis=0))
+        # Unless the two ends clearly differ, nothing says which versions are the strong ones.
+        ends_differ = bool(self.beats.iloc[0, -1])
+        return {
+            "all_fail": field.in_state(order, len(metric.states) - 1),
+            "all_pass": field.in_state(order, 0),
+            "inverted": self.common & (lead.round(12) > metric.width / 2) & ends_differ,
+        }
+
+    def _price(self, version: str, column: str) -> float:
+        """The mean for an attempt. It is unknown where too many attempts lack it, as those may be the dear ones."""
+        metric = next((metric for metric in self.field.metrics if metric.column == column), None)
+        if metric is None:
+            return np.nan
+        known = self.field.values(version, metric).count[self.common].sum()
+        if known < (1 - TOLERATED) * self.field.sides[version]["attempts"][self.common].sum():
+            return np.nan
+        return float(self.field.estimate(version, self.field.whole, self.common, metric).estimate[0])
+
+    def _all_pairs(self, cases: Flags) -> pd.DataFrame:
+        first, second = np.triu_indices(len(self.order), 1)
+        return self.field.changes(self.order, first, second, cases)
+
+    def _matrix(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        first, second = np.triu_indices(len(self.order), 1)
+        beats = np.zeros((len(self.order), len(self.order)), bool)
+        beats[first, second], beats[second, first] = pairs["direction"].eq("better"), pairs["direction"].eq("worse")
+        return pd.DataFrame(beats, self.order, self.order)
+
+    def _shortlist(self, versions: Sequence[str]) -> Shortlist:
+        among = [version for version in versions if version not in self.doubted]
+        beaten = self.outdoes.loc[among, among].any()
+        # On different cases, versions can outdo each other in a ring.
+        level = [version for version in among if not beaten[version]] or among[:1]
+        if not level:
+            return Shortlist([], None, None)
+        costs = self.standings.loc[level, "cost"].dropna().round(12)
+        cheapest = str(costs.idxmin()) if len(costs) >= min(2, len(level)) else None
+        return Shortlist(level, cheapest, cheapest if cheapest and level[0] in costs else level[0])

@@ -1,0 +1,61 @@
+"""What versions lack, and what a ranking does about it. Missing evidence never wins."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from promptlab.analysis.field import Field
+from promptlab.errors import InputError
+from promptlab.stats.intervals import Flags, Floats
+
+TOLERATED = 0.05
+"""The share of the evidence that a version may lack, where that has not lifted it past another."""
+
+
+@dataclass(frozen=True)
+class Gaps:
+    ranked: list[str]
+    """The versions with enough cases to be ranked."""
+    common: Flags
+    """The cases that all of those have a value for."""
+    usual: Flags
+    """The cases that at least half of them have one for, and that each is therefore expected to."""
+
+
+def gaps_in(field: Field) -> Gaps:
+    """A version with under half the cases of a typical one is not ranked, since it would take the rest from all."""
+    counts = {version: int(field.scored(version).sum()) for version in field.versions}
+    present = sorted(count for count in counts.values() if count)
+    if not present:
+        raise InputError(f"No attempt has a value for {field.metric.name}, so there is nothing to rank.")
+    ranked = [version for version in field.versions if 2 * counts[version] >= present[len(present) // 2]]
+    while True:
+        scored = np.array([field.scored(version) for version in ranked])
+        if scored.all(axis=0).any():
+            return Gaps(ranked, scored.all(axis=0), 2 * scored.sum(axis=0) >= len(ranked))
+        overlap = scored @ scored.sum(axis=0)
+        del ranked[int(overlap.argmin())]
+
+
+def scored_share(field: Field, version: str) -> Floats:
+    """The share of each case's attempts that have a value; 0 where the version lacks the case."""
+    return np.minimum(field.values(version).count / np.maximum(field.sides[version]["attempts"], 1), 1)
+
+
+def in_doubt(field: Field, gaps: Gaps, estimates: dict[str, float]) -> list[str]:
+    """The ranked versions that may owe their place to what they lack.
+
+    Each missing attempt is taken for the worst. A version is in doubt if it lacks more than the one that then leads,
+    and either was level with or ahead of that one before, or lacks more than `TOLERATED` beyond it.
+    """
+    sign, cases = field.metric.sign, gaps.usual
+    gains = np.array([sign * field.values(version).mean[cases] for version in gaps.ranked])
+    shares = np.array([scored_share(field, version)[cases] for version in gaps.ranked])
+    worst = sign * field.metric.ends[0] if field.metric.scale else np.nanmin(gains)
+    floor = (shares * np.nan_to_num(gains) + (1 - shares) * worst).mean(axis=1).round(12)
+    coverage = shares.mean(axis=1).round(12)
+    surest = np.lexsort((coverage, floor))[-1]
+    shown = np.array([sign * estimates[version] for version in gaps.ranked]).round(12)
+    shortfall = coverage[surest] - coverage
+    doubted = (shortfall > 0) & ((shown >= shown[surest]) | (shortfall > TOLERATED))
+    return [version for version, doubt in zip(gaps.ranked, doubted, strict=True) if doubt]

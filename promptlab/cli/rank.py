@@ -1,0 +1,57 @@
+"""The command that ranks many versions."""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+import promptlab as lab
+from promptlab.api import shipped
+from promptlab.cli.common import HELD_OUT, READING, Logs, Options, Out, report, takes, working
+from promptlab.cli.logs import tell
+from promptlab.errors import InputError
+from promptlab.report.speed import import_meanwhile
+from promptlab.write.spreadsheet import to_csv
+
+_JSON = "metric baseline best tied cheapest recommended versions pairs families weaknesses factors suite left_out notes"
+
+
+@takes("metric", *READING, *HELD_OUT, "no_text", "scheduler")
+def rank(
+    logs: Logs,
+    version: Annotated[
+        list[str] | None, Option(metavar="VERSION", help="Rank this version. May be repeated. Default: all.")
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="VERSION", help="The version in use. Every other is put to the gate against it.")
+    ] = None,
+    out: Out = None,
+    format: Literal["text", "json", "csv"] = "text",
+    *,
+    options: Options,
+) -> None:
+    """Say which version to pick: the best, those that cannot be told from it, and the cheapest of those.
+
+    Example: promptlab rank data/assistant.csv --baseline v7 --out reports/rank.html
+    """
+    asked = {"versions": version, "baseline": baseline, **options}
+    if out and (format != "text" or "executor" in options):
+        raise InputError("--out writes a page on this machine, so it takes no --format or --scheduler.")
+    if out:
+        report(shipped.notebook("rank"), {"logs": logs, **asked}, out)
+        return
+    with working("Ranking"):
+        import_meanwhile("promptlab.view.sections.ranking", "scipy.special")
+        ranking = lab.rank(logs, **asked)
+
+    from promptlab.view.json_text import strict_json
+    from promptlab.view.sections import ranking as sections
+    from promptlab.view.text import as_text
+
+    if format == "json":
+        print(strict_json({name: getattr(ranking, name) for name in _JSON.split()}))
+    elif format == "csv":
+        print(to_csv(ranking.versions).rstrip("\n"))
+        tell([*sections.cautions(ranking), *ranking.notes])
+    else:
+        parts = sections.ranking, sections.standings, sections.grades, sections.factors, sections.suite
+        print(as_text(part(ranking) for part in parts))

@@ -1,0 +1,176 @@
+"""A ranking's first lines: which version to pick, and what to know before doing so."""
+
+import pandas as pd
+
+from promptlab.analysis.contest import Contest
+from promptlab.analysis.gaps import scored_share
+from promptlab.view.field_picks import field_count, field_link, field_names
+from promptlab.view.links import Linked
+from promptlab.wording.numbers import amount, percent
+from promptlab.wording.phrases import and_listing, plural, when
+
+Reasons = list[tuple[str, str]]
+"""Each with the level that picks its colour."""
+MOST_ALIKE = 3
+"""The versions that get a line each for one kind of reason. The table has the rest."""
+
+
+def answer(contest: Contest) -> str:
+    return " ".join(filter(None, [_advice(contest), _standing(contest), _cheapest(contest)]))
+
+
+def _advice(contest: Contest) -> str:
+    names, pick, baseline = field_names(contest.field), contest.recommended, contest.baseline
+    if baseline is None or pick is None or not contest.gated:
+        return ""
+    if not any(own.ships for own in contest.gated.values()):
+        return f"Keep {names[baseline]}: the gate stops every other version."
+    if pick == baseline:
+        return f"Keep {names[baseline]}: no version that passes the gate is shown to be a better choice."
+    warned = when(contest.gated[pick].verdict == "warn", " with a warning")
+    is_clear = baseline not in contest.order or contest.outdoes.loc[pick, baseline]
+    unclear = when(not is_clear, ", though it is not clearly better")
+    return f"Pick {names[pick]}: it passes the gate against {names[baseline]}{warned}{unclear}."
+
+
+def _standing(contest: Contest) -> str:
+    names, metric = field_names(contest.field), contest.field.metric
+    best, *tied = contest.top.versions
+    estimates = contest.standings["estimate"].round(12)
+    figure = metric.show(estimates[best]) + when(metric.better == "lower", ", where lower is better")
+    if len(contest.order) == 1:
+        return f"{names[best]} ({figure}) is the only version{when(contest.unranked, ' that can be ranked')}."
+    equal = [version for version in tied if estimates[version] == estimates[best]]
+    others = [names[version] for version in tied if version not in equal]
+    lead = f"{names[best]} is best ({figure})"
+    if equal:
+        lead = f"{and_listing(names[version] for version in [best, *equal])} tie for best ({figure})"
+    if best != contest.order[0]:
+        lead += " once missing evidence is allowed for"
+    if others:
+        return f"{lead}, but {and_listing(others)} cannot be told from {'them' if equal else 'it'}."
+    if contest.beats.loc[best].sum() == len(contest.order) - 1:
+        return f"{lead}, clearly ahead of {names[contest.order[1]] if len(contest.order) == 2 else 'every other'}."
+    return f"{lead}{when(not equal and not contest.doubted, ', and no other could be first')}."
+
+
+def _cheapest(contest: Contest) -> str:
+    names, top, costs = field_names(contest.field), contest.top, contest.standings["cost"]
+    if len(top.versions) == 1 or costs.isna().all() or contest.field.metric.column == "cost":
+        return ""
+    if top.cheapest is None:
+        return "Too few of their costs are known to say which is cheapest."
+    own = costs[top.versions]
+    those = "those whose cost is known" if own.isna().any() else "those"
+    if own.round(12).nunique() == 1:
+        return f"{those.capitalize()} cost the same."
+    dearer = top.cheapest != contest.best and pd.notna(costs[contest.best])
+    against = when(dearer, f" against {amount(costs[contest.best])}")
+    return f"The cheapest of {those} is {names[top.cheapest]}, at {amount(costs[top.cheapest])} an attempt{against}."
+
+
+def warnings(contest: Contest) -> Reasons:
+    """What could make the answer the wrong one."""
+    return [*_stopped(contest), *_weaknesses(contest), *_lacking(contest), *_left_out(contest)]
+
+
+def reasons(contest: Contest) -> Reasons:
+    return [*warnings(contest), *_at_stake(contest), *_passing(contest), *_bargain(contest)]
+
+
+def _stopped(contest: Contest) -> Reasons:
+    """The gate's word on the leading versions that it stops, and its warning on the one that is recommended."""
+    field, names, pick = contest.field, field_names(contest.field), contest.recommended
+    ahead = contest.order[: contest.order.index(pick)] if pick in contest.order else contest.order
+    leading = [name for name in dict.fromkeys([*contest.top.versions, *ahead]) if name in contest.gated]
+    stopped = [name for name in leading if not contest.gated[name].ships][:MOST_ALIKE]
+    warned = [name for name, own in contest.gated.items() if name == pick and own.reason]
+    found: Reasons = []
+    for name in [*stopped, *warned]:
+        gated = contest.gated[name]
+        sentence = f"{names[name]}{when(not gated.ships, ' does not pass the gate')}: {gated.reason}"
+        cases = field.ids.isin(gated.cases).to_numpy()
+        if cases.any():
+            words, label = f"Show {plural(int(cases.sum()), 'case')}", f"The gate's finding on {names[name]}"
+            link = field_link(field, words, label, cases.copy, str(contest.baseline), name)
+            sentence = Linked(sentence, " ", link, plain=sentence)
+        found.append((gated.verdict, sentence))
+    return found
+
+
+def _weaknesses(contest: Contest) -> Reasons:
+    names, found = field_names(contest.field), []
+    for version, own in contest.weaknesses.groupby("version", sort=False):
+        parts = []
+        for metric in dict.fromkeys(own["metric"]):
+            rows = own[[other == metric for other in own["metric"]]]
+            more = when(len(rows) > 1, f" and {plural(len(rows) - 1, 'other')}")
+            gap = metric.show_move(rows["delta"].iloc[0])
+            parts.append(f"on {metric.name} than {names[rows['against'].iloc[0]]} ({gap}){more}")
+        found.append(("warn", f"{names[str(version)]} is clearly worse {'; '.join(parts)}."))
+    return found
+
+
+def _lacking(contest: Contest) -> Reasons:
+    field, names, usual = contest.field, field_names(contest.field), contest.gaps.usual
+    found: Reasons = []
+    # The version that preferences are against has none of its own, and lacks nothing.
+    unranked = [name for name in contest.unranked if field.scored(name).any() or not field.metric.relative]
+    versions = [*contest.doubted, *unranked]
+    for version in versions[:MOST_ALIKE]:
+        name, share = names[version], scored_share(field, version)
+        cases = field_count(field, f"Not fully scored in {name}", usual & (share < 1), version, noun="case")
+        lacks = f"{name} lacks {percent(1 - share[usual].mean())} of the results, in "
+        outcome = "is not ranked" if version in unranked else "is not picked: its place may rest on what is missing"
+        found.append(("warn", Linked(lacks, cases, f", so it {outcome}.")))
+    if versions[MOST_ALIKE:]:
+        others = and_listing(names[version] for version in versions[MOST_ALIKE:])
+        found.append(("warn", f"Too many results are also missing for {others}."))
+    return found
+
+
+def _left_out(contest: Contest) -> Reasons:
+    field, names, common = contest.field, field_names(contest.field), contest.common
+    if common.all():
+        return []
+    lacking = sorted(contest.order, key=lambda version: int(field.scored(version).sum()))
+    lacking = [names[version] for version in lacking if not field.scored(version).all()]
+    cases = field_count(field, "Left out of the ranking", ~common, noun="case")
+    rest = f" of {len(common):,}, for want of a result from {and_listing(lacking, 3)}."
+    found = [("warn" if common.mean() < 0.95 else "note", Linked("The ranking leaves out ", cases, rest))]
+    unbeaten = [name for name in contest.order if not contest.beats[name].any() and name not in contest.doubted]
+    hidden = [names[version] for version in unbeaten if version not in contest.top.versions]
+    if hidden:
+        found.append(("warn", f"With those cases, another version is clearly better than {and_listing(hidden)}."))
+    return found
+
+
+def _at_stake(contest: Contest) -> Reasons:
+    """Versions that cannot be told apart need not be equal, so say how much the cheaper pick could give up."""
+    names, metric, pick = field_names(contest.field), contest.field.metric, contest.recommended
+    leader = next(iter(contest.allowed.versions), None)
+    rows = contest.pairs[contest.pairs["a"].eq(leader) & contest.pairs["b"].eq(pick)]
+    if rows.empty or leader is None or pick is None:
+        return []
+    reach = metric.show_move(abs(rows["delta_upper" if metric.sign > 0 else "delta_lower"].iloc[0])).lstrip("+")
+    return [("note", f"{names[pick]} costs less than {names[leader]}, and could be worse by as much as {reach}.")]
+
+
+def _passing(contest: Contest) -> Reasons:
+    names = field_names(contest.field)
+    passing = [names[name] for name in contest.table["version"] if name in contest.gated and contest.gated[name].ships]
+    count = f"{len(passing):,} of {plural(len(contest.gated), 'version')}"
+    return [("note", f"The gate lets {count} ship: {and_listing(passing)}.")] if passing else []
+
+
+def _bargain(contest: Contest) -> Reasons:
+    """Where the pick is clearly best and dear: what the cheaper steps along the frontier give up."""
+    names, metric, table = field_names(contest.field), contest.field.metric, contest.table.set_index("version")
+    pick = table.loc[contest.recommended or contest.best]
+    worthy = table["on_frontier"].fillna(False) & (table["cost"] < pick["cost"])
+    cheaper = [name for name in table.index[worthy] if name not in contest.gated or contest.gated[name].ships][:2]
+    steps = [
+        f"{names[name]} gets {metric.show(table.loc[name, 'estimate'])} at {amount(table.loc[name, 'cost'])}"
+        for name in cheaper
+    ]
+    return [("note", f"To spend less than {amount(pick['cost'])} an attempt: {' and '.join(steps)}.")] if steps else []

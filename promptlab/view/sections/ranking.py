@@ -1,0 +1,203 @@
+"""Many versions, best first: the answer, the standings, their prices, and what the suite is worth."""
+
+from functools import partial
+
+import pandas as pd
+
+from promptlab.analysis.contest import FRONTIERS, Contest
+from promptlab.analysis.ranking import Ranking, contest_of
+from promptlab.metrics.metric import Metric
+from promptlab.view import plot, ranking_answer
+from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure, Grid, Row, Tone
+from promptlab.view.field_picks import field_count, field_link, field_names, scored_label
+from promptlab.view.links import Linked
+from promptlab.view.section import Section
+from promptlab.view.sections.opening import opening
+from promptlab.view.table_cells import estimate_cell
+from promptlab.wording.names import short_names
+from promptlab.wording.numbers import amount, percent, rank_range
+from promptlab.wording.phrases import listing, plural, when
+
+_GATE_TONES: dict[str, Tone] = {"pass": "good", "warn": "warn", "inconclusive": "warn", "block": "bad"}
+
+
+def ranking(result: Ranking) -> Section:
+    """Which version to pick, and what to know before doing so."""
+    contest = contest_of(result)
+    field, metric, pick = contest.field, contest.field.metric, contest.recommended or contest.best
+    row, standing = contest.table.set_index("version").loc[pick], field.sums.account.standing
+    interval = f"{field_names(field)[pick]}; 95% interval {metric.show_span(row['lower'], row['upper'])}"
+    tiles = {f"{metric.title} of the pick": Cell(metric.show(row["estimate"]), aside=interval)}
+    if pd.notna(row["cost"]):
+        tiles["Its cost"] = Cell(amount(row["cost"]))
+    tiles["Versions"] = Cell(f"{len(contest.order):,}")
+    tiles["Cases"] = Cell(field_count(field, "Ranked on", contest.common))
+
+    notes = [f"{metric.title}: {metric.legend}."] if metric.legend else []
+    if len(contest.order) > 2 and not standing:
+        notes.append("The best of many is flattered by being chosen, so confirm your pick on held-out cases.")
+    stamp = "" if not standing else " · dev results" if standing.overridden else " · held-out results"
+    return opening(
+        kind_of_page=f"Ranking{stamp}",
+        subject=f"{plural(len(field.versions), 'version')} by {_in_a_sentence(metric)}",
+        level="note",
+        word="",
+        answer=ranking_answer.answer(contest),
+        reasons=ranking_answer.reasons(contest),
+        tiles=tiles,
+        notes=[*notes, *result.notes],
+    )
+
+
+def cautions(result: Ranking) -> list[str]:
+    """The first screen's warnings, to go beside output that has no room for them."""
+    return [str(sentence) for _, sentence in ranking_answer.warnings(contest_of(result))]
+
+
+def _in_a_sentence(metric: Metric) -> str:
+    return metric.title if metric.title == metric.name else metric.title[0].lower() + metric.title[1:]
+
+
+def standings(result: Ranking) -> Section:
+    """Each version's estimate, the ranks that it could have, its price and its verdict."""
+    contest = contest_of(result)
+    field, metric, table = contest.field, contest.field.metric, contest.table
+
+    def name(row: Row) -> Cell:
+        version = row["version"]
+        cases = contest.common if version in contest.order else field.scored(version)
+        text = field_link(field, version, scored_label(field, version), cases.copy, version) if cases.any() else version
+        roles = [when(version == contest.recommended, "the pick"), when(row["lacks_evidence"], "lacks results")]
+        return Cell(text, aside=", ".join(filter(None, roles)))
+
+    def price(column: str, row: Row) -> Cell:
+        is_worth_it = pd.notna(row[FRONTIERS[column]]) and row[FRONTIERS[column]]
+        return Cell(amount(row[column]), aside=when(is_worth_it, "frontier"))
+
+    def gate(row: Row) -> Cell:
+        return Cell(row["gate"], _GATE_TONES[row["gate"]]) if pd.notna(row["gate"]) else Cell("in use", "muted")
+
+    def own_cases(row: Row) -> str:
+        version = row["version"]
+        return field_count(field, f"All that {field_names(field)[version]} has", field.scored(version), version)
+
+    columns: Columns = {
+        "Version": name,
+        ">Rank": lambda row: rank_range(row["rank_best"], row["rank_worst"]),
+        f">{metric.title}": lambda row: estimate_cell(metric, row["estimate"], row["lower"], row["upper"]),
+        ">Cost": partial(price, "cost") if table["cost"].notna().any() else None,
+        ">Latency, ms": partial(price, "latency_ms") if table["latency_ms"].notna().any() else None,
+        ">Cases it has": None if table["own_cases"].eq(contest.common.sum()).all() else own_cases,
+        "Gate": gate if contest.gated else None,
+    }
+    reading = (
+        "Beside each figure is its 95% interval. A version could hold any rank in its range. Ranks come from comparing "
+        "versions case by case, so two can clearly differ although their intervals overlap."
+    )
+    reading += when(contest.unranked, " A version with no rank has its figure on its own cases.")
+    chart = Figure(lambda: plot.ranks(result), f"{metric.title} of each version, with its interval and its ranks.")
+    return Section("Standings", [chart, Grid.of(table, columns, most=len(table)), reading])
+
+
+def frontier(result: Ranking) -> Section:
+    """Quality against cost and against latency, where two versions have those."""
+    contest = contest_of(result)
+    metric, names, table = contest.field.metric, field_names(contest.field), contest.standings
+    prices = [column for column in FRONTIERS if table[column].count() > 1 and column != metric.column]
+    blocks: list[Block] = []
+    for column in prices:
+        noun = column.removesuffix("_ms")
+        unknown = listing(names[version] for version in table.index[table[column].isna()])
+        blocks.append(Figure(partial(_frontier, result, column), f"{metric.title} against {noun}."))
+        blocks.append(when(unknown, f"The {noun} of {unknown} is not known, so the chart leaves that out."))
+    reading = "The line is the frontier: for a version on it, no other is as good for less, or better for the same."
+    title = " and ".join(column.removesuffix("_ms") for column in prices).capitalize()
+    return Section(title, [reading, *blocks]) if prices else Section()
+
+
+def _frontier(result: Ranking, column: str) -> object:
+    """Asking `plot` for a chart imports Altair, so that waits until one is drawn."""
+    return plot.frontier(result, against=column)
+
+
+def grades(result: Ranking) -> Section:
+    """Each version's estimate on every other grade."""
+    contest = contest_of(result)
+    if not contest.other_grades:
+        return Section()
+    field, weak = contest.field, set(zip(contest.weaknesses["version"], contest.weaknesses["metric"], strict=True))
+
+    def cell(version: str, metric: Metric) -> Cell:
+        text = metric.show(field.estimate(version, field.whole, contest.common, metric).estimate[0])
+        return Cell(f"worse {text}", "bad") if (version, metric) in weak else Cell(text)
+
+    metrics = [field.metric, *contest.other_grades]
+    headings = [f">{metric.title}{when(metric.better == 'lower', ' (lower is better)')}" for metric in metrics]
+    rows = [[field_names(field)[version], *(cell(version, metric) for metric in metrics)] for version in contest.order]
+    reading = "Only the versions that the answer names are tested here. One is marked where another clearly beats it."
+    return Section("Other grades", [Grid(["Version", *headings], rows, matrix=True), reading])
+
+
+def factors(result: Ranking) -> Section:
+    """Where the versions are a grid of two pins, such as models × prompts: how much each matters."""
+    table, metric = result.factors, contest_of(result).field.metric
+    if table.empty or table["share"].isna().any():
+        return Section()
+    short = short_names([*table["best"], *table["worst"]], 48)
+
+    def gap(row: Row) -> Cell:
+        return Cell(metric.show_move(row["gap"]).lstrip("+"), aside="clear" if row["clear"] else "not clear")
+
+    columns: Columns = {
+        "Pin": lambda row: row["factor"],
+        ">Values": lambda row: f"{row['levels']:,}",
+        "Best": lambda row: short[row["best"]],
+        "Worst": lambda row: short[row["worst"]],
+        ">Gap": gap,
+        ">Share": lambda row: percent(row["share"], 0),
+    }
+    first, second = table.to_dict("records")
+    sentence = (
+        f"The {first['factor']} accounts for {percent(first['share'], 0)} of the spread between versions, and the "
+        f"{second['factor']} for {percent(second['share'], 0)}. The rest is how they combine, and noise."
+    )
+    if not table["clear"].any():
+        sentence = f"Neither the {first['factor']} nor the {second['factor']} makes a clear difference on average."
+    return Section("What matters more", [sentence, Grid.of(table, columns)])
+
+
+def suite(result: Ranking) -> Section:
+    """The cases that tell no versions apart, and those that put them the wrong way round."""
+    contest = contest_of(result)
+    if not contest.suite:
+        return Section()
+    facts = [_about_cases(contest, kind) for kind in contest.suite]
+    alike = int((contest.suite["all_fail"] | contest.suite["all_pass"]).sum())
+    total = int(contest.common.sum())
+    return Section(
+        "The suite", [f"{total - alike:,} of {plural(total, 'case')} can tell versions apart.", Facts(facts)]
+    )
+
+
+def _about_cases(contest: Contest, kind: str) -> tuple[str, str]:
+    field, cases = contest.field, contest.suite[kind]
+    passes = field.metric.estimate_name == "rate"
+    label, advice = {
+        "all_fail": (
+            "Every version fails" if passes else "Worst in every version",
+            "Read these first, since the expected answer or the grader is often what is wrong",
+        ),
+        "all_pass": (
+            "Every version passes" if passes else "Best in every version",
+            "They guard against regressions, and do nothing to rank",
+        ),
+        "inverted": (
+            "Weak versions pass, strong ones fail" if passes else "Weak versions do far better",
+            "Some are luck, and some reward a wrong answer",
+        ),
+    }[kind]
+    if not cases.any():
+        return label, "None."
+    ends = (contest.order[0], contest.order[-1]) if kind == "inverted" else ()
+    count = field_count(field, label, cases, *ends, noun="case")
+    return label, Linked(count, f". {advice}{when(kind != 'all_pass', ': ' + listing(field.ids[cases], 3))}.")
