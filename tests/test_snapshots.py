@@ -39,6 +39,8 @@ COMMANDS = {
     "plan-assistant.json": f"plan {ASSISTANT} --format json",
     "history-router.txt": "history data/router.csv",
     "history-router.json": "history data/router.csv --format json",
+    "rank-assistant.txt": "rank data/assistant.csv --baseline v7",
+    "rank-summaries.json": "rank data/summaries.csv --metric faithfulness --format json",
     "calibrate.txt": "calibrate data/judge-labels.csv --human first --human second",
     "calibrate-log.txt": "calibrate data/judge-labels.csv --human first --log data/judge-run.csv",
     "split.txt": "split data/invoices.jsonl --by error_type --version ported",

@@ -49,11 +49,18 @@ def check_rankable(field: Field) -> None:
             f"Nothing says whether {metric.name} is better when higher or lower, so it cannot be ranked. "
             f'Put better = "higher" or "lower" under [scores.{metric.name}] in the policy.'
         )
-    if metric.relative and len(_opponents(field)) > 1:
+    if not _is_comparable(field, metric):
         raise InputError(
             f"The preferences are against {listing(sorted(_opponents(field)))}. Win rates can be ranked only against "
             "one opponent, so choose versions that share one with --version."
         )
+
+
+def _is_comparable(field: Field, metric: Metric) -> bool:
+    """Win rates are, if they are all against one opponent, or are those of two versions against each other."""
+    if not metric.relative:
+        return True
+    return len(_opponents(field)) <= 1 or (len(field.versions) == 2 and _opponents(field) == set(field.versions))
 
 
 def _opponents(field: Field) -> set[str]:
@@ -163,7 +170,7 @@ class Contest:
             return [field.values(version, metric).mean for version in self.order]
 
         for metric in field.metrics:
-            if metric.judged and not (metric.relative and len(_opponents(field)) > 1):
+            if metric.judged and _is_comparable(field, metric):
                 own = np.array(means(metric))
                 repeats = any(np.array_equal(own, np.array(means(other)), equal_nan=True) for other in found)
                 if not repeats and not np.isnan(own).all():

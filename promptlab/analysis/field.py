@@ -97,7 +97,7 @@ class Field:
 
     def table(self, versions: Sequence[str], slices: Slices | None, cases: Flags | None = None) -> pd.DataFrame:
         """version, family, cases, estimate, lower, upper: a row for each version and slice."""
-        rows = []
+        rows: list[tuple[object, ...]] = []
         for version, own in product(versions, [slices] if slices else []):
             found = self.estimate(version, own, cases)
             counts = own.tally(self.scored(version) if cases is None else self.scored(version) & cases)

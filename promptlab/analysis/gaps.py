@@ -10,6 +10,8 @@ from promptlab.stats.intervals import Flags, Floats
 
 TOLERATED = 0.05
 """The share of the evidence that a version may lack, where that has not lifted it past another."""
+NEGLIGIBLE = 0.01
+"""The share of the scale by which the missing evidence may have flattered such a version."""
 
 
 @dataclass(frozen=True)
@@ -31,22 +33,24 @@ def gaps_in(field: Field) -> Gaps:
     ranked = [version for version in field.versions if 2 * counts[version] >= present[len(present) // 2]]
     while True:
         scored = np.array([field.scored(version) for version in ranked])
-        if scored.all(axis=0).any():
-            return Gaps(ranked, scored.all(axis=0), 2 * scored.sum(axis=0) >= len(ranked))
+        common = np.asarray(scored.all(axis=0))
+        if common.any():
+            return Gaps(ranked, common, 2 * scored.sum(axis=0) >= len(ranked))
         overlap = scored @ scored.sum(axis=0)
         del ranked[int(overlap.argmin())]
 
 
 def scored_share(field: Field, version: str) -> Floats:
     """The share of each case's attempts that have a value; 0 where the version lacks the case."""
-    return np.minimum(field.values(version).count / np.maximum(field.sides[version]["attempts"], 1), 1)
+    return np.asarray(field.values(version).count / np.maximum(field.sides[version]["attempts"], 1))
 
 
 def in_doubt(field: Field, gaps: Gaps, estimates: dict[str, float]) -> list[str]:
     """The ranked versions that may owe their place to what they lack.
 
     Each missing attempt is taken for the worst. A version is in doubt if it lacks more than the one that then leads,
-    and either was level with or ahead of that one before, or lacks more than `TOLERATED` beyond it.
+    and either was level with or ahead of that one before, falls further behind it than is `NEGLIGIBLE`, or lacks
+    more than is `TOLERATED`.
     """
     sign, cases = field.metric.sign, gaps.usual
     gains = np.array([sign * field.values(version).mean[cases] for version in gaps.ranked])
@@ -57,5 +61,7 @@ def in_doubt(field: Field, gaps: Gaps, estimates: dict[str, float]) -> list[str]
     surest = np.lexsort((coverage, floor))[-1]
     shown = np.array([sign * estimates[version] for version in gaps.ranked]).round(12)
     shortfall = coverage[surest] - coverage
-    doubted = (shortfall > 0) & ((shown >= shown[surest]) | (shortfall > TOLERATED))
+    flattery = (shown - shown[surest]) - (floor - floor[surest])
+    width = field.metric.width if field.metric.scale else np.nanmax(gains) - worst
+    doubted = (shortfall > 0) & ((shown >= shown[surest]) | (flattery > NEGLIGIBLE * width) | (shortfall > TOLERATED))
     return [version for version, doubt in zip(gaps.ranked, doubted, strict=True) if doubt]

@@ -10,7 +10,8 @@ from promptlab.wording.names import short_names
 from promptlab.wording.phrases import plural, when
 from promptlab.write.checksum import checksum
 
-LONGEST_VERSION = 44
+LONGEST_VERSION, SHORTENED_TO = 48, 30
+"""Names are kept whole if all fit. Otherwise they may as well lose most of what they share."""
 
 
 def field_key(field: Field) -> str:
@@ -37,7 +38,8 @@ def field_names(field: Field) -> dict[str, str]:
 
 @lru_cache(maxsize=8)
 def _shortened(versions: tuple[str, ...]) -> dict[str, str]:
-    return short_names(versions, LONGEST_VERSION)
+    fit = max(map(len, versions)) <= LONGEST_VERSION
+    return short_names(versions, LONGEST_VERSION if fit else SHORTENED_TO)
 
 
 def scored_label(field: Field, version: str, family: str | None = None) -> str:

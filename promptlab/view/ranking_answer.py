@@ -6,7 +6,7 @@ from promptlab.analysis.contest import Contest
 from promptlab.analysis.gaps import scored_share
 from promptlab.view.field_picks import field_count, field_link, field_names
 from promptlab.view.links import Linked
-from promptlab.wording.numbers import amount, percent
+from promptlab.wording.numbers import amount, percent, times
 from promptlab.wording.phrases import and_listing, plural, when
 
 Reasons = list[tuple[str, str]]
@@ -48,7 +48,7 @@ def _standing(contest: Contest) -> str:
     if best != contest.order[0]:
         lead += " once missing evidence is allowed for"
     if others:
-        return f"{lead}, but {and_listing(others)} cannot be told from {'them' if equal else 'it'}."
+        return f"{lead}, but {and_listing(others, 3)} cannot be told from {'them' if equal else 'it'}."
     if contest.beats.loc[best].sum() == len(contest.order) - 1:
         return f"{lead}, clearly ahead of {names[contest.order[1]] if len(contest.order) == 2 else 'every other'}."
     return f"{lead}{when(not equal and not contest.doubted, ', and no other could be first')}."
@@ -137,7 +137,7 @@ def _left_out(contest: Contest) -> Reasons:
     lacking = [names[version] for version in lacking if not field.scored(version).all()]
     cases = field_count(field, "Left out of the ranking", ~common, noun="case")
     rest = f" of {len(common):,}, for want of a result from {and_listing(lacking, 3)}."
-    found = [("warn" if common.mean() < 0.95 else "note", Linked("The ranking leaves out ", cases, rest))]
+    found: Reasons = [("warn" if common.mean() < 0.95 else "note", Linked("The ranking leaves out ", cases, rest))]
     unbeaten = [name for name in contest.order if not contest.beats[name].any() and name not in contest.doubted]
     hidden = [names[version] for version in unbeaten if version not in contest.top.versions]
     if hidden:
@@ -160,7 +160,7 @@ def _passing(contest: Contest) -> Reasons:
     names = field_names(contest.field)
     passing = [names[name] for name in contest.table["version"] if name in contest.gated and contest.gated[name].ships]
     count = f"{len(passing):,} of {plural(len(contest.gated), 'version')}"
-    return [("note", f"The gate lets {count} ship: {and_listing(passing)}.")] if passing else []
+    return [("note", f"The gate lets {count} ship: {and_listing(passing, 3)}.")] if passing else []
 
 
 def _bargain(contest: Contest) -> Reasons:
@@ -169,8 +169,10 @@ def _bargain(contest: Contest) -> Reasons:
     pick = table.loc[contest.recommended or contest.best]
     worthy = table["on_frontier"].fillna(False) & (table["cost"] < pick["cost"])
     cheaper = [name for name in table.index[worthy] if name not in contest.gated or contest.gated[name].ships][:2]
+    if not cheaper:
+        return []
     steps = [
-        f"{names[name]} gets {metric.show(table.loc[name, 'estimate'])} at {amount(table.loc[name, 'cost'])}"
-        for name in cheaper
+        f"{names[name]} gets {metric.show(row['estimate'])} for {times(row['cost'] / pick['cost'])}"
+        for name, row in table.loc[cheaper].to_dict("index").items()
     ]
-    return [("note", f"To spend less than {amount(pick['cost'])} an attempt: {' and '.join(steps)}.")] if steps else []
+    return [("note", f"If cost matters more, {', and '.join(steps)}.")]

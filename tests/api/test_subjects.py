@@ -25,6 +25,7 @@ def results():
         "explorer": lab.explore(diff),
         "plan": lab.plan(diff),
         "history": lab.history(ASSISTANT, versions=["v7", "v8"]),
+        "ranking": lab.rank(ASSISTANT),
         "calibration": lab.calibrate(DATA / "judge-labels.csv", human="first"),
         "split": lab.split(ASSISTANT, "family"),
         "status": lab.ledger(ASSISTANT, split=DATA / "assistant-split.csv"),
@@ -71,15 +72,15 @@ def test_a_split_with_no_strata_has_no_balance_to_draw():
 
 
 def test_a_new_view_needs_only_its_annotation(results):
-    class Ranking: ...
+    class League: ...
 
-    def podium(ranking: "Ranking"):
-        return ranking
+    def podium(league: "League"):
+        return league
 
     def candidate(diff: lab.Comparison):
         return diff.candidate
 
     assert public(candidate, "candidate")(results["explorer"]) == "v8"
-    assert isinstance(public(podium, "podium")(Ranking()), Ranking)
-    with pytest.raises(lab.InputError, match="podium takes a lab.Ranking, and was given a Plan"):
+    assert isinstance(public(podium, "podium")(League()), League)
+    with pytest.raises(lab.InputError, match="podium takes a lab.League, and was given a Plan"):
         public(podium, "podium")(results["plan"])

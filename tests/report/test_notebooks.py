@@ -60,6 +60,13 @@ def test_every_cell_runs_on_any_log_and_writes_nothing(name, kind):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning", "error::FutureWarning")
+@pytest.mark.parametrize("kind", [kind for kind in LOGS if kind != "no verdicts"])
+def test_every_cell_of_the_ranking_runs_on_any_log_with_a_grade(kind):
+    assert run_all("rank", **LOGS[kind])["ranking"].best
+    assert not list(Path().iterdir())
+
+
 def test_a_held_out_review_scores_only_its_two_versions():
     options = {"logs": BOTH_SIDES, "baseline": "v7", "candidate": "v9", "split": SPLIT, "ledger": "ledger.jsonl"}
     assert run_all("release_review", **options, held_out=True)["diff"].counts["paired"] == 30

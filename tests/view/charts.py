@@ -47,6 +47,7 @@ def gallery():
     """Name → chart."""
     log = long_log()
     diff, history = compared(log), lab.history(log)
+    ranking = lab.rank(log.assign(cost=log["version"].map(VERSIONS.index) + 1))
     router = lab.compare(DATA / "router.csv", baseline="v3", candidate="v4", policy=DATA / "router.toml")
     judge = lab.calibrate(DATA / "judge-labels.csv", judge="score", human=["first", "second"])
     strata = pd.DataFrame({"stratum": FAMILIES, "dev": 4, "held_out": 2})
@@ -60,6 +61,10 @@ def gallery():
         "thresholds": lab.plot.intervals(router),
         "trends": lab.plot.trends(history),
         "case map": lab.plot.case_map(history),
+        "ranks": lab.plot.ranks(ranking),
+        "frontier": lab.plot.frontier(ranking),
+        "head to head": lab.plot.head_to_head(ranking),
+        "strengths": lab.plot.strengths(ranking),
         "balance": lab.plot.balance(strata),
         "confusion": lab.plot.confusion(judge),
         "roc": lab.plot.roc(judge),

@@ -90,7 +90,7 @@ def frontier(ranking: Ranking, *, against: str = "cost") -> Chart:
     is_wide = bool(prices.min() > 0 and prices.max() > 30 * prices.min())
     for point in points:
         point |= {"price": point[against], "paid": amount(point[against]), "frontier": point["version"] in on_it}
-    _label(points, np.log(prices) if is_wide else prices, first=contest.recommended)
+    _label(points, np.log(prices) if is_wide else prices, contest.recommended, metric.sign)
 
     scale = alt.Scale(type="log", nice=False, padding=24) if is_wide else alt.Scale(zero=True, nice=True)
     across = alt.Axis(title=_PRICES[against] + when(is_wide, " (log scale)"), tickCount=5, format=",~r")
@@ -108,11 +108,13 @@ def frontier(ranking: Ranking, *, against: str = "cost") -> Chart:
         "align": alt.ExprRef("datum.left ? 'right' : 'left'"),
         "dx": alt.ExprRef("datum.left ? -8 : 8"),
     }
-    names = base.mark_text(fontSize=11.5, dy=-9, **side).encode(text="label:N")
+    # The frontier runs through its points, so their names keep to the two corners that it leaves free.
+    side["dy"] = alt.ExprRef(f"{-10 * metric.sign} * (datum.left ? 1 : -1)")
+    names = base.mark_text(fontSize=11.5, **side).encode(text="label:N")
     return layered(points, [line, bars, dots, names], width=FLUID, height=320)
 
 
-def _label(points: Sequence[dict[str, Any]], places: Any, first: str | None) -> None:
+def _label(points: Sequence[dict[str, Any]], places: Any, first: str | None, sign: int) -> None:
     """Name the pick, the frontier and, among few, the rest, wherever a name would not run into one already there."""
     short = short_names([point["version"] for point in points], 24)
     span = np.ptp([point[end] for point in points for end in ("lower", "upper", "estimate")]) or 1
@@ -122,7 +124,8 @@ def _label(points: Sequence[dict[str, Any]], places: Any, first: str | None) -> 
         zip(points, across, strict=True), key=lambda own: (own[0]["version"] != first, not own[0]["frontier"])
     )
     for point, x in by_need:
-        y, left = point["estimate"] / span, bool(x > 0.55)
+        left = bool(x > (0.3 if point["frontier"] else 0.75))
+        y = sign * point["estimate"] / span + (0.03 if left else -0.03)
         middle = x + (-0.2 if left else 0.2)
         is_wanted = point["frontier"] or point["version"] == first or len(points) <= 15
         fits = is_wanted and all(abs(y - other_y) > 0.05 or abs(middle - other_x) > 0.55 for other_x, other_y in taken)
@@ -160,7 +163,7 @@ def strengths(ranking: Ranking) -> Chart:
     table = table[table["family"].isin(families)]
     gains = metric.sign * table["estimate"]
     table = table.assign(
-        height=(gains - gains.min()) ** 2, bold=gains == gains.groupby(table["family"]).transform("max")
+        height=(gains - gains.min()) ** 3, bold=gains == gains.groupby(table["family"]).transform("max")
     )
     most = table["height"].max()
     cells = [

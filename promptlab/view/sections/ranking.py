@@ -2,13 +2,14 @@
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from promptlab.analysis.contest import FRONTIERS, Contest
 from promptlab.analysis.ranking import Ranking, contest_of
 from promptlab.metrics.metric import Metric
 from promptlab.view import plot, ranking_answer
-from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure, Grid, Row, Tone
+from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure, Grid, Row, Rows, Tone
 from promptlab.view.field_picks import field_count, field_link, field_names, scored_label
 from promptlab.view.links import Linked
 from promptlab.view.section import Section
@@ -18,6 +19,8 @@ from promptlab.wording.names import short_names
 from promptlab.wording.numbers import amount, percent, rank_range
 from promptlab.wording.phrases import listing, plural, when
 
+MOST_VERSIONS = 20
+"""The rows of the standings that show at once."""
 _GATE_TONES: dict[str, Tone] = {"pass": "good", "warn": "warn", "inconclusive": "warn", "block": "bad"}
 
 
@@ -26,10 +29,10 @@ def ranking(result: Ranking) -> Section:
     contest = contest_of(result)
     field, metric, pick = contest.field, contest.field.metric, contest.recommended or contest.best
     row, standing = contest.table.set_index("version").loc[pick], field.sums.account.standing
-    interval = f"{field_names(field)[pick]}; 95% interval {metric.show_span(row['lower'], row['upper'])}"
-    tiles = {f"{metric.title} of the pick": Cell(metric.show(row["estimate"]), aside=interval)}
+    interval = f"95% interval {metric.show_span(row['lower'], row['upper'])}"
+    tiles = {f"{metric.title} of {field_names(field)[pick]}": Cell(metric.show(row["estimate"]), aside=interval)}
     if pd.notna(row["cost"]):
-        tiles["Its cost"] = Cell(amount(row["cost"]))
+        tiles["Cost an attempt"] = Cell(amount(row["cost"]))
     tiles["Versions"] = Cell(f"{len(contest.order):,}")
     tiles["Cases"] = Cell(field_count(field, "Ranked on", contest.common))
 
@@ -96,7 +99,7 @@ def standings(result: Ranking) -> Section:
     )
     reading += when(contest.unranked, " A version with no rank has its figure on its own cases.")
     chart = Figure(lambda: plot.ranks(result), f"{metric.title} of each version, with its interval and its ranks.")
-    return Section("Standings", [chart, Grid.of(table, columns, most=len(table)), reading])
+    return Section("Standings", [chart, Grid.of(table, columns, most=MOST_VERSIONS), reading])
 
 
 def frontier(result: Ranking) -> Section:
@@ -109,7 +112,8 @@ def frontier(result: Ranking) -> Section:
         noun = column.removesuffix("_ms")
         unknown = listing(names[version] for version in table.index[table[column].isna()])
         blocks.append(Figure(partial(_frontier, result, column), f"{metric.title} against {noun}."))
-        blocks.append(when(unknown, f"The {noun} of {unknown} is not known, so the chart leaves that out."))
+        if unknown:
+            blocks.append(f"The {noun} of {unknown} is not known, so the chart leaves that out.")
     reading = "The line is the frontier: for a version on it, no other is as good for less, or better for the same."
     title = " and ".join(column.removesuffix("_ms") for column in prices).capitalize()
     return Section(title, [reading, *blocks]) if prices else Section()
@@ -133,7 +137,9 @@ def grades(result: Ranking) -> Section:
 
     metrics = [field.metric, *contest.other_grades]
     headings = [f">{metric.title}{when(metric.better == 'lower', ' (lower is better)')}" for metric in metrics]
-    rows = [[field_names(field)[version], *(cell(version, metric) for metric in metrics)] for version in contest.order]
+    rows: Rows = [
+        [field_names(field)[version], *(cell(version, metric) for metric in metrics)] for version in contest.order
+    ]
     reading = "Only the versions that the answer names are tested here. One is marked where another clearly beats it."
     return Section("Other grades", [Grid(["Version", *headings], rows, matrix=True), reading])
 
@@ -172,11 +178,11 @@ def suite(result: Ranking) -> Section:
     if not contest.suite:
         return Section()
     facts = [_about_cases(contest, kind) for kind in contest.suite]
-    alike = int((contest.suite["all_fail"] | contest.suite["all_pass"]).sum())
-    total = int(contest.common.sum())
-    return Section(
-        "The suite", [f"{total - alike:,} of {plural(total, 'case')} can tell versions apart.", Facts(facts)]
-    )
+    means = np.array([contest.field.values(version).mean for version in contest.order]).round(12)
+    alike = contest.suite["all_fail"] | contest.suite["all_pass"] | (means == means[0]).all(axis=0)
+    telling = field_count(contest.field, "Tells versions apart", contest.common & ~alike)
+    sentence = Linked(telling, f" of {plural(int(contest.common.sum()), 'case')} can tell versions apart.")
+    return Section("The suite", [sentence, Facts(facts)])
 
 
 def _about_cases(contest: Contest, kind: str) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from promptlab.analysis.history import History, field_of
 from promptlab.analysis.ranking import Ranking, contest_of
 from promptlab.stats.intervals import Flags
 from promptlab.view import plot
-from promptlab.view.blocks import Cell, Columns, Figure, Folded, Grid, Row
+from promptlab.view.blocks import Cell, Columns, Figure, Folded, Grid, Row, Rows
 from promptlab.view.field_picks import differ_label, field_count, field_link, field_names, scored_label
 from promptlab.view.order import MOST_COLUMNS, largest_families
 from promptlab.view.section import Section
@@ -74,7 +74,7 @@ def strengths(result: Ranking) -> Section:
         return Cell(field_link(field, text, label, cases[family].copy, version))
 
     def grid(some: list[str]) -> Grid:
-        rows = [[field_names(field)[name], *(cell(name, family) for family in some)] for name in contest.order]
+        rows: Rows = [[field_names(field)[name], *(cell(name, family) for family in some)] for name in contest.order]
         sizes = ["Cases", *(field_count(field, f"Ranked on, in {family}", cases[family]) for family in some)]
         return Grid(["Version", *(f">{family}" for family in some)], [sizes, *rows], matrix=True)
 

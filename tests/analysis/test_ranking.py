@@ -1,0 +1,261 @@
+"""Which version a ranking picks, on constructed logs."""
+
+import base64
+import html
+import json
+import re
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import promptlab as lab
+from promptlab.metrics import reduction
+from tests.logs import ASSISTANT, DATA, write
+
+MARKS = {"+": True, "-": False, "?": None}
+SEALED = {"split": DATA / "assistant-split.csv", "ledger": "ledger.jsonl"}
+BOTH_SIDES = [ASSISTANT, DATA / "assistant-held-out.csv"]
+SECTIONS = ["ranking", "standings", "frontier", "head_to_head", "strengths", "grades", "factors", "suite", "all_cases"]
+
+
+def rivals(marks, **columns):
+    """Each version's cases as `+`, `-`, `?` (unscored) or a space (absent). A column is by version, or a function."""
+    rows = [
+        {"version": version, "case_id": f"c{i:03}", "passed": MARKS[mark]}
+        | {name: value(version, i) if callable(value) else value.get(version) for name, value in columns.items()}
+        for version, own in marks.items()
+        for i, mark in enumerate(own)
+        if mark != " "
+    ]
+    return pd.DataFrame(rows).astype({"passed": "boolean"})
+
+
+def passing(count, of=100):
+    return "+" * count + "-" * (of - count)
+
+
+def said(ranking, section="ranking"):
+    return " ".join(str(getattr(lab.show, section)(ranking)).split())
+
+
+CLOSE = {"a": passing(80), "b": passing(78), "c": passing(40)}
+
+
+def test_the_cheapest_of_those_that_could_be_first_is_picked():
+    ranking = lab.rank(rivals(CLOSE, cost={"a": 4, "b": 1, "c": 0.1}))
+    assert (ranking.best, ranking.tied, ranking.cheapest, ranking.recommended) == ("a", ["b"], "b", "b")
+    assert said(ranking).startswith(
+        "a is best (80.0%), but b cannot be told from it. The cheapest of those is b, at 1 "
+    )
+    assert "could be worse by as much as" in said(ranking)
+    assert ranking.versions["on_frontier"].all()
+
+
+@pytest.mark.parametrize("cost", [{"a": 4, "c": 1}, {"b": 4}, {}, lambda name, i: 4 if name != "b" else i < 50 or None])
+def test_an_unknown_cost_is_never_the_cheapest(cost):
+    ranking = lab.rank(rivals(CLOSE, cost=cost).astype({"cost": float}))
+    assert (ranking.cheapest, ranking.recommended) == (None, "a")
+    table = ranking.versions
+    assert table["on_frontier"].isna().equals(table["cost"].isna())
+
+
+def test_ties_and_few_versions():
+    tie = lab.rank(rivals({"a": passing(50), "b": passing(50)}, cost={"a": 2, "b": 1}))
+    assert said(tie).startswith("b and a tie for best (50.0%).") and tie.versions["on_frontier"].tolist() == [
+        True,
+        False,
+    ]
+    assert said(lab.rank(rivals({"a": "+-"}))).startswith("a (50.0%) is the only version.")
+    assert "clearly ahead of b." in said(lab.rank(rivals({"a": passing(90), "b": passing(50)})))
+
+
+def test_lower_is_better_and_other_grades():
+    frame = rivals(CLOSE, score_toxicity=lambda name, i: {"a": 0.6, "b": 0.3, "c": 0.1}[name] + i / 1000)
+    assert lab.rank(frame, metric="toxicity").versions["version"].tolist() == ["c", "b", "a"]
+    assert "a is clearly worse on toxicity than c (+0.500) and 1 other." in said(lab.rank(frame))
+    assert lab.rank(rivals(CLOSE, cost=lambda name, i: ord(name) + i), metric="cost").best == "a"
+
+
+def test_preferences():
+    assert lab.rank(DATA / "summaries-preferences.csv").versions["rank_worst"].tolist() == [1, 2]
+    wins = {"a": 80, "b": 55, "base": 0}
+    frame = rivals(CLOSE, preference=lambda name, i: name if i < wins.get(name, 20) else "base").drop(columns="passed")
+    table = lab.rank(frame).versions
+    assert table["estimate"].tolist() == pytest.approx([0.8, 0.55, 0.2]) and table["rank_best"].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("gap", ["?", " "])
+def test_leaving_out_the_hard_cases_does_not_win(gap):
+    marks = {"sly": "+" * 70 + gap * 30, "good": "--" + "+" * 93 + "-" * 5, "weak": "--" + "+" * 68 + "-" * 30}
+    ranking = lab.rank(rivals(marks, cost={"sly": 1, "good": 9, "weak": 2}))
+    assert (ranking.best, ranking.tied, ranking.recommended, len(ranking.left_out)) == ("good", [], "good", 30)
+    assert "sly lacks 30.0% of the results" in said(ranking) and "leaves out 30 cases of 100" in said(ranking)
+    assert "With those cases, another version is clearly better than weak" in said(ranking)
+
+
+def test_a_few_hidden_failures_do_not_make_a_cheap_version_the_pick():
+    marks = {"good": "+" * 100, "sly": "--" + "+" * 94 + "????"}
+    assert lab.rank(rivals(marks, cost={"sly": 1, "good": 9})).recommended == "good"
+
+
+def test_unscored_repeats_count_as_missing():
+    runs = [{"sly": "+" * 40, "good": passing(38, 40)}, {"sly": "+" * 20 + "?" * 20, "good": passing(38, 40)}]
+    assert lab.rank(pd.concat([rivals(run).assign(repeat=n) for n, run in enumerate(runs)])).best == "good"
+
+
+def test_a_version_with_few_cases_takes_none_from_the_others():
+    ranking = lab.rank(rivals(CLOSE | {"pilot": "+" * 10, "down": "?" * 100}))
+    assert ranking.versions["cases"].tolist() == [100, 100, 100, 0, 10] and ranking.best == "a"
+    assert ranking.versions["rank_best"].isna().tolist() == [False, False, False, True, True]
+    assert "pilot lacks 90.0% of the results, in 90 cases, so it is not ranked" in said(ranking)
+
+
+def test_a_leader_that_breaks_a_protected_case_is_not_recommended():
+    marks = {"old": passing(60), "leader": "-" + "+" * 99, "safe": passing(80)}
+    frame = rivals(marks, protected=lambda _, i: i == 0)
+    ranking = lab.rank(frame, baseline="old")
+    assert (ranking.best, ranking.recommended) == ("leader", "safe")
+    assert said(ranking).startswith("Pick safe") and "leader does not pass the gate: 1 protected" in said(ranking)
+    assert said(lab.rank(frame, baseline="old", versions=["leader"])).startswith("Keep old: the gate stops every")
+
+
+@pytest.mark.parametrize(
+    "logs, baseline, options",
+    [
+        (ASSISTANT, "v7", {}),
+        (ASSISTANT, "v7", {"text": False}),
+        (DATA / "router.csv", "v3", {"policy": DATA / "router.toml"}),
+        (DATA / "summaries.csv", "v1", {"metric": "faithfulness"}),
+        (DATA / "judge-run.csv", "v1", {"policy": DATA / "judge-policy.toml"}),
+        (BOTH_SIDES, "v7", SEALED | {"held_out": True}),
+    ],
+)
+def test_each_verdict_is_the_gates(logs, baseline, options):
+    verdicts = lab.rank(logs, baseline=baseline, **options).versions.set_index("version")["gate"].drop(baseline)
+    assert len(verdicts)
+    for version, verdict in verdicts.items():
+        assert verdict == lab.gate(lab.compare(logs, baseline=baseline, candidate=version, **options)).verdict
+
+
+def test_an_accepted_release_can_be_the_baseline():
+    lab.accept(rivals({"old": passing(60)}, protected=lambda _, i: i == 0))
+    ranking = lab.rank(rivals({"x": "-" + "+" * 99, "y": passing(80)}, protected=lambda _, i: i == 0), baseline="old")
+    assert (ranking.versions["version"].tolist(), ranking.recommended) == (["x", "y", "old"], "y")
+
+
+def test_the_log_is_scanned_once(monkeypatch):
+    scans, scan = [], reduction.scan
+    monkeypatch.setattr(reduction, "scan", lambda *log, **options: scans.append(1) or scan(*log, **options))
+    assert said(lab.rank(ASSISTANT, baseline="v7")) and len(scans) == 1
+
+
+def test_held_out_cases_are_sealed_or_recorded():
+    assert set(lab.rank(BOTH_SIDES, **SEALED).versions["cases"]) == {120}
+    for wrong in {"metric": "typo"}, {"versions": ["typo"]}, {"baseline": "typo"}:
+        with pytest.raises(lab.InputError, match="typo"):
+            lab.rank(BOTH_SIDES, held_out=True, **SEALED, **wrong)
+    assert not Path("ledger.jsonl").exists()
+    ranking = lab.rank(BOTH_SIDES, versions=["v9"], baseline="v7", held_out=True, **SEALED)
+    assert set(ranking.versions["cases"]) == {30}
+    assert [entry.name for entry in lab.ledger(**SEALED).entries] == ["v7", "v9"]
+
+
+def test_one_refused_scoring_records_none():
+    write("split.csv", "case_id,split\nc000,dev\nc001,held_out\nc002,held_out\n")
+    options = {"split": "split.csv", "ledger": "ledger.jsonl", "held_out": True}
+    lab.rank(rivals({"b": "+--"}), **options)
+    again = rivals({"a": "+++", "b": "+++", "c": "+++"})
+    with pytest.raises(lab.InputError, match="already scored"):
+        lab.rank(again, baseline="a", **options)
+    assert len(lab.ledger(split="split.csv", ledger="ledger.jsonl").entries) == 1
+    assert "dev results" in said(lab.rank(again, baseline="a", override="a rerun", **options))
+
+
+def test_no_text(cli):
+    secret = "Tell the customer that ZEBRA is the word, in version {}"
+    marks = {secret.format(n): passing(50 + 10 * n) for n in range(4)}
+    pins = {"pin_prompt": lambda name, _: secret.format(int(name[-1]) % 2), "pin_model": lambda name, _: name[-1] < "2"}
+    frame = rivals(marks, family=lambda _, i: secret.format(i % 2), output=lambda *_: secret, **pins)
+    frame.to_csv("log.csv", index=False)
+    ranking = lab.rank("log.csv", baseline=secret.format(0), text=False)
+    shown = [getattr(lab.show, name)(ranking).html() for name in SECTIONS] + [lab.plot.strengths(ranking).to_json()]
+    named = ["--baseline", secret.format(0), "--version", secret.format(1)]
+    results = [
+        cli("rank", "log.csv", "--no-text", *named, *more) for more in (["--format", "json"], ["--out", "r.html"])
+    ]
+    assert [result.code for result in results] == [0, 0] and ranking.versions["gate"].count() == 3
+    shown += [result.out for result in results] + [Path(name).read_text() for name in ("r.html", "r.ipynb")]
+    assert ["ZEBRA" in text for text in shown] == [False] * len(shown)
+
+
+def test_a_grid_of_pins():
+    marks = {"m1 p1": passing(40), "m1 p2": passing(42), "m2 p1": passing(80), "m2 p2": passing(82)}
+    frame = rivals(marks, pin_model=lambda name, _: name[:2], pin_prompt=lambda name, _: name[3:])
+    table = lab.rank(frame).factors
+    assert table[["factor", "best", "clear"]].iloc[0].tolist() == ["model", "m2", True]
+    assert table["gap"].tolist() == pytest.approx([0.4, 0.02])
+    assert table["share"].tolist() == pytest.approx([400 / 401, 1 / 401])
+    assert lab.rank(frame, versions=list(marks)[:3]).factors.empty
+
+
+def test_what_the_suite_is_worth():
+    ranking = lab.rank(
+        rivals({"strong": "-+-" + "+" * 30, "middle": "-++" + passing(15, 30), "weak": "-++" + "-" * 30})
+    )
+    assert ranking.suite == {"all_fail": ["c000"], "all_pass": ["c001"], "inverted": ["c002"]}
+
+
+def test_a_number_leads_to_that_many_cases_and_each_mark_to_a_link():
+    frame = rivals(CLOSE | {"d": passing(70, 90)}, family=lambda _, i: "xyz"[i % 3], cost=lambda name, _: ord(name))
+    ranking, history = lab.rank(frame, baseline="c"), lab.history(frame)
+    pages = [getattr(lab.show, name)(ranking) for name in SECTIONS] + [
+        lab.show.history(history),
+        lab.show.trends(history),
+    ]
+    links = re.findall(r'data-pick="(.*?)".*?data-members="(.*?)".*?>(.*?)<', "".join(page.html() for page in pages))
+    counts = [(members, re.fullmatch(r"(\d+)( cases?)?", text)) for _, members, text in links]
+    assert sum(bool(count) for _, count in counts) > 30
+    for members, count in counts:
+        flags = np.unpackbits(np.frombuffer(zlib.decompress(base64.b64decode(members)), np.uint8))
+        assert not count or flags.sum() == int(count[1])
+    for chart in "ranks", "frontier", "head_to_head", "strengths":
+        picks = {mark["pick"] for mark in getattr(lab.plot, chart)(ranking).data["values"]}
+        assert picks <= {html.unescape(label) for label, _, _ in links}
+
+
+def test_the_command(cli):
+    found = cli("rank", ASSISTANT, "--format", "json").json()
+    assert found["best"] == "v9" and len(found["pairs"]) == 6 and found["versions"][0]["cost"] is None
+    assert cli("rank", ASSISTANT, "--format", "csv").out.startswith("version,cases,estimate,lower,upper,rank_best,")
+    assert cli("rank", ASSISTANT, "--format", "csv", "--out", "r.html").code == 2
+    with pytest.raises(lab.InputError, match="nothing to rank"):
+        lab.rank(rivals({"a": "??", "b": "??"}))
+
+
+def test_history_counts_no_change_for_an_absent_case():
+    history = lab.history(rivals({"v1": "++-+", "v2": "   +", "v3": "+--+"}))
+    assert history.changes.tolist() == [0, 1, 0, 0] and "1 case of 4 changed state" in said(history, "case_map")
+
+
+def test_history_explains_a_change_on_shared_cases():
+    history = lab.history(rivals({"v1": "+-", "v2": "++------"}))
+    row = history.overall.iloc[1]
+    assert row[["rate", "paired", "paired_before", "paired_after", "delta"]].tolist() == [0.25, 2, 0.5, 1, 0.5]
+    assert "2 (50.0% → 100.0%)" in said(history, "history")
+
+
+def test_the_family_chart_keeps_the_largest_families():
+    frame = rivals({"v1": "+" * 50, "v2": passing(40, 50)}, family=lambda _, i: f"big{i % 2}" if i < 40 else f"s{i}")
+    chart = lab.plot.trends(lab.history(frame))
+    assert {"big0", "big1"} <= {mark["family"] for mark in chart.data["values"]}
+    assert "8 of 12 families" in json.dumps(chart.to_dict()["title"])
+
+
+def test_the_case_map_puts_flips_before_wavering():
+    versions = [f"v{n}" for n in range(6)]
+    runs = [{name: mark * 50 + "+-"[name > "v3"] for name in versions} for mark in "+-"]
+    history = lab.history(pd.concat([rivals(run).assign(repeat=n) for n, run in enumerate(runs)]))
+    assert lab.plot.case_map(history).data["values"][0]["case"] == "c050"
