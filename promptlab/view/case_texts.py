@@ -1,10 +1,16 @@
 """The text that the explorer shows of a case: what was asked, and each version's attempts."""
 
+from collections.abc import Sequence
+from itertools import pairwise, product
 from typing import Any
+
+import pandas as pd
 
 from promptlab.analysis.cases import valued
 from promptlab.analysis.evidence import Evidence
+from promptlab.metrics.metric import Metric
 from promptlab.read import sql
+from promptlab.read.log import Log
 from promptlab.read.reviews import fingerprint, graded
 from promptlab.schema import BEFORE, CHECK, SIDES
 from promptlab.stats.intervals import Ints
@@ -15,49 +21,56 @@ BUDGET, MOST_ATTEMPTS = 4_000_000, 20_000
 """A page's bytes of text, and the attempts that are read to fill those."""
 LONGEST_TEXT, LONGEST_CASE = 20_000, 400_000
 """Characters."""
+_NAMES = len('{"baseline":,"candidate":},')
 
 Attempt = dict[str, Any]
 
 
-def has_text(evidence: Evidence) -> bool:
-    return any(column in evidence.log.columns for column in TEXTS)
+def has_text(log: Log) -> bool:
+    return any(column in log.columns for column in TEXTS)
 
 
 def texts(evidence: Evidence, order: Ints) -> list[dict[str, Any]]:
-    """The text of the cases at `order`, from the first until the budget is spent. One pass over the log."""
+    """A comparison's text for the cases at `order`, by side."""
     attempts = (evidence.sides[0]["attempts"] + evidence.sides[1]["attempts"])[order]
-    ids = evidence.ids.iloc[order[attempts.cumsum() - attempts < MOST_ATTEMPTS]].tolist()
-    versions = [evidence.baseline, evidence.candidate]
-    rows = evidence.log.query(
-        f"""SELECT version, case_id, repeat, {sql.aliased(_cells(evidence))}
+    cells = attempt_cells(evidence.log, [pair.metric for pair in valued(evidence)], bool(evidence.verdicts))
+    found = case_texts(evidence.log, [evidence.baseline, evidence.candidate], evidence.ids.iloc[order], attempts, cells)
+    return [dict(zip(SIDES, sides, strict=True)) for sides in found]
+
+
+def case_texts(
+    log: Log, versions: Sequence[str | None], ids: pd.Series, attempts: Ints, cells: dict[str, str]
+) -> list[list[dict[str, Any]]]:
+    """Each version's text on the cases `ids`, from the first until the budget is spent. One pass over the log."""
+    wanted = ids[attempts.cumsum() - attempts < MOST_ATTEMPTS].tolist()
+    rows = log.query(
+        f"""SELECT version, case_id, repeat, {sql.aliased(cells)}
         FROM obs WHERE version IN ({sql.texts(filter(None, versions))}) AND case_id IN (FROM wanted)""",
-        wanted=sql.ids(ids),
+        wanted=sql.ids(wanted),
     )
-    by_case: dict[str, list[Attempt]] = {case: [] for case in ids}
+    by_case: dict[str, list[Attempt]] = {case: [] for case in wanted}
     for row in rows.sort_by("repeat").to_pylist():
         by_case[row["case_id"]].append(row)
 
-    found: list[dict[str, Any]] = []
+    found: list[list[dict[str, Any]]] = []
     spent = 0
     for own in by_case.values():
         distinct = len({row.get(column) for row in own for column in TEXTS})
         longest = min(LONGEST_TEXT, LONGEST_CASE // (1 + distinct))
         sides = [_folded([row for row in own if row["version"] == version], longest) for version in versions]
-        # What both versions were asked is sent once.
-        for name in ("input", "expected"):
-            if sides[0].get(name) == sides[1].get(name):
-                sides[0].pop(name, None)
-        case = dict(zip(SIDES, sides, strict=True))
-        spent += len(as_json([case]).encode())
+        # What several versions were asked is sent once.
+        for (side, later), name in product(pairwise(sides), ("input", "expected")):
+            if side.get(name) == later.get(name):
+                side.pop(name, None)
+        spent += len(as_json(sides).encode()) + _NAMES
         if found and spent > BUDGET:
             break
-        found.append(case)
+        found.append(sides)
     return found
 
 
-def _cells(evidence: Evidence) -> dict[str, str]:
+def attempt_cells(log: Log, grades: Sequence[Metric], verdicts: bool) -> dict[str, str]:
     """SQL for what is shown of one attempt. Where attempts do not pass or fail, there is no verdict to review."""
-    log = evidence.log
     columns = log.columns
     cells = {name: f"left({name}, {LONGEST_TEXT + 1})" for name in (*TEXTS, "error_type") if name in columns}
     failed = [
@@ -65,14 +78,14 @@ def _cells(evidence: Evidence) -> dict[str, str]:
         for name in columns
         if name.startswith(CHECK)
     ]
-    grades = [pair.metric for pair in valued(evidence) if pair.metric.column in columns]
-    values = [f"{sql.text(f'{metric.name} ')} || {_briefly(sql.name(metric.column))}" for metric in grades]
+    logged = [metric for metric in grades if metric.column in columns]
+    values = [f"{sql.text(f'{metric.name} ')} || {_briefly(sql.name(metric.column))}" for metric in logged]
     for name, parts in ("checks", failed), ("scores", values):
         if parts:
             cells[name] = f"concat_ws(', ', {', '.join(parts)})"
     if "output" in columns:
         cells["fingerprint"] = fingerprint(log)
-    if evidence.verdicts:
+    if verdicts:
         cells |= {"graded": graded(BEFORE in columns or "reviews" in log.tables), "verdict": graded(False)}
     return cells or {"output": "NULL"}
 

@@ -23,15 +23,15 @@ from promptlab.view.versions import short_versions
 from promptlab.wording.phrases import plural
 from promptlab.write.spreadsheet import ESCAPED, FORMULA
 
+SHELL = ("explorer-text.js", "explorer-picks.js", "explorer-list.js", "explorer.js")
+"""The scripts that every kind of explorer needs."""
 SCRIPTS = (
-    "explorer-text.js",
-    "explorer-picks.js",
-    "explorer-list.js",
+    *SHELL,
     "explorer-reviews.js",
     "explorer-review-controls.js",
     "explorer-grades.js",
     "explorer-case.js",
-    "explorer.js",
+    "explorer-comparison.js",
 )
 MOST_CASES, EXAMPLES = 20_000, 20
 """A page's cases, and those beyond them that each cell of the heatmap keeps."""
@@ -86,6 +86,7 @@ def explorer_data(evidence: Evidence, order: Ints) -> dict[str, Any]:
         "worse": furthest_fall(evidence) > 0,
     }
     return {
+        "kind": "comparison",
         "versions": [evidence.baseline, evidence.candidate],
         "names": short_versions(evidence),
         "table": table_key(evidence),
@@ -105,8 +106,8 @@ def explorer_data(evidence: Evidence, order: Ints) -> dict[str, Any]:
             "after": sets(failing(evidence, evidence.candidate)),
             "checks": sets(failed_checks(evidence)),
         },
-        "readable": has_text(evidence),
-        "texts": texts(evidence, order) if has_text(evidence) else [],
+        "readable": has_text(evidence.log),
+        "texts": texts(evidence, order) if has_text(evidence.log) else [],
         "flips": {"total": int(flipped.sum()), "readUnlisted": int((flipped & read & (place < 0)).sum())},
         "reviews": review_data(evidence, _filed(evidence)),
     }
@@ -157,18 +158,25 @@ def _thousandths(shares: Floats) -> list[int]:
     return list((np.sign(shares) * np.ceil(np.abs(shares) * 1000)).astype(int).tolist())
 
 
-def left_out(evidence: Evidence, data: Mapping[str, Any]) -> str:
-    """What a page does not hold, in words."""
+def cut_for_room(data: Mapping[str, Any]) -> list[str]:
+    """Sentences on the cases and the text that did not fit in a page."""
     total, shown, read = data["total"], len(data["ids"]), len(data["texts"])
     notes = []
     if shown < total:
-        notes.append(f"This page lists {shown:,} of the {total:,} cases, worst first.")
+        notes.append(f"This page lists {shown:,} of the {total:,} cases.")
     if data["readable"] and read < total:
         notes.append(
-            f"It holds the text of the worst {plural(read, 'case')} and leaves out that of {total - read:,}, "
-            f"to stay within {BUDGET / 1e6:g} MB and {MOST_ATTEMPTS:,} attempts. "
-            "In a notebook, lab.explore opens any case."
+            f"It holds the text of the first {plural(read, 'case')} and leaves out that of {total - read:,}, "
+            f"to stay within {BUDGET / 1e6:g} MB and {MOST_ATTEMPTS:,} attempts."
         )
+    return notes
+
+
+def left_out(evidence: Evidence, data: Mapping[str, Any]) -> str:
+    """What a comparison's page does not hold, in words."""
+    notes = cut_for_room(data)
+    if notes:
+        notes.append("In a notebook, lab.explore opens any case.")
     withheld = evidence.account.reviews_on_file - len(data["reviews"]["rows"])
     if not evidence.log.text:
         notes.append("Inputs, outputs and reasons were left out on request.")

@@ -25,7 +25,7 @@ def test_text_goes_to_the_worst_cases_and_the_page_says_what_it_left_out(monkeyp
     found = data(diff)
     assert found["ids"][:3] == ["c49", "c47", "c48"] and len(found["texts"]) == 3
     assert len(as_json(found["texts"])) <= 3000
-    assert "the worst 3 cases and leaves out that of 47" in lab.show.cases(diff).html()
+    assert "the first 3 cases and leaves out that of 47" in lab.show.cases(diff).html()
 
 
 def test_a_long_list_keeps_examples_of_every_cell():

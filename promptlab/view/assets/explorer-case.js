@@ -1,7 +1,5 @@
 // One case: what was asked, and each version's attempts side by side.
 
-const MARKS = { pass: "●", fail: "✕", unscored: "○" };
-const VERDICTS = { pass: "Passed", fail: "Failed", unscored: "Unscored" };
 const SIDES = ["baseline", "candidate"];
 const FIRST_OUTPUTS = 4;
 
@@ -47,7 +45,6 @@ function caseBody(item, view) {
     const rivals = [verdict === "fail" && expected, ...outputs.flat().filter((one) => one.verdict !== verdict).map((one) => one.output), other];
     const spaced = view.marking && rivals.find((rival) => rival && differsInSpacing(output.output, rival));
     const which = attempts.length > 6 ? plural(attempts.length, "attempt") : `attempt${attempts[1] ? "s" : ""} ${attempts.join(", ")}`;
-    const fact = (label, texts = []) => texts.map((text, n) => el("div.x-fact", null, el("small", null, !n && label), passage(text)));
     const [reason, ...reasons] = output.reason ?? [];
     const grades = outputs[i].filter((one) => one.fingerprint === fingerprint).map((one) => one.graded);
     const subject = {
@@ -88,10 +85,10 @@ function caseBody(item, view) {
 
   const asked = Object.entries({ input: "Input", expected: "Expected" }).map(([name, label]) => {
     const [before, after] = SIDES.map((side) => item.text[side][name]);
-    const fact = (title, ...text) => text[0] && el("div.x-fact", null, el("small", null, title), passage(...text));
+    const line = (title, ...text) => text[0] && el("div.x-fact", null, el("small", null, title), passage(...text));
     return before && after
-      ? [fact(`${label} before`, before, after, "del"), fact(`${label} now`, after, before, "ins")]
-      : fact(label, before ?? after);
+      ? [line(`${label} before`, before, after, "del"), line(`${label} now`, after, before, "ins")]
+      : line(label, before ?? after);
   });
   return [el("div.x-asked", null, asked), el("div.x-sides", null, view.versions.map((version, i) => version && column(version, i)))];
 }

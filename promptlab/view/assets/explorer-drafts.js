@@ -56,3 +56,9 @@ class BrowserReviews extends Reviews {
     ];
   }
 }
+
+KINDS.comparison = (data) => {
+  const reviews = new BrowserReviews();
+  reviews.use(data.reviews);
+  return comparisonCases(data, reviews);
+};

@@ -1,6 +1,5 @@
 // A case's scores, before and after.
 
-const capital = (word) => word[0].toUpperCase() + word.slice(1);
 const CHANGE_TONES = ["bad", "good"];
 
 /** One score of one case, such as "5.00 → 1.33". A break or a fix is also bold. */

@@ -1,43 +1,23 @@
-// The explorer's cases: unpacked, filtered, and named in little room.
+// What every kind of explorer does with its cases: unpacking them, and naming them in little room.
 
-const CHIPS = {
-  protected: (item) => item.protected,
-  broke: (item) => item.change === "broke",
-  fixed: (item) => item.change === "fixed",
-  unstable: (item) => item.unstable,
-  worse: (item) => item.worse,
-  unscored: ({ counts: [, [, scored]] }) => !scored,
-  reviewed: (item) => item.reviewed,
-};
-
-/** The columns that Python sends, as an object for each case. */
-function unpack(data) {
-  const items = data.ids.map((id, place) => {
-    const counts = [data.counts[place].slice(0, 3), data.counts[place].slice(3)];
-    return { id, place, position: data.positions[place], counts, text: data.texts[place], before: [], after: [], checks: [] };
-  });
+/** The columns that Python sends, as an object for each case. `more(place)` adds to one. */
+function unpack(data, more = () => ({})) {
+  const lists = Object.keys(data.lists ?? {});
+  const items = data.ids.map((id, place) => ({
+    id, place, position: data.positions[place], text: data.texts[place], ...more(place), ...Object.fromEntries(lists.map((key) => [key, []])),
+  }));
   for (const [key, places] of Object.entries(data.flags)) for (const place of places) items[place][key] = true;
   for (const [key, sets] of Object.entries(data.labels))
     for (const [name, places] of sets) for (const place of places) items[place][key] = name;
-  for (const [key, sets] of Object.entries(data.lists))
-    for (const [name, places] of sets) for (const place of places) items[place][key].push(name);
+  for (const key of lists) for (const [name, places] of data.lists[key]) for (const place of places) items[place][key].push(name);
   return items;
 }
 
-function searchable({ id, family, before, after, checks, text }) {
-  const said = Object.values(text ?? {}).map((side) => [side.input, side.expected, side.outputs.map((o) => [o.output, o.reason, o.error])]);
-  return [id, family, before, after, checks, said].flat(5).join("\n").toLowerCase();
-}
-
+const namesOf = (sets) => sets.map(([name]) => name);
 const wordsOf = (search = "") => search.toLowerCase().split(/\s+/).filter(Boolean);
-
-/** The cases that every filter but the chip leaves. Each chip's number is then of these. */
-function narrowed(items, { family, error, words }, pick) {
-  const wanted = wordsOf(words);
-  return items.filter((item) =>
-    (!family || item.family === family) && (!pick || pick.has(item.position)) && (!error || item.after.includes(error)) &&
-    wanted.every((word) => (item.words ??= searchable(item)).includes(word)));
-}
+const familyMenu = (values) => ({ name: "family", label: "Family", all: "All families", values, test: (item, family) => item.family === family });
+/** One version's text on a case, for the search. */
+const saidBy = (side) => [side.input, side.expected, side.outputs.map((one) => [one.output, one.reason, one.error])];
 
 const FITS = 30, WRAPS = 64;
 

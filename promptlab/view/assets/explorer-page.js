@@ -1,32 +1,29 @@
 // The explorer in a report: the numbers above it lead to their cases, and the address holds the filter and the case.
 
 const MOST_PRINTED = 100;
-const STATE = ["show", "chip", "family", "error", "words", "case"];
+const pageExplorers = [];
 
-const pageExplorers = Array.from(document.querySelectorAll(".x-host"), (host, index) => {
+function addExplorer(host, index) {
   const address = (state) => `#${new URLSearchParams(index ? { explorer: index, ...state } : state)}`;
   const data = JSON.parse(host.querySelector("script").textContent);
-  const reviews = new BrowserReviews();
-  reviews.use(data.reviews);
-  const cases = explorer(data, reviews, {
+  const made = explorer(KINDS[data.kind](data), {
     link: address,
     changed: (state, _, how) => how && history[how === "filter" ? "pushState" : "replaceState"](null, "", address(state)),
   });
-  host.prepend(cases.root);
+  host.prepend(made.root);
   host.classList.add("x-live");
-  linkUp(document, cases, (state) => el("a", { href: address(state) }));
-  return Object.assign(cases, { host, address });
-});
+  linkUp(document, made, (state) => el("a", { href: address(state) }));
+  pageExplorers.push({ ...made, host, address });
+}
 
 /** Show what the address names. With no filter in it, as after going back to the start, show every case. */
 async function followAddress(reveal = true) {
-  const given = new URLSearchParams(location.hash.slice(1));
-  const state = Object.fromEntries(STATE.filter((name) => given.has(name)).map((name) => [name, given.get(name)]));
-  const cases = pageExplorers[given.get("explorer")] ?? pageExplorers[0];
-  await cases.go(state);
+  const state = Object.fromEntries(new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : ""));
+  const chosen = pageExplorers[Number(state.explorer)] ?? pageExplorers[0];
+  await chosen.go(state);
   if (!reveal || !Object.keys(state)[0]) return;
-  cases.root.closest("section").scrollIntoView();
-  cases.focus();
+  chosen.root.closest("section").scrollIntoView();
+  chosen.focus();
 }
 
 function visit(address) {
@@ -34,15 +31,16 @@ function visit(address) {
   return followAddress();
 }
 
-/** The broken cases' outputs, which paper cannot open. They are only made when they are to be printed. */
+/** The outputs that matter most, which paper cannot open. They are only made when they are to be printed. */
 function preparePrint() {
-  for (const { host, items, printed } of pageExplorers.filter(({ host }) => !host.querySelector(".x-print"))) {
-    const broken = items.filter((item) => item.change === "broke" && item.text);
-    const others = items.filter((item) => item.change === "broke").length - Math.min(broken.length, MOST_PRINTED);
-    host.append(el("div.x-print", null, broken[0] && [
-      el("h3.part", null, "The broken cases"),
-      broken.slice(0, MOST_PRINTED).map(printed),
-      others > 0 && el("p.muted", null, `And ${number(others)} more, not printed.`),
+  for (const { host, cases } of pageExplorers) {
+    if (!cases.printed || host.querySelector(".x-print")) continue;
+    const { title, test, body } = cases.printed;
+    const wanted = cases.items.filter(test), held = wanted.filter((item) => item.text).slice(0, MOST_PRINTED);
+    const printed = (item) => el("article.x-printed", null, el("div.x-line", null, el("h3", null, item.id), cases.about(item)), body(item));
+    host.append(el("div.x-print", null, held[0] && [
+      el("h3.part", null, title), held.map(printed),
+      wanted.length > held.length && el("p.muted", null, `And ${number(wanted.length - held.length)} more, not printed.`),
     ]));
   }
 }
@@ -66,5 +64,9 @@ document.addEventListener("keydown", (event) => {
 addEventListener("popstate", () => followAddress());
 addEventListener("beforeprint", preparePrint);
 matchMedia("print").addEventListener("change", preparePrint);
-// Charts push the cases down as they are drawn.
-const addressFollowed = chartsDrawn.then(() => location.hash && followAddress());
+// By then every kind of explorer has its script.
+document.addEventListener("DOMContentLoaded", () => {
+  document.querySelectorAll(".x-host").forEach(addExplorer);
+  // Charts push the cases down as they are drawn.
+  chartsDrawn.then(() => location.hash && followAddress());
+});

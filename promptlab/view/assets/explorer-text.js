@@ -13,12 +13,19 @@ function el(name, attributes, ...children) {
 }
 
 function fill(node, ...children) {
-  node.replaceChildren(...children.flat(3).filter(Boolean));
+  node.replaceChildren(...children.flat(9).filter(Boolean));
   return node;
 }
 
 const number = (n) => n.toLocaleString("en");
+const capital = (word) => word[0].toUpperCase() + word.slice(1);
 const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+const MARKS = { pass: "●", fail: "✕", unscored: "○" };
+const VERDICTS = { pass: "Passed", fail: "Failed", unscored: "Unscored" };
+
+/** Some passages under one label. */
+const fact = (label, texts = []) => texts.map((text, n) => el("div.x-fact", null, el("small", null, !n && label), passage(text)));
 
 /** JSON on several lines, or null. Only white space changes, so 1.0, long ids and repeated keys show as sent. */
 function indented(text) {

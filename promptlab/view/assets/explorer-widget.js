@@ -38,11 +38,11 @@ function render({ model, el: output }) {
   const frame = output.appendChild(el("div.promptlab.x-widget.mathjax_ignore.tex2jax_ignore", { "data-lm-suppress-shortcuts": "true" }));
   const message = el("small", { role: "status" });
   const [summary, panels] = [el("div.x-summary", { role: "status" }), el("div.x-panels")];
-  let cases, menus, pause, turn;
+  let made, menus, pause, turn;
 
   function withLinks(node) {
-    const reveal = () => (cases.root.scrollIntoView({ block: "nearest" }), cases.focus());
-    linkUp(node, cases, (state) => el("button", { onclick: () => cases.go(state, "filter").then(reveal) }));
+    const reveal = () => (made.root.scrollIntoView({ block: "nearest" }), made.focus());
+    linkUp(node, made, (state) => el("button", { onclick: () => made.go(state, "filter").then(reveal) }));
     return node;
   }
 
@@ -75,8 +75,8 @@ function render({ model, el: output }) {
   /** Every view shows the selection that any of them made last. */
   function follow(always) {
     const shown = model.get("_shown");
-    if (shown.state && (always === true || shown.view !== view) && String(shown.versions) === String(cases.versions))
-      cases.go(shown.state, shown.turn === turn ? undefined : "step");
+    if (shown.state && (always === true || shown.view !== view) && String(shown.versions) === String(model.get("_data").versions))
+      made.go(shown.state, shown.turn === turn ? undefined : "step");
   }
 
   function draw() {
@@ -84,7 +84,7 @@ function render({ model, el: output }) {
     const { versions, choices } = data;
     turn = data.turn;
     reviews.use(model.get("_saved").reviews);
-    cases = explorer(data, reviews, {
+    made = explorer(comparisonCases(data, reviews), {
       fetch: (places) => kernel.ask({ turn, places }),
       changed(state, shown, how) {
         const places = shown.length < data.ids.length || state.show ? shown.map((item) => item.place) : null;
@@ -109,7 +109,7 @@ function render({ model, el: output }) {
       choices[i].map((version) => el("option", { selected: version === versions[i] }, version ? short(version) : "none"))));
     message.textContent = "";
     const top = el("div.x-top", null, menus.map((menu, i) => el("label", null, el("small", null, capital(SIDES[i])), menu)), message);
-    fill(frame, top, kernel.line, summary, panels, cases.root);
+    fill(frame, top, kernel.line, summary, panels, made.root);
     kernel.ask({ turn, panels: true });
   }
 
@@ -122,7 +122,7 @@ function render({ model, el: output }) {
       const { choices, versions } = model.get("_data");
       menus.forEach((menu, i) => (menu.selectedIndex = choices[i].indexOf(versions[i])));
       message.textContent = error;
-    } else if (texts && rest.turn === turn) cases.learn(places, texts);
+    } else if (texts && rest.turn === turn) made.cases.learn(places, texts);
   }
 
   const listeners = {

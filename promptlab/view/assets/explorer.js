@@ -1,56 +1,51 @@
 // The case explorer: filters, the list of cases and the open one. A report and a notebook each host it.
 
 const ROWS_AT_ONCE = 100, FURTHEST_ROW = 3000;
+/** For each `kind` of data that a page can hold, the function that makes the explorer's `cases` of it. */
+const KINDS = {};
 
 /**
- * Its state is plain: any of `show` (a pick's label), `chip`, `family`, `error`, `words` and `case`.
- * `host` may have `link(state)`, `fetch(places)` for text that is not here, and `changed(state, cases, how)`,
+ * `cases` says what there is to explore:
+ * - `items`, each with an `id`, its `place` among them, its `position` among all `total`, and maybe `text`;
+ * - `table`, the key that links to them carry; `classes` for the root; and `noun`, if they are not cases;
+ * - `chips`, a test by name; `menus`, each with a `name`, `label`, `all`, `values` and `test(item, value)`;
+ * - `words(item)` for the search, and `hasText` if any text is to be had;
+ * - `row(item, pick)`, `about(item)` and `body(item, pick)` to draw one. With no `body` there is only the list;
+ * - and, if it needs them, `order(pick)`, `status(shown, filter, change)`, `tools(redraw)` and `foot`.
+ *
+ * The explorer's state is plain: any of `show` (a pick's label), `chip`, `words`, `case` and the menus' names.
+ * `host` may have `link(state)`, `fetch(places)` for text that is not here, and `changed(state, items, how)`,
  * where `how` is "filter" for a choice worth going back from, "step" for a smaller one, and otherwise nothing.
  */
-function explorer(data, reviews, host, picks = new Picks()) {
-  const items = unpack(data);
+function explorer(cases, host) {
+  const { items, noun = "case" } = cases;
+  const picks = new Picks();
   const byId = new Map(items.map((item) => [item.id, item]));
-  const paired = data.versions[0] !== null || data.grades[0].relative;
-  const scores = data.grades.filter((grade) => grade.values);
-  const view = { versions: data.versions, names: data.names, marks: data.marks, reviews, marking: true };
-  const shortId = shortener(data.ids), shortFamily = shortener(data.labels.family.map(([name]) => name));
-  const keysOf = (item) => SIDES.flatMap((side, i) =>
-    (item.text?.[side].outputs ?? []).map(({ fingerprint }) => reviewKey({ version: data.versions[i], case_id: item.id, fingerprint })));
+  const shortId = shortener([...byId.keys()]);
   let filter = {}, pick = null, candidates = items, shown = items, open, drawn = 0;
-  // A frame that was loaded with its reviews says which cases were read, and has no rows to show.
-  const filedCases = new Set(data.reviews.rows.map((row) => row.case_id));
-  const unfiled = new Set(items.filter((item) => item.reviewed && !filedCases.has(item.id)).map((item) => item.id));
-  reviews.changed = drawReviews;
 
-  const search = el("input", { type: "search", placeholder: "Search", "aria-label": "Search the cases", oninput: () => change({ words: search.value }, "step") });
-  const chips = Object.entries(CHIPS).filter(([value, test]) => value === "reviewed" || items.some(test)).map(([value]) =>
+  const search = el("input", { type: "search", placeholder: "Search", "aria-label": `Search the ${noun}s`, oninput: () => change({ words: search.value }, "step") });
+  const chips = Object.keys(cases.chips).map((value) =>
     el("button.x-chip", { value, onclick: () => change({ chip: filter.chip !== value && value }) }, `${capital(value)} `, el("small")));
-  const menu = (name, label, all, sets) => {
-    const values = sets.map(([value]) => value).sort(), short = shortener(values);
-    return values[0] && el("select", { name, "aria-label": label, onchange: (event) => change({ [name]: event.target.value }) },
-      el("option", { value: "" }, all), values.map((value) => el("option", { value }, short(value))));
-  };
-  const menus = [
-    menu("family", "Family", "All families", data.labels.family),
-    menu("error", "Error type", "All error types", data.lists.after),
-  ].filter(Boolean);
-  const shortError = shortener(data.lists.after.map(([name]) => name));
+  const menus = cases.menus.filter(({ values }) => values[0]).map(({ name, label, all, values }) => {
+    const short = shortener(values);
+    return el("select", { name, "aria-label": label, onchange: (event) => change({ [name]: event.target.value }) },
+      el("option", { value: "" }, all), values.toSorted().map((value) => el("option", { value }, short(value))));
+  });
   const status = el("div.x-line.x-status", { role: "status" });
   const list = el("div.x-list", {
-    role: "group", "aria-label": "Cases",
+    role: "group", "aria-label": `${capital(noun)}s`,
     onscroll: () => list.scrollTop + 2 * list.clientHeight > list.scrollHeight && extend(drawn + 1),
   });
   const detail = el("article.x-case");
-  const foot = reviewFoot(reviews);
-  const reviewable = data.texts.some((text) => SIDES.some((side) => text[side].outputs[0]?.fingerprint && text[side].outputs[0].graded));
-  const comparable = data.texts.some((text) => text.baseline.outputs[0]?.fingerprint);
   const root = el(
-    `div.x-explorer${data.readable ? "" : ".x-bare"}${scores[0] ? ".x-scored" : ""}`, { onkeydown: press },
+    `div.x-explorer${cases.body ? "" : ".x-bare"}${cases.classes ?? ""}`, { onkeydown: press },
     el("div.x-line.x-tools", null, search, chips, menus[0] && el("span.x-menus", null, menus)), status,
-    el("div.x-panes", null, list, data.readable && detail),
-    reviewable && foot,
+    el("div.x-panes", null, list, cases.body && detail),
+    cases.foot,
   );
 
+  const focus = () => open?.row.focus({ preventScroll: true });
   const state = () => Object.fromEntries(Object.entries({ ...filter, case: open?.id }).filter(([, value]) => value));
   const tell = (how) => host.changed?.(state(), shown, how);
 
@@ -60,75 +55,71 @@ function explorer(data, reviews, host, picks = new Picks()) {
     tell(how);
   }
 
-  /** Replace the whole state. */
-  async function go({ case: id, ...wanted }, how) {
+  /** Replace the whole state. Whatever in it this explorer does not know is dropped. */
+  async function go(wanted, how) {
     const turn = (go.turn = {});
     list.setAttribute("aria-busy", true);
     const found = wanted.show ? await picks.get(wanted.show) : null;
     if (turn !== go.turn) return;
     list.removeAttribute("aria-busy");
-    [pick, filter] = [found, { ...wanted, show: found?.label, chip: Object.hasOwn(CHIPS, wanted.chip) && wanted.chip }];
+    pick = found;
+    filter = { show: pick?.label, chip: Object.hasOwn(cases.chips, wanted.chip) && wanted.chip, words: wanted.words };
+    for (const { name } of cases.menus) filter[name] = wanted[name];
     apply();
-    const place = shown.indexOf(byId.get(id));
-    if (id && (place < 0 || place > FURTHEST_ROW)) {
-      [pick, filter] = [null, { words: id }];
+    const item = byId.get(wanted.case), place = shown.indexOf(item);
+    if (wanted.case && (place < 0 || place > FURTHEST_ROW)) {
+      [pick, filter] = [null, { words: wanted.case }];
       apply();
     }
-    if (byId.has(id)) select(byId.get(id));
+    if (item) select(item);
     tell(how);
   }
 
+  /** A chip's number is of the `candidates`, which every other filter leaves. */
   function apply() {
-    candidates = narrowed(items, filter, pick);
-    shown = filter.chip ? candidates.filter(CHIPS[filter.chip]) : candidates;
-    const falls = scores.find((grade) => grade.column === pick?.first[0])?.falls;
-    if (falls?.length) shown = shown.toSorted((a, b) => falls[b.place] - falls[a.place]);
+    const words = wordsOf(filter.words), chosen = cases.menus.filter(({ name }) => filter[name]);
+    candidates = items.filter((item) =>
+      (!pick || pick.has(item.position)) && chosen.every(({ name, test }) => test(item, filter[name])) &&
+      words.every((word) => (item.words ??= [item.id, cases.words(item)].flat(9).join("\n").toLowerCase()).includes(word)));
+    shown = filter.chip ? candidates.filter(cases.chips[filter.chip]) : candidates;
+    const order = pick && cases.order?.(pick);
+    if (order) shown = shown.toSorted(order);
     if (search.value !== (filter.words ?? "")) search.value = filter.words ?? "";
     menus.forEach((select) => (select.value = filter[select.name] ?? ""));
     drawChips();
     drawStatus();
     drawn = 0;
-    fill(list, !shown[0] && el("p.muted", null, "No case matches."));
+    fill(list, !shown[0] && el("p.muted", null, `No ${noun} matches.`));
     list.scrollTop = 0;
     select(shown[0]);
   }
 
   function drawChips() {
     for (const chip of chips) {
-      const count = candidates.filter(CHIPS[chip.value]).length, pressed = filter.chip === chip.value;
+      const test = cases.chips[chip.value], count = candidates.filter(test).length, pressed = filter.chip === chip.value;
       chip.lastChild.textContent = number(count);
       chip.setAttribute("aria-pressed", pressed);
       chip.disabled = !count && !pressed;
-      chip.hidden = chip.disabled && chip.value === "reviewed";
+      chip.hidden = chip.disabled && !items.some(test);
     }
   }
 
   function drawStatus() {
-    const types = new Map();
-    for (const item of filter.error ? [] : shown) for (const type of item.after) types.set(type, (types.get(type) ?? 0) + 1);
-    const commonest = [...types].sort((a, b) => b[1] - a[1]).slice(0, 3);
-    const filtered = Object.values(filter).some(Boolean);
-    const lacking = pick && items.length < data.total && pick.count - items.filter((item) => pick.has(item.position)).length;
-    const focus = () => open?.row.focus({ preventScroll: true });
+    const filtered = Object.values(filter).some(Boolean), partial = items.length < cases.total;
+    const lacking = pick && partial && pick.count - items.filter((item) => pick.has(item.position)).length;
     fill(status,
-      el("b", null, (filtered ? `${number(shown.length)} of ` : "") + plural(items.length, items.length < data.total ? "listed case" : "case")),
+      el("b", null, (filtered ? `${number(shown.length)} of ` : "") + plural(items.length, partial ? `listed ${noun}` : noun)),
       pick && el("bdi.x-badge", null, pick.label),
-      lacking > 0 && el("small", null, `${number(lacking)} more did not fit in this page. lab.explore lists them all.`),
-      wordsOf(filter.words)[0] && data.readable && items.some((item) => !item.text) &&
-        el("small", null, `Text was searched in ${plural(items.filter((item) => item.text).length, "case")}.`),
+      lacking > 0 && el("small", null, `${number(lacking)} more did not fit in this page.`),
+      wordsOf(filter.words)[0] && cases.hasText && items.some((item) => !item.text) &&
+        el("small", null, `Text was searched in ${plural(items.filter((item) => item.text).length, noun)}.`),
       filtered && el("button.x-link", { onclick: () => go({}, "filter").then(focus) }, "Clear filters"),
-      commonest[0] && el("span.x-line.x-end", null, el("small", null, "The candidate fails with"), commonest.map(([type, count]) =>
-        el("button.x-link", { title: type, onclick: () => (change({ error: type }), focus()) }, el("bdi", null, shortError(type)), " ", el("small", null, number(count))))));
+      cases.status?.(shown, filter, (part) => (change(part), focus())));
   }
 
   function extend(count) {
     for (const item of shown.slice(drawn, Math.ceil(count / ROWS_AT_ONCE) * ROWS_AT_ONCE)) {
-      const failed = data.readable ? [] : [...item.after, ...item.checks];
-      item.row = el("button.x-row", { tabindex: -1, onclick: () => choose(item) },
-        el("bdi.x-id", { title: item.id }, shortId(item.id)), el("span.x-badges", null, badges(item, paired)),
-        el("small.x-about", { title: item.family }, [item.family && shortFamily(item.family), ...failed].filter(Boolean).join(" · ")),
-        data.marks && el("span.x-tallies", null, paired && item.counts[0][1] + item.counts[1][1] > 0 && [tally(item.counts[0], 5), el("small", null, "→")], tally(item.counts[1], 5)),
-        scores[0] && el("span.x-scores", null, (data.readable ? [telling(scores, item)] : scores).map((grade) => scoreOf(grade, item, paired))));
+      item.row = el("button.x-row", { tabindex: -1, onclick: () => choose(item) }, el("bdi.x-id", { title: item.id }, shortId(item.id)), cases.row(item, pick));
       item.row.classList.toggle("x-read", Boolean(item.reviewed));
       list.append(item.row);
       drawn++;
@@ -146,7 +137,6 @@ function explorer(data, reviews, host, picks = new Picks()) {
     open?.row.removeAttribute("aria-current");
     open?.row.setAttribute("tabindex", -1);
     open = item;
-    reviews.waiting = null;
     drawCase();
     if (!item) return;
     extend(shown.indexOf(item) + 2);
@@ -154,48 +144,27 @@ function explorer(data, reviews, host, picks = new Picks()) {
     row.setAttribute("aria-current", true);
     row.tabIndex = 0;
     list.scrollTop = Math.min(row.offsetTop, Math.max(list.scrollTop, row.offsetTop + row.offsetHeight - list.clientHeight));
-    if (focused) row.focus({ preventScroll: true });
+    if (focused) focus();
   }
-
-  const heading = (item, link) => el("div.x-line", null,
-    el("h3", null, el(link ? "a" : "span", { href: link, title: link && "Link to this case" }, el("bdi", null, item.id))),
-    badges(item, paired), el("small", null, item.family));
-  const allScores = (item) => scores[0] && el("div.x-scores", null, scores.map((grade) => scoreOf(grade, item, paired)));
 
   function drawCase() {
     detail.hidden = !open;
-    if (!open || !data.readable) return;
-    const at = shown.indexOf(open);
-    const absent = host.fetch ? "Reading the log…" : "This case's text did not fit in the page.";
-    if (!open.text) host.fetch?.(shown.slice(at, at + ROWS_AT_ONCE).filter((item) => !item.text).map((item) => item.place));
+    if (!open || !cases.body) return;
+    const at = shown.indexOf(open), lacking = cases.hasText && !open.text;
+    if (lacking) host.fetch?.(shown.slice(at, at + ROWS_AT_ONCE).filter((item) => !item.text).map((item) => item.place));
     const arrow = (by, label, sign) => el("button", {
       name: label, "aria-label": label, title: label, disabled: !shown[at + by],
       onclick: () => (step(by), detail.querySelector(`[name="${label}"]`).focus({ preventScroll: true })),
     }, sign);
-    const marking = el("input", {
-      type: "checkbox", checked: view.marking,
-      onchange: () => ((view.marking = marking.checked), drawCase(), detail.querySelector("input").focus()),
-    });
+    const link = host.link?.({ case: open.id });
     fill(detail,
-      el("header", null, heading(open, host.link?.({ case: open.id })),
-        el("span.x-line.x-end", null, paired && comparable && el("label", null, marking, el("small", null, " Differences")),
-          arrow(-1, "Previous case (k)", "↑ k"), arrow(1, "Next case (j)", "↓ j"))),
-      allScores(open),
-      open.text ? caseBody(open, view) : el("p.muted", null, absent));
+      el("header", null,
+        el("div.x-line", null, el("h3", null, el(link ? "a" : "span", { href: link, title: link && `Link to this ${noun}` }, el("bdi", null, open.id))), cases.about(open)),
+        el("span.x-line.x-end", null, cases.tools?.(drawCase), arrow(-1, `Previous ${noun} (k)`, "↑ k"), arrow(1, `Next ${noun} (j)`, "↓ j"))),
+      cases.body(open, pick),
+      lacking && el("p.muted", null, host.fetch ? "Reading the log…" : `This ${noun}'s text did not fit in the page.`));
     // In a long passage, start where the versions part.
     for (const text of detail.querySelectorAll(".x-text[tabindex]")) text.scrollTop = (text.querySelector("ins, del")?.offsetTop ?? 0) - 60;
-  }
-
-  function drawReviews() {
-    for (const form of detail.querySelectorAll(".x-review")) form.refresh();
-    // Without text there are no rows to count, only the cases that Python marked.
-    const read = reviewable && reviews.casesRead(data.versions);
-    for (const item of read ? items : []) {
-      item.reviewed = read.has(item.id) || unfiled.has(item.id);
-      item.row?.classList.toggle("x-read", item.reviewed);
-    }
-    drawChips();
-    foot.refresh(items.filter((item) => item.flip && item.reviewed).length + data.flips.readUnlisted, data.flips.total);
   }
 
   function step(by) {
@@ -213,21 +182,8 @@ function explorer(data, reviews, host, picks = new Picks()) {
     step(by);
   }
 
-  function learn(places = [], texts = []) {
-    texts.forEach((text, i) => Object.assign(items[places[i]], { text, words: null }));
-    for (const item of places[0] === undefined ? items : places.map((place) => items[place]))
-      for (const key of keysOf(item)) reviews.seen.add(key);
-    if (places.includes(open?.place)) drawCase();
-    drawReviews();
-  }
-
-  learn();
+  /** What `cases` may call when its items change under the explorer. */
+  cases.redraw = { chips: drawChips, case: (places) => places.includes(open?.place) && drawCase() };
   apply();
-  return {
-    root, items, picks, press, learn, go, state, table: data.table, versions: data.versions,
-    has: (id) => byId.has(id),
-    focus: () => open?.row.focus({ preventScroll: true }),
-    /** A case as it is printed: whole, and with no controls. */
-    printed: (item) => el("article.x-printed", null, heading(item), allScores(item), caseBody(item, { ...view, reviews: null })),
-  };
+  return { root, cases, picks, press, go, focus, table: cases.table, has: (id) => byId.has(id) };
 }

@@ -16,7 +16,7 @@ def cases(diff: Comparison) -> Section:
     """The case explorer, worst first. Where its script does not run, a table of the cases that matter."""
     evidence = evidence_of(diff)
     grid = case_grid(evidence, MOST_ROWS)
-    if not grid and not has_text(evidence):
+    if not grid and not has_text(evidence.log):
         return Section()
     data = explorer_data(evidence, listed(evidence))
     plain: list[Block] = [grid, when(data["marks"], LEGEND)] if grid else ["No case needs a second look."]
@@ -24,6 +24,7 @@ def cases(diff: Comparison) -> Section:
         "data": as_json(data),
         "plain": fragment("", plain),
         "readable": data["readable"],
+        "hint": "open the report with scripts on, or run lab.explore(diff) in a notebook.",
         "left_out": left_out(evidence, data),
     }
     scripts = [*SCRIPTS, "explorer-drafts.js", "explorer-page.js", "explorer.css"]

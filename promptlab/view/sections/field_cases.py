@@ -1,11 +1,127 @@
 """Every case of a ranking or a history, with what each version made of it."""
 
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from promptlab.analysis.field import Field
+from promptlab.metrics.sides import NO_FAMILY, protected_ids
+from promptlab.stats import flips
+from promptlab.stats.intervals import Flags, Floats, Ints
+from promptlab.view.blocks import MOST_ROWS, Block, Grid, Template
+from promptlab.view.case_texts import attempt_cells, case_texts, has_text
+from promptlab.view.explorer import MOST_CASES, SHELL, cut_for_room
+from promptlab.view.field_picks import field_key
+from promptlab.view.html import as_json, fragment
 from promptlab.view.section import Section
+from promptlab.wording.names import short_names
+
+MOST_CELLS = 600_000
+"""Cases times versions in one page."""
+PLAIN_VERSIONS = 6
 
 
 def field_cases(field: Field, versions: Sequence[str]) -> Section:
-    """The case explorer for `versions`, in that order."""
-    return Section("Cases", [f"{len(field.ids):,} cases of {len(versions):,} versions."])
+    """The case explorer for `versions`, in that order. The cases on which they differ most come first."""
+    values = np.array([field.alone[version].after.mean for version in versions])
+    spread = np.nan_to_num(pd.DataFrame(values).std(ddof=0).to_numpy())
+    order = np.argsort(-spread.round(12), kind="stable")[: min(MOST_CASES, MOST_CELLS // len(versions))]
+    data = _data(field, versions, values, order)
+    plain: list[Block] = [_plain(data, int((spread > 1e-12).sum()))]
+    context = {
+        "data": as_json(data),
+        "plain": fragment("", plain),
+        "readable": data["readable"],
+        "hint": "open the report with scripts on.",
+        "left_out": " ".join(cut_for_room(data)),
+    }
+    scripts = [*SHELL, "explorer-field.js", "explorer-page.js", "explorer.css"]
+    return Section("Cases", [Template("explorer.html", context, plain, scripts)])
+
+
+def _data(field: Field, versions: Sequence[str], values: Floats, order: Ints) -> dict[str, Any]:
+    """What the explorer's script is given. Each list points into `order`."""
+    family = field.family.iloc[order].reset_index(drop=True)
+    families = {} if family.eq(NO_FAMILY).all() else family.groupby(family).indices
+    results, cells = _results(field, versions, order)
+    summaries, summary = _summaries(field, values[:, order])
+    readable = field.log is not None and has_text(field.log)
+    return {
+        "kind": "field",
+        "table": field_key(field),
+        "versions": list(versions),
+        "names": list(short_names(versions, 36).values()),
+        "marks": field.metric.states == flips.STATES,
+        "total": len(field.ids),
+        "positions": order.tolist(),
+        "ids": field.ids.iloc[order].tolist(),
+        "labels": {"family": [(name, places.tolist()) for name, places in families.items()]},
+        "flags": {name: np.flatnonzero(flag[order]).tolist() for name, flag in _flags(field, versions, values).items()},
+        "results": results,
+        "cells": cells,
+        "summaries": summaries,
+        "summary": summary,
+        "readable": readable,
+        "texts": _texts(field, versions, order) if readable else [],
+    }
+
+
+def _flags(field: Field, versions: Sequence[str], values: Floats) -> dict[str, Flags]:
+    """The explorer's chips."""
+    found: dict[str, Any] = {
+        "protected": np.asarray(field.ids.isin(protected_ids(field.sums, field.policy))),
+        "versions differ": np.fmax.reduce(values) - np.fmin.reduce(values) > 1e-12,
+    }
+    if field.metric.states == flips.STATES:
+        states = np.array([field.alone[version].states[1] for version in versions])
+        found |= {"all pass": (states == flips.PASS).all(axis=0), "all fail": (states == flips.FAIL).all(axis=0)}
+    return found | {"some lack it": np.isnan(values).any(axis=0)}
+
+
+def _results(field: Field, versions: Sequence[str], order: Ints) -> tuple[list[dict[str, str]], list[list[int]]]:
+    """The distinct results, and for each version the index of its result on each case."""
+    verdicts = field.metric.states == flips.STATES
+    pairs = [field.alone[version] for version in versions]
+    keys = np.concatenate([np.column_stack([p.after.total, p.after.count, p.states[1]])[order] for p in pairs])
+    distinct, index = np.unique(keys, axis=0, return_inverse=True)
+    results: dict[tuple[str, str], int] = {}
+    places = []
+    for total, count, state in distinct:
+        if not count:
+            result = "no result", "unscored"
+        elif verdicts:
+            tone = flips.STATES[int(state)]
+            result = f"{total:,.0f} of {count:,.0f}" if count > 1 else tone, tone
+        else:
+            result = field.metric.show(total / count), ""
+        places.append(results.setdefault(result, len(results)))
+    cells = np.array(places, int)[index.ravel()].reshape(len(versions), -1)
+    return [{"text": text, "tone": tone} for text, tone in results], cells.tolist()
+
+
+def _summaries(field: Field, values: Floats) -> tuple[list[str], list[int]]:
+    """For a row that has no room for every version: the distinct means over the versions, and each case's index."""
+    means, index = np.unique(pd.DataFrame(values).mean().to_numpy(), return_inverse=True)
+    texts, text_of = np.unique([f"mean {field.metric.show(mean)}" for mean in means], return_inverse=True)
+    return texts.tolist(), text_of[index].tolist()
+
+
+def _texts(field: Field, versions: Sequence[str], order: Ints) -> list[list[dict[str, Any]]]:
+    assert field.log is not None
+    attempts = np.sum([field.sides[version]["attempts"] for version in versions], axis=0)[order]
+    cells = attempt_cells(field.log, [], verdicts=field.metric.kind == "verdict")
+    return case_texts(field.log, versions, field.ids.iloc[order], attempts, cells)
+
+
+def _plain(data: dict[str, Any], differing: int) -> Grid | str:
+    """For print, and where no script runs: the first versions' results on the cases that differ most."""
+    if not differing:
+        return "The versions have the same result on every case."
+    ids = data["ids"][: min(differing, MOST_ROWS)]
+    names, columns = short_names(ids, 56), data["cells"][:PLAIN_VERSIONS]
+    rows = [
+        [names[case], *(data["results"][column[place]]["text"] for column in columns)] for place, case in enumerate(ids)
+    ]
+    return Grid(["Case", *(f">{name}" for name in data["names"][:PLAIN_VERSIONS])], rows, differing - len(ids))
