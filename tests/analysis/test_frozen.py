@@ -41,7 +41,9 @@ def test_nothing_public_reaches_a_sealed_case():
         else:
             reached.append(value.to_csv() if isinstance(value, pd.DataFrame) else str(value))
     assert "OA-010" in "".join(reached) and not any(case in "".join(reached) for case in sealed)
-    assert verdict.comparison.attempts(sealed).empty
+    for case in sealed:
+        with pytest.raises(lab.InputError, match="has no case"):
+            verdict.comparison.attempts(case)
 
 
 def test_a_comparisons_attributes_are_those_in_the_reference():

@@ -39,7 +39,7 @@ def test_the_widget_filters_reviews_and_switches_versions(jupyter):
     title.wait_for()
     expect(title).to_have_text("OA-010")
     expect(page.locator(".x-case ins").last).to_have_text("until 30 April")
-    page.locator(".dataframe").wait_for()
+    page.get_by_text("Residual").wait_for()
 
     page.get_by_label("Fail → pass: 9").click()
     expect(rows).to_have_count(9)
@@ -74,7 +74,7 @@ def test_decisions_go_to_a_file_and_reach_the_verdict_in_any_kernel(jupyter):
         return pd.read_csv(file, keep_default_na=False)[["case_id", "reviewer", "note"]].to_numpy().tolist()
 
     page = run_all("first")
-    page.locator(".dataframe").wait_for()
+    page.get_by_text("Residual").wait_for()
     expect(page.locator(".x-widget .decision strong")).to_have_text("Block")
     sign(page, "Anne")
     button(card(page), "Overturn").click()
@@ -92,7 +92,7 @@ def test_decisions_go_to_a_file_and_reach_the_verdict_in_any_kernel(jupyter):
 
     # A new kernel, and a browser that remembers nothing, as after a restart on another port.
     later = run_all("second")
-    later.locator(".dataframe").wait_for()
+    later.get_by_text("Residual").wait_for()
     expect(later.locator(".x-widget .decision")).to_contain_text("Review by Ann changed the verdict from Block.")
     button(later.locator(".x-tools"), "Reviewed 2").click()
     later.locator(".x-row", has_text="OA-011").click()
