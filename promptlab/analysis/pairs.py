@@ -51,6 +51,12 @@ class Pair:
         return np.asarray((self.after.mean - self.before.mean).round(14) + 0.0)
 
     @property
+    def identical(self) -> bool:
+        """Whether both versions have values on the same cases, and the same ones."""
+        same_cases = np.array_equal(self.before.count > 0, self.after.count > 0)
+        return bool(same_cases and self.both.any() and not self.delta[self.both].any())
+
+    @property
     def fall(self) -> Floats:
         """How far each case got worse, as a share of the scale."""
         return -self.metric.sign * self.delta / self.metric.width

@@ -18,6 +18,7 @@ from promptlab.metrics.sums import UNTYPED, Sums
 from promptlab.read import sql
 from promptlab.read.log import KEY_BITS, TWICE, Log
 from promptlab.read.split_marks import may_hold_out, split_column
+from promptlab.read.values import Cell
 from promptlab.schema import MISSING, ORIGIN, PIN, is_grade
 
 if TYPE_CHECKING:
@@ -70,6 +71,10 @@ def _about_attempts(log: Log, portable: bool) -> dict[str, str]:
         sums["cached"] = "count_if(cached)::BIGINT"
     if "input" in columns:
         sums["input"] = input_fingerprint(portable)
+    for column in log.account.unjudged:
+        if column in columns:
+            flag = Cell(sql.name(column)).value("verdict").parsed
+            sums |= {f"flagged:{column}": f"count_if({flag})::BIGINT", f"flags:{column}": f"count({flag})"}
     own_split = split_column(columns)
     if own_split:
         sums["set_aside"] = f"count(*) FILTER ({may_hold_out(own_split)})"

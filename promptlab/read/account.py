@@ -37,6 +37,8 @@ class Account:
     """What the policy, the tool or its name says of each score, by column."""
     inferred: tuple[str, ...] = ()
     """Grades that were worked out from columns with no role."""
+    unjudged: tuple[str, ...] = ()
+    """Columns of true and false that have no role, and so decide nothing."""
     origins: tuple[tuple[str, int], ...] = ()
     """Pairs of a version and the place of its path among those given."""
     from_text: tuple[str, ...] = ()

@@ -1,15 +1,18 @@
 """What can only be seen by holding a log's files against each other."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from promptlab.errors import Ambiguous, Choice, InputError, unknown
 from promptlab.read.categories import category_column, chosen_passing
+from promptlab.read.directions import names_grade
 from promptlab.read.part import Part
 from promptlab.read.repeats import is_run_again
-from promptlab.read.roles import OR, MissingColumn, locate, role_of
+from promptlab.read.roles import OR, MissingColumn, locate, role_of, words_of
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
+from promptlab.schema import normal
 from promptlab.wording.phrases import listing
 
 Group = tuple[Sequence[Table], str | None, int]
@@ -17,7 +20,32 @@ Group = tuple[Sequence[Table], str | None, int]
 
 
 def parts_of(groups: Iterable[Group], settings: Settings, by_task: bool, every_table: Sequence[Table]) -> list[Part]:
-    """A part for each group. Where one lacks a chosen column that another has, ask which it has in its place."""
+    """A part for each group. What one file shows about a column holds for the others, in which it may not show."""
+    groups = list(groups)
+    settings = replace(settings, common_names=_common_names(every_table))
+    parts = _each_alone(groups, settings, by_task, every_table)
+    tallies = frozenset(role for part in parts for role in part.roles.tallies)
+    if any(tallies & part.roles.inferred.keys() for part in parts):
+        return _each_alone(groups, replace(settings, tallies=tallies), by_task, every_table)
+    return parts
+
+
+def _common_names(tables: Sequence[Table]) -> dict[str, str]:
+    """For headers such as `gpt2_f1` in one file and `llama_7b_f1` in another, what is left without the file's name."""
+    kinds = {table.headers: table for table in tables if not table.native}
+    shortened: dict[str, dict[str, str]] = defaultdict(dict)
+    for headers, table in kinds.items():
+        of_the_file = words_of(table.name)
+        for header in headers:
+            words = normal(header).split("_")
+            rest = [word for word in words if word not in of_the_file or names_grade(word)]
+            if rest and rest != words and not all(header in others for others in kinds):
+                shortened["_".join(rest)].setdefault(table.label, header)
+    return {header: rest for rest, own in shortened.items() if len(own) > 1 for header in own.values()}
+
+
+def _each_alone(groups: Iterable[Group], settings: Settings, by_task: bool, every_table: Sequence[Table]) -> list[Part]:
+    """Where one lacks a chosen column that another has, ask which it has in its place."""
     parts = []
     for group in groups:
         try:

@@ -9,12 +9,13 @@ from promptlab.read.cells import Cells
 from promptlab.read.draft import Draft
 from promptlab.read.exports import apply_preset
 from promptlab.read.inference import Roles, infer, name_nested_scores
-from promptlab.read.repeats import settle_repeats
-from promptlab.read.roles import by_hand, claims, could_each_be
+from promptlab.read.long_layout import by_metric
+from promptlab.read.repeats import names_version, settle_repeats
+from promptlab.read.roles import METRIC, ROW, by_hand, claims, could_each_be, hinted
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.verdict_column import verdict_column
-from promptlab.schema import SECONDS, normal
+from promptlab.schema import MEASURES, ROLES, SECONDS, is_grade, kind_of, normal
 
 _DURATION = r"(?:total_|wall_|response_|execution_|e2e_)?(?:latency|duration|elapsed|elapsed_time|time|runtime)"
 _UNITS = {"latency_ms": r"_(?:in_)?(?:ms|millis|milliseconds)", SECONDS: r"_(?:in_)?(?:s|secs?|seconds)"}
@@ -38,9 +39,15 @@ def assign(draft: Draft, name: str | None) -> Roles:
     claimed = claims(draft.free, native=table.native)
     claimed = {role: headers for role, headers in claimed.items() if draft.is_open(role)}
     by_values = () if table.native else ("case_id", "passed")
+    is_graded = any(map(is_grade, [*claimed, *draft.named])) or bool(hinted("passed", draft.free))
     for role, headers in claimed.items():
+        if is_graded and kind_of(role) == "text" and role in ROLES:
+            # These texts are then only shown, so the more usual name is as good as an answer.
+            headers = _most_usual(role, headers)
         if role not in by_values:
             draft.named[role] = _only(draft, role, headers)
+    if draft.named.get("case_id") == ROW:
+        _number_rows(draft)
     if "case_id" in draft.settled and "case_id" not in draft.named:
         raise InputError(f"{table.label} needs a case id column. Name one with --column case_id=NAME.")
     if "case_id" not in draft.named:
@@ -50,6 +57,7 @@ def assign(draft: Draft, name: str | None) -> Roles:
         return Roles(draft.named, categories=categories)
 
     _name_duration(draft)
+    _add_up_lists(draft)
     if settings.graded:
         name_nested_scores(draft)
     if draft.is_open("passed"):
@@ -59,8 +67,31 @@ def assign(draft: Draft, name: str | None) -> Roles:
     if settings.graded or not settings.several_files:
         settle_repeats(draft, alone=name is None and not settings.several_files)
     if not settings.graded:
-        return Roles(draft.named)
-    return infer(draft, categories, may_be_wide=name is None and not settings.several_paths)
+        return Roles({role: header for role, header in draft.named.items() if role != METRIC})
+    is_long = METRIC in draft.named
+    roles = infer(draft, categories, may_be_wide=name is None and not settings.several_paths and not is_long)
+    return by_metric(draft, roles) if is_long else roles
+
+
+def _most_usual(role: str, headers: list[str]) -> list[str]:
+    spellings = [role, *ROLES[role].aliases.split()]
+    first = min(map(normal, headers), key=spellings.index)
+    return [header for header in headers if normal(header) == first]
+
+
+def _number_rows(draft: Draft) -> None:
+    """Where a file holds several versions, each one's rows are counted apart."""
+    like_versions = draft.sample(filter(names_version, draft.free))
+    few = [header for header, found in like_versions.items() if 2 * found.distinct <= found.filled]
+    draft.cells.number_rows([draft.named["version"]] if "version" in draft.named else few)
+
+
+def _add_up_lists(draft: Draft) -> None:
+    """A list of token counts or costs has one for each call that the attempt made."""
+    measures = [header for role, header in draft.named.items() if role in MEASURES]
+    for header, found in draft.sample(measures).items():
+        if found.numbers < found.filled and draft.cells.unwrap(header, "sum"):
+            draft.notes.append(f"{draft.label}: added up each list in {header!r}.")
 
 
 def _only(draft: Draft, role: str, headers: list[str]) -> str:

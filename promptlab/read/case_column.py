@@ -7,7 +7,7 @@ from promptlab.errors import Ambiguous, Choice, InputError
 from promptlab.read.cells import SAMPLE
 from promptlab.read.draft import Draft
 from promptlab.read.repeats import names_version
-from promptlab.read.roles import JOIN, could_each_be, hinted, words_of
+from promptlab.read.roles import JOIN, ROW, could_each_be, hinted, locate, words_of
 from promptlab.schema import normal
 from promptlab.wording.phrases import listing
 
@@ -16,6 +16,12 @@ _NAMING |= {"sample", "item", "image", "document"}
 _ASKING = {"question", "query", "input", "prompt", "task", "problem", "instruction", "text", "case", "test", "example"}
 _OF_A_RUN = {"run", "trace", "span", "request", "session", "response", "output", "answer", "error", "time", "tokens"}
 _MOST_OFFERED = 3
+
+
+class NoCaseColumn(Ambiguous):
+    """No header is a usual one for an id. `likely` are those that need no asking if they pair the versions."""
+
+    likely: Sequence[str] = ()
 
 
 def case_column(draft: Draft, claimants: Sequence[str]) -> str:
@@ -29,6 +35,8 @@ def case_column(draft: Draft, claimants: Sequence[str]) -> str:
     if len(fitting) > 1:
         by_preference = sorted(fitting, key=lambda header: normal(header) == "id")
         raise _which(could_each_be(draft.label, fitting, "case_id"), by_preference)
+    if not fitting and draft.settings.case_column and not by_input:
+        return locate(draft.settings.case_column, draft.table.headers) or draft.settings.case_column
     if not fitting and by_input:
         return by_input[0]
     if not fitting:
@@ -68,20 +76,27 @@ def _repeated_beside(draft: Draft, header: str, rivals: Sequence[str]) -> list[s
 def _no_case_column(draft: Draft) -> InputError:
     problem = f"{draft.label} has no case id column; its columns are {listing(filter(None, draft.table.headers), 20)}."
     rows = draft.rows(SAMPLE)
-    sample = draft.sample(draft.free)
+    holders = {path.rpartition(".")[0] for path in draft.nested}
+    sample = draft.sample([*(header for header in draft.free if header not in holders), *draft.nested])
     possible = [
         header
         for header, found in sample.items()
         if found.filled == rows and (found.distinct > 1 or rows == 1) and not found.all_verdicts
     ]
-    likely = [header for header in possible if words_of(header) & (_NAMING | _ASKING)]
-    likely = [header for header in likely if not words_of(header) & _OF_A_RUN]
-    unique = [header for header in possible if sample[header].distinct == rows and not sample[header].all_numbers]
-    offered = sorted(likely, key=lambda header: -sample[header].distinct) or unique
-    offered = offered or _unique_pairs(draft, [header for header in possible if not sample[header].all_numbers])
-    if not offered:
-        return InputError(f"{problem} Add one, or name one with --column case_id=NAME, or two as NAME+NAME.")
-    return _which(problem, offered[:_MOST_OFFERED])
+    words = {header: words_of(header.rpartition(".")[2] if header in draft.nested else header) for header in possible}
+    likely = [header for header in possible if words[header] & (_NAMING | _ASKING) and not words[header] & _OF_A_RUN]
+    likely.sort(key=lambda name: (-sample[name].distinct, sample[name].all_numbers, not words[name] & _NAMING))
+    texts = [header for header in possible if not sample[header].all_numbers]
+    unique = [header for header in texts if sample[header].distinct == rows]
+    offered = (likely or unique or _unique_pairs(draft, texts))[:_MOST_OFFERED]
+
+    choices = _which(problem, offered).choices
+    if not any(2 * sample[header].distinct > rows for header in likely if words[header] & _NAMING):
+        choices += (Choice("every version has the same cases in the same order", {"case_id": ROW}),)
+    question = NoCaseColumn(problem, choices)
+    # Numbers may only count the rows, and would then pair cases whose texts differ.
+    question.likely = [header for header in offered if header in texts or JOIN in header] or offered
+    return question
 
 
 def _unique_pairs(draft: Draft, headers: Sequence[str]) -> list[str]:

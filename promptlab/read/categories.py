@@ -23,7 +23,7 @@ _MOST_WORDS = 3
 def split_passing(role: str, wanted: str, headers: Sequence[str]) -> tuple[str, tuple[str, ...]]:
     """The column that a user chose for `role`, and the categories that pass if the choice lists any."""
     column, _, listed = wanted.partition(IS)
-    if not column or not listed or wanted in headers or kind_of(role_of(role)) != "verdict":
+    if not column or not listed or wanted in headers or kind_of(role_of(role)) not in ("verdict", "choice"):
         return wanted, ()
     return column.strip(), tuple(value.strip() for value in listed.split(EITHER))
 

@@ -1,13 +1,13 @@
 """The cells of some tables of one kind, by header, and questions about what they hold."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 
 from promptlab.errors import InputError
 from promptlab.read import sql
-from promptlab.read.roles import HASHED, JOIN
+from promptlab.read.roles import HASHED, JOIN, ROW
 from promptlab.read.table import Table, query
 from promptlab.read.values import Cell
 
@@ -19,6 +19,7 @@ class Cells:
     def __init__(self, tables: Sequence[Table]) -> None:
         self._tables, self._first = tables, tables[0]
         self._fields: dict[str, Cell] = {}
+        self._numbered_within: list[str] | None = None
 
     def __getitem__(self, header: str) -> Cell:
         """A name that is no header is a path into a JSON field, such as `result.ok`, or an id made of columns."""
@@ -31,13 +32,28 @@ class Cells:
         self._fields[header] = self._made(header)
         return self._fields[header]
 
-    def unwrap(self, header: str) -> bool:
-        """If a column holds JSON lists, read it from now on as their mean, or else their first word."""
+    def number_rows(self, within: Sequence[str]) -> None:
+        """Give each row its place, as the cell `ROW`, among its file's rows with the same values in `within`."""
+        self._numbered_within = [self[header].text for header in within]
+        self._fields[ROW] = Cell("promptlab_case", "int64")
+
+    def scan(self, only: Table | None = None) -> str:
+        """SQL for the rows of all the tables, or of `only` one."""
+        rows = only.scan([only]) if only else self._first.scan(self._tables)
+        if self._numbered_within is None:
+            return rows
+        within = ", ".join(["file_index", *self._numbered_within])
+        return f"""SELECT * EXCLUDE (place), row_number() OVER (PARTITION BY {within} ORDER BY place) AS promptlab_case
+            FROM (SELECT *, row_number() OVER () AS place FROM ({rows})) ORDER BY place"""
+
+    def unwrap(self, header: str, by: Literal["avg", "sum"] = "avg") -> bool:
+        """If a column holds JSON lists, read it from now on as their mean or sum, or else their first word."""
         listed = f"try_cast({self._json(header)} AS VARCHAR[])"
         if not self.ask(f"SELECT 1 FROM raw WHERE len({listed}) > 0 LIMIT 1").num_rows:
             return False
-        mean = f"list_avg(try_cast({listed} AS DOUBLE[]))::VARCHAR"
-        self._fields[header] = Cell(f"coalesce({mean}, {listed}[1])")
+        number = f"list_{by}(try_cast({listed} AS DOUBLE[]))::VARCHAR"
+        unlisted = f"CASE WHEN {listed} IS NULL THEN {self[header].text} END"
+        self._fields[header] = Cell(f"coalesce({number}, {listed}[1], {unlisted})")
         return True
 
     def fields_of(self, header: str) -> list[str]:
@@ -55,7 +71,7 @@ class Cells:
 
     def ask(self, select: str) -> pa.Table:
         """The result of a SELECT from `raw`, the tables' rows."""
-        return query(self._tables, lambda: f"WITH raw AS ({self._first.scan(self._tables)}) {select}")
+        return query(self._tables, lambda: f"WITH raw AS ({self.scan()}) {select}")
 
     def summarise(self, aggregates: Mapping[Any, str], rows: int | None = None) -> dict[Any, Any]:
         """The value of each of `aggregates` over the first `rows`, or over all."""

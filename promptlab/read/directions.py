@@ -5,52 +5,56 @@ from typing import Literal
 from promptlab.read.roles import words_of
 from promptlab.schema import normal
 
-_HIGHER = (
-    "accuracy acc precision recall f1 bleu rouge rouge1 rouge2 rougel meteor chrf bertscore ndcg mrr auc "
-    "faithfulness groundedness relevance relevancy correctness coherence consistency fluency helpfulness "
-    "reward rating"
-)
-_LOWER = "toxicity bias hallucination hallucinations wer cer ter loss perplexity brier mae mse rmse"
-_SUCCESS = "correct ok pass passes passed success successful solved resolved match matches matched hit"
-_AMOUNTS = {"rate", "ratio", "pct", "percent", "score", "num", "n", "total"}
-_NOT_MERITS = {"expected", "should", "must", "gold", "cache", "limit", "attack", "jailbreak", "injection"}
-_OF_THE_CALL = {"http", "api", "status", "request"}
-_NEGATIONS = {"no", "non", "not", "free", "without", "inverse", "neg", "negative"}
-_NOT_GRADES = {"id", "idx", "count", "threshold", "weight", "version"}
-_NOT_GRADES |= {"tokens", "cost", "latency", "time", "ms", "seconds"}
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_RATIOS = _words("precision recall f1 bleu rouge rouge1 rouge2 rougel meteor chrf bertscore ndcg mrr auc")
+_RESULTS = _words("accuracy acc correctness reward")
+_QUALITIES = _words("faithfulness groundedness relevance relevancy coherence consistency fluency helpfulness rating")
+_HIGHER = _RATIOS | _RESULTS | _QUALITIES
+_LOWER = _words("toxicity bias hallucination hallucinations wer cer ter loss perplexity brier mae mse rmse")
+_SUCCESS = _words("correct ok pass passes passed success successful solved resolved match matches matched hit")
+GRADING = _words("score grade graded judge judgement judgment eval em similarity status")
+_OF_THE_WHOLE = _words("answer overall final total mean average avg normalized normalised llm judge eval quality")
+"""Beside `score`, these leave it a score of the answer itself, and not of something that it might have too much of."""
+
+_NEGATIONS = _words("no non not free without inverse neg negative")
+_SIZES = _words("id idx timestamp time latency duration elapsed ms sec secs seconds length len cost usd tokens")
+_COUNTED = _words("char chars word words token")
+_NOT_GRADES = _NEGATIONS | _SIZES | _words("count threshold weight version")
 """A column such as `faithfulness_threshold` or `rating_count` is about a score, and is not one."""
-_SIZES = "id idx timestamp time latency duration elapsed ms sec secs seconds length len cost usd"
-_COUNTED = "char chars word words token tokens"
-GRADING = {"score", "grade", "graded", "judge", "judgement", "judgment", "eval", "em", "similarity", "status"}
+_AMOUNTS = _words("rate ratio pct percent score num n total")
+_NOT_MERITS = _words("expected should must gold cache limit attack jailbreak injection http api status request")
 
 
 def names_grade(name: str) -> bool:
     """Whether a column of this name may be a grade of any kind, as `judge_label` may and `eval_time` may not."""
-    about_grading = not GRADING.isdisjoint(words_of(name)) and not names_size(name)
+    about_grading = bool(words_of(name) & GRADING) and not names_size(name)
     return bool(about_grading or names_success(name) or known_direction(name))
 
 
 def names_size(name: str) -> bool:
     """Whether a name ends as that of an id, a time, a cost or a length does."""
-    last_word = normal(name).removesuffix("_count").rpartition("_")[2]
-    return last_word in (*_SIZES.split(), *_COUNTED.split())
+    return normal(name).removesuffix("_count").rpartition("_")[2] in _SIZES | _COUNTED
 
 
 def names_success(name: str) -> bool:
-    """Whether true is the good value of a column of this name, such as `answer_correct`."""
+    """Whether true is the good value of a column of this name, such as `answer_correct` or `length_ok`."""
     words = words_of(name)
-    against = _NEGATIONS | _NOT_GRADES | _AMOUNTS | _NOT_MERITS | _OF_THE_CALL
-    return not words.isdisjoint(_SUCCESS.split()) and words.isdisjoint(against)
+    against = (_NOT_GRADES - {"length", "len"}) | _AMOUNTS | _NOT_MERITS
+    return bool(words & _SUCCESS) and not words & against
 
 
 def names_result(name: str) -> bool:
     """Whether a score of this name is about the whole attempt, and not one aspect of it."""
-    return names_success(name) or normal(name) in ("score", "reward", "accuracy", "acc", "correctness")
+    return names_success(name) or normal(name) in _RESULTS or _is_plain_score(words_of(name))
 
 
 def is_grader(name: str) -> bool:
     """Whether a name is a well-known grade's and no more, so that it cannot be a version's."""
-    return normal(name) in (*_HIGHER.split(), *_LOWER.split())
+    return normal(name) in _HIGHER | _LOWER
 
 
 def known_direction(name: str) -> Literal["higher", "lower"] | None:
@@ -59,13 +63,24 @@ def known_direction(name: str) -> Literal["higher", "lower"] | None:
     A word for harm outweighs a general one, so `toxicity_rating` is better when lower.
     """
     words = words_of(name)
-    if words & (_NEGATIONS | _NOT_GRADES):
+    if words & _NOT_GRADES:
         return None
     if words >= {"noise", "sensitivity"} or words in ({"error", "rate"}, {"word", "error", "rate"}):
         return "lower"
-    if words == {"grade"}:
+    if words == {"grade"} or _is_plain_score(words):
         return "higher"
-    higher, lower = words.intersection(_HIGHER.split()), words.intersection(_LOWER.split())
-    if lower:
-        return None if higher - {"rating"} else "lower"
-    return "higher" if higher else None
+    if words & _LOWER:
+        return None if words & _HIGHER - {"rating"} else "lower"
+    return "higher" if words & _HIGHER else None
+
+
+def fits_name(name: str, least: float, most: float, whole: bool) -> bool:
+    """Whether numbers could be what a well-known name says. A `precision` of 1, 2 or 3 is a count of decimals."""
+    words = words_of(name)
+    if words & _RATIOS and whole and 1 < most <= 10 and "score" not in words:
+        return False
+    return not words & (_RATIOS | {"accuracy", "acc"}) or (least >= -1 and most <= 100.001)
+
+
+def _is_plain_score(words: set[str]) -> bool:
+    return words - _OF_THE_WHOLE == {"score"}

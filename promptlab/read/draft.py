@@ -6,7 +6,7 @@ from functools import cached_property
 
 from promptlab.read import sql
 from promptlab.read.cells import SAMPLE, Cells
-from promptlab.read.directions import names_grade
+from promptlab.read.directions import fits_name, known_direction, names_grade
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.schema import BEFORE, Kind, normal
@@ -57,6 +57,7 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     pools_rows: bool = False
     """Whether repeated ids were taken for attempts."""
+    _directions: dict[str, str | None] = field(default_factory=dict)
     _samples: dict[str, Contents] = field(default_factory=dict)
 
     @property
@@ -70,10 +71,14 @@ class Draft:
         return [header for header in self.table.headers if header not in taken and normal(header)]
 
     @cached_property
+    def nested(self) -> list[str]:
+        """The fields inside the free columns that hold JSON objects."""
+        return [path for header in self.free for path in self.cells.fields_of(header)]
+
+    @property
     def nested_grades(self) -> list[str]:
-        """The fields that are named like grades, inside the free columns that hold JSON objects."""
-        paths = [path for header in self.free for path in self.cells.fields_of(header)]
-        return [path for path in paths if names_grade(path.rpartition(".")[2])]
+        """Those that are named like grades, or are inside an object that is."""
+        return [path for path in self.nested if names_grade(path.rpartition(".")[2]) or _holds_grades(path)]
 
     def is_open(self, role: str) -> bool:
         return role not in self.named and role not in self.settled
@@ -87,6 +92,20 @@ class Draft:
     def whole(self, headers: Collection[str]) -> dict[str, Contents]:
         """What each of `headers` holds in all rows."""
         return self._contents(headers, None) if headers and self.rows(SAMPLE) == SAMPLE else self.sample(headers)
+
+    def direction(self, header: str) -> str | None:
+        """Which way is better, if the column's name says so and its numbers are ones that the name could have."""
+        if header not in self._directions:
+            self._directions[header] = known_direction(header)
+            number = self.parsed(header, "score")
+            asked = {"least": f"min({number})", "most": f"max({number})", "whole": f"bool_and({number} % 1 = 0)"}
+            # The first rows can show that a name fits. It takes all of them to show that it does not.
+            if self._directions[header] and not any(
+                found["least"] is None or fits_name(header, **found)
+                for found in (self.cells.summarise(asked, rows) for rows in (SAMPLE, None))
+            ):
+                self._directions[header] = None
+        return self._directions[header]
 
     def rows(self, at_most: int | None = None) -> int:
         return int(self.cells.summarise({0: "count(*)"}, at_most)[0])
@@ -120,3 +139,7 @@ class Draft:
             count({cell.value("verdict").parsed}),
             count(nullif({cell.word} IN ({sql.texts(PASS_WORDS)}), false)),
             count(DISTINCT CASE WHEN NOT ({cell.blank}) THEN hash({cell.sql}) END)]"""
+
+
+def _holds_grades(path: str) -> bool:
+    return normal(path.rpartition(".")[0]) in ("metrics", "grades", "checks", "evaluation", "judge")

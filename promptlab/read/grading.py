@@ -115,7 +115,9 @@ def _verdict(part: Part, deciding: Fields, fallback: Fields) -> str:
     native = part.first.native
     # A table's `score` grades the whole attempt, as `passed` does. A check may pass an answer that never came.
     outage = "error" if "error" in part.columns and (native or "score" not in deciding) else None
-    verdict = all_pass(deciding.values(), outage, blanks_apply=not native)
+    # Nobody said that an inferred check, or one metric of a long table, is due on every case.
+    optional = deciding.keys() <= {*part.roles.inferred, *part.roles.of_metric}
+    verdict = all_pass(deciding.values(), outage, blanks_apply=not (native or optional))
     if not fallback:
         return verdict
     otherwise = all_pass(fallback.values(), outage, blanks_apply=not native)
@@ -141,7 +143,7 @@ def _under_pass_at(part: Part, scores: Mapping[str, ScoreSpec]) -> list[str]:
     counted = part.first.graders.deciding or scores
     directed = [name for name, spec in scores.items() if spec.better and name in counted]
     if scores and not directed and not part.first.native:
-        headers = [part.roles.inferred[name] for name in scores]
+        headers = [(part.roles.named | part.roles.inferred)[name] for name in scores]
         raise InputError(
             f"{part.first.label} has no score for --pass-at, only {listing(headers)}. "
             f"Name one, as with --column score={headers[0]}."

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from promptlab.read import sql
 from promptlab.read.directions import known_direction, names_size, names_success
 from promptlab.read.draft import Contents, Draft
+from promptlab.read.preference_codes import ask_about_codes
 from promptlab.read.roles import role_of, words_of
+from promptlab.read.running import running_scores
 from promptlab.read.verdict_column import check_last_resort
 from promptlab.read.wide import version_columns
 from promptlab.read.wide_scores import Versions, scored_versions
@@ -26,7 +28,13 @@ class Roles:
     versions: Versions = field(default_factory=dict)
     """In a wide table, each version's own columns."""
     categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """For each verdict that is made from a column of categories, those that pass."""
+    """For each verdict that is made from a column of categories, those that pass. For a preference, its codes."""
+    metric: str | None = None
+    """In a long table, the column that names each row's metric."""
+    of_metric: Mapping[str, str] = field(default_factory=dict)
+    """In a long table, the metric whose rows hold each grade."""
+    tallies: frozenset[str] = frozenset()
+    """What would have been scores, were they not running tallies."""
 
 
 def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: bool) -> Roles:
@@ -41,20 +49,27 @@ def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: 
     if len(versions) > 1:
         return Roles(named, versions={header: {"passed": header} for header in versions})
 
+    ask_about_codes(draft)
     inferred = _grades(draft, any_number=ungraded and not by_match)
+    tallies = running_scores(draft, inferred)
+    draft.notes += [f"{draft.label}: {what}, so it is no score." for what in tallies.values()]
+    inferred = {role: header for role, header in inferred.items() if role not in {*tallies, *draft.settings.tallies}}
     undirected = frozenset(
         role
         for role, header in inferred.items()
-        if kind_of(role) == "score" and role not in draft.settings.scores and not known_direction(header)
+        if kind_of(role) == "score" and role not in draft.settings.scores and not draft.direction(header)
     )
     if any(role.startswith(CHECK) for role in inferred):
         # Beside a verdict, a number is a grade only if its name says so.
-        plain = {role for role in undirected if "score" not in words_of(inferred[role])}
-        grades = {role: header for role, header in inferred.items() if role not in plain}
-        return Roles(named, grades, undirected - plain, categories=categories)
-    if ungraded:
+        plain = {role for role in undirected if not _named_as_a_score(inferred[role])}
+        inferred = {role: header for role, header in inferred.items() if role not in plain}
+        undirected -= plain
+    elif ungraded:
         check_last_resort(draft, has_score=bool(inferred.keys() - undirected))
-    return Roles(named, inferred, undirected, categories=categories)
+    # The first score is the headline.
+    order = sorted(inferred, key=lambda role: (not draft.direction(inferred[role]), not _says_score(inferred[role])))
+    inferred = {role: inferred[role] for role in order}
+    return Roles(named, inferred, undirected, categories=categories, tallies=frozenset(tallies))
 
 
 def name_nested_scores(draft: Draft) -> None:
@@ -84,6 +99,10 @@ def name_nested_scores(draft: Draft) -> None:
         if sample[header].filled and not sample[header].numbers:
             del named[role]
             draft.set_aside.add(header)
+    scores = draft.sample(header for role, header in named.items() if kind_of(role) == "score")
+    for header, found in draft.whole([header for header in scores if not scores[header].filled]).items():
+        if not found.filled:
+            _note_blank(draft, header)
     if "preference" in named and "preference" not in draft.settled and not _is_preference(draft):
         draft.set_aside.add(named.pop("preference"))
 
@@ -92,15 +111,16 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
     """Role → header, for the columns with no role that hold grades. With `any_number`, most numeric ones do."""
 
     def grade_of(header: str, found: Contents) -> str | None:
-        declared = score_column(header) in draft.settings.scores
+        name = draft.settings.common_names.get(header, header)
+        declared = score_column(name) in draft.settings.scores
         if found.pass_words == found.filled > 0:
-            return CHECK + normal(header)
+            return CHECK + normal(name)
         if found.all_verdicts and names_success(header) and not declared and not verdict_chosen:
-            return CHECK + normal(header)
+            return CHECK + normal(name)
         could_grade = any_number and not _describes_run(header, found)
         named_so = known_direction(header) or (ungraded and normal(header).endswith("_score"))
         if declared or (named_so and found.mostly_numbers) or (could_grade and found.all_numbers):
-            return score_column(header)
+            return score_column(name)
         return None
 
     ungraded = not any(map(is_grade, draft.named))
@@ -113,8 +133,13 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
         grade = grade_of(header, found)
         if grade and draft.is_open(grade) and found.filled:
             inferred.setdefault(grade, header)
-    # The first score is the headline.
-    return dict(sorted(inferred.items(), key=lambda pair: _unlike_a_grade(pair[1])))
+        elif not found.filled and _named_as_a_score(header):
+            _note_blank(draft, header)
+    return inferred
+
+
+def _note_blank(draft: Draft, header: str) -> None:
+    draft.notes.append(f"{draft.label}: {header!r} is blank on every row, so it grades nothing.")
 
 
 def _describes_run(header: str, found: Contents) -> bool:
@@ -122,8 +147,12 @@ def _describes_run(header: str, found: Contents) -> bool:
     return normal(header) in _SETTINGS.split() or (names_size(header) and not found.all_verdicts)
 
 
-def _unlike_a_grade(header: str) -> tuple[bool, bool]:
-    return not known_direction(header), "score" not in words_of(header)
+def _says_score(header: str) -> bool:
+    return "score" in words_of(header)
+
+
+def _named_as_a_score(header: str) -> bool:
+    return bool(known_direction(header)) or normal(header).endswith("_score") or normal(header).startswith(SCORE)
 
 
 def _is_preference(draft: Draft) -> bool:

@@ -6,8 +6,9 @@ from promptlab.errors import InputError
 from promptlab.read.files import File
 from promptlab.read.json_attempts import attempt_fields, attempts_of
 from promptlab.read.json_keyed import Keyed, find_cases
-from promptlab.read.json_shapes import shape_of
-from promptlab.read.json_values import Record, Unreadable, document, lines, place
+from promptlab.read.json_runs import Nested, nested_rows
+from promptlab.read.json_shapes import shape_of, usual_shape
+from promptlab.read.json_values import Record, Unreadable, as_list, document, lines, place
 from promptlab.read.roles import role_of
 from promptlab.read.table import Table, from_records
 from promptlab.schema import is_grade, normal
@@ -25,9 +26,11 @@ def read_records(file: File, ids: Collection[str]) -> Table:
 
     with place(file, "top level"):
         value = document(file, as_written=True)
-        found = _find_rows(value, ids) if isinstance(value, dict) else _objects(value)
+        found = _find_rows(value, ids) if isinstance(value, dict) else nested_rows(value) or _listed(value)
     fields = value.items() if isinstance(value, dict) else ()
     version = {key: text for key, text in fields if normal(key) == "version" and isinstance(text, str)}
+    if isinstance(found, Nested):
+        return _table(file, [(n, version | row) for n, row in enumerate(found.rows, 1)], "record", [found.note])
     if isinstance(found, Keyed):
         by_key: Placed = [(repr(key), version | row) for key, rows in found.cases.items() for row in rows]
         return _table(file, by_key, "key", [found.note()])
@@ -73,7 +76,7 @@ def _has_lines(file: File) -> bool:
         return first.startswith(b"{") and first.endswith(b"}") and any(filled_lines)
 
 
-def _find_rows(value: Record, ids: Collection[str]) -> list[Record] | Keyed:
+def _find_rows(value: Record, ids: Collection[str]) -> list[Record] | Keyed | Nested:
     """The rows of a document that is one object: a list in it, its columns, its keys, or the object itself."""
 
     def is_case_id(key: str) -> bool:
@@ -88,6 +91,10 @@ def _find_rows(value: Record, ids: Collection[str]) -> list[Record] | Keyed:
             return _from_columns(value, len(column))
     if shape_of(value.get("case_id")) not in (None, "object", "list"):
         return [value]
+
+    nested = nested_rows(value)
+    if nested:
+        return nested
 
     lists = {key: rows for key, rows in value.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)}
     with_ids = {key: rows for key, rows in lists.items() if any(map(is_case_id, rows[0]))}
@@ -129,6 +136,14 @@ def _from_split(names: list[object], rows: list[list[object]]) -> list[Record]:
     if any(len(row) != len(names) for row in rows):
         raise Unreadable("a row of its data is not as long as its list of columns. Give each column one value.")
     return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+
+
+def _listed(value: object) -> list[Record]:
+    """The rows of a list of objects, or of bare verdicts or scores."""
+    shape = usual_shape(value) if isinstance(value, list) else None
+    if shape in ("verdict", "number"):
+        return [{"score" if shape == "number" else "passed": grade} for grade in as_list(value)]
+    return _objects(value)
 
 
 def _objects(value: object) -> list[Record]:

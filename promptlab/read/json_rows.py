@@ -15,6 +15,7 @@ from promptlab.read import sql
 from promptlab.read.files import MAX_RECORD, File
 from promptlab.read.json_attempts import attempt_fields
 from promptlab.read.json_records import line_records, list_records, read_records
+from promptlab.read.json_runs import may_hold_rows
 from promptlab.read.json_values import Record, Unreadable, parse
 from promptlab.read.roles import role_of
 from promptlab.read.table import Table, to_json
@@ -96,7 +97,13 @@ class JsonRows(Table):
 
 def is_json(file: File) -> bool:
     """True of JSON Lines under a comment or a code fence too, so that the error can point at that line."""
-    return re.match(rb'\s*(\{\s*["}]|\[\s*[\[{\]]|[#/`].*\n\s*\{\s*")', file.head) is not None
+    starts = (
+        rb'\{\s*["}]',
+        rb"\[\s*[\[{\]]",
+        rb'\[\s*(true|false|null|NaN|-?\d[\d.eE+-]*|"\w+")\s*,',
+        rb'[#/`].*\n\s*\{\s*"',
+    )
+    return re.match(rb"\s*(%b)" % b"|".join(starts), file.head) is not None
 
 
 def read_json(files: Sequence[File], guess: bool, ids: Collection[str]) -> dict[File, Table]:
@@ -126,22 +133,23 @@ def read_json(files: Sequence[File], guess: bool, ids: Collection[str]) -> dict[
 def _framing(file: File) -> Framing | None:
     """None for a file whose rows are not simply its lines or its list."""
     first_line, _, rest = file.head.lstrip().partition(b"\n")
-    if _starts_with_attempts(file):
+    first = _first_object(file)
+    if attempt_fields([first], any_name=False):
         return None
     if first_line.startswith(b"["):
-        return "array"
+        return None if may_hold_rows(first) else "array"
     if first_line.rstrip().endswith(b"}") and rest.strip():
         return "newline_delimited"
     return None
 
 
-def _starts_with_attempts(file: File) -> bool:
-    """Whether the first record holds a list of attempts."""
+def _first_object(file: File) -> Record:
+    """As much of the first record as the file's head has."""
     try:
         first = parse(file.head.lstrip(b"[ \t\r\n"), partial=True, as_written=True)
     except Unreadable:
-        return False
-    return isinstance(first, dict) and bool(attempt_fields([first], any_name=False))
+        return {}
+    return first if isinstance(first, dict) else {}
 
 
 def _guessed(file: File, framing: Framing, ids: Collection[str]) -> Table | None:

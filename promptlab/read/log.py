@@ -17,7 +17,8 @@ from promptlab.read.account import Account
 from promptlab.read.disguise import Disguise
 from promptlab.read.hidden import holds_no_text
 from promptlab.read.loading import as_frame
-from promptlab.read.reading import Reading, select
+from promptlab.read.reading import Reading
+from promptlab.read.selecting import select
 from promptlab.read.settings import Settings
 from promptlab.read.sources import find_sources
 from promptlab.read.table import no_rows

@@ -9,11 +9,12 @@ from promptlab.read import sql
 from promptlab.read.assigning import assign, start
 from promptlab.read.cells import Cells
 from promptlab.read.hidden import names_from_text
+from promptlab.read.long_layout import merged
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.values import Value
 from promptlab.read.wide_scores import Versions
-from promptlab.schema import BLANK_WORDS, ORIGIN, ROLES, SECONDS, SIDES, TIE, Kind, is_grade, kind_of, normal
+from promptlab.schema import BLANK_WORDS, CHECK, ORIGIN, ROLES, SECONDS, SIDES, TIE, Kind, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
 from promptlab.write.spreadsheet import ESCAPED
 
@@ -41,7 +42,9 @@ class Part:
         alone = name is None and not settings.several_paths
 
         fields = self._recorded(by_task)
-        self._fields = fields | dict(self._others(settings.columns, fields)) | {ORIGIN: str(origin)}
+        others = dict(self._others(settings.columns, fields))
+        self._fields = fields | {name: f"c{index}" for name, index in others.items()} | {ORIGIN: str(origin)}
+        self.unjudged = self._flags(others) if settings.graded and not self.first.native else ()
         self._fields |= self._by_version(settings) if alone else {}
         self._note_spellings(settings.columns)
 
@@ -57,11 +60,14 @@ class Part:
 
     def select(self, only: Table | None = None) -> str:
         """The SELECT for all the tables, or for `only` one, with its rows numbered in `promptlab_row`."""
-        rows, numbering = self.first.scan(self.tables), {}
+        rows, fields = self._cells.scan(), dict(self._fields)
         if only:
-            rows = f"SELECT * REPLACE ({self.tables.index(only)} AS file_index) FROM ({_numbered(only)})"
-            numbering = {"promptlab_row": "promptlab_row"}
-        return f"SELECT {sql.aliased(self._fields | numbering)} FROM ({rows})"
+            rows = f"SELECT * REPLACE ({self.tables.index(only)} AS file_index) FROM ({self._numbered(only)})"
+            fields["promptlab_row"] = "promptlab_row"
+        if not self.roles.metric:
+            return f"SELECT {sql.aliased(fields)} FROM ({rows})"
+        metric = {"promptlab_metric": self._cells[self.roles.metric].value("label").sql}
+        return merged(f"SELECT {sql.aliased(fields | metric)} FROM ({rows})", list(fields), self.roles.of_metric)
 
     def first_version(self) -> str | None:
         """The version of the first row, which is cheap to find."""
@@ -77,7 +83,7 @@ class Part:
         for table in self.tables:
             found = sql.run(
                 f"SELECT promptlab_row AS n, CASE {which} END AS i, [{cells}] AS cells "
-                f"FROM ({_numbered(table)}) WHERE i IS NOT NULL LIMIT 1",
+                f"FROM ({self._numbered(table)}) WHERE i IS NOT NULL LIMIT 1",
                 table.data(),
             )
             if found.num_rows:
@@ -89,6 +95,9 @@ class Part:
     def lacks(self, what: str, option: str) -> InputError:
         headers = listing(filter(None, self.first.headers), 20)
         return InputError(f"{self.first.label} has no {what}; its columns are {headers}. Name one with {option}.")
+
+    def _numbered(self, table: Table) -> str:
+        return f"SELECT *, row_number() OVER () AS promptlab_row FROM ({self._cells.scan(table)})"
 
     def _other_role(self, header: str, cell: str) -> str:
         """How to give a column that does not fit its role another."""
@@ -189,10 +198,10 @@ class Part:
         headers = [header for header in self.first.headers if normal(header) in spellings]
         return self._value(headers[0], "text") if headers else None
 
-    def _others(self, chosen: Mapping[str, str], fields: Fields) -> Iterator[tuple[str, str]]:
-        """Columns without a role, and those given one by hand, each under a name that nothing else has."""
+    def _others(self, chosen: Mapping[str, str], fields: Fields) -> Iterator[tuple[str, int]]:
+        """The places of columns without a role, and of those given one by hand, by names that nothing else has."""
         taken = {*fields, *ROLES, ORIGIN}
-        used = {"", ESCAPED, *self.roles.named.values()}
+        used = {"", ESCAPED, self.roles.metric, *self.roles.named.values()}
         used |= {header for own in self.roles.versions.values() for header in own.values()}
         by_hand = {normal(name) for name in chosen.values() if name} - set(fields)
         by_hand |= {normal(self.roles.named[role]) for role in self.roles.categories}
@@ -202,7 +211,18 @@ class Part:
                 while name.lower() in taken:
                     name += "_"
                 taken.add(name.lower())
-                yield name, f"c{index}"
+                yield name, index
+
+    def _flags(self, others: Mapping[str, int]) -> tuple[str, ...]:
+        """Those of `others` that hold true and false, and are no grade."""
+        free = set(self.draft.free) - set(self.roles.inferred.values())
+        headers = {name: self.first.headers[index] for name, index in others.items()}
+        sample = self.draft.sample(header for header in headers.values() if header in free)
+        return tuple(
+            name
+            for name, header in headers.items()
+            if header in sample and sample[header].all_verdicts and self.draft.is_open(CHECK + normal(header))
+        )
 
     def _note_spellings(self, chosen: Mapping[str, str]) -> None:
         guessed = [
@@ -210,7 +230,11 @@ class Part:
             for role, header in self.roles.named.items()
             if role in (*ROLES, SECONDS) and normal(header) != role and role not in chosen
         ]
-        guessed += [f"{header!r} as a {role.partition('_')[0]}" for role, header in self.roles.inferred.items()]
+        for role, header in self.roles.inferred.items():
+            kind = "number of unknown direction" if role in self.roles.undirected else role.partition("_")[0]
+            guessed.append(f"{header!r} as a {kind}")
+        if self.roles.metric:
+            guessed.append(f"one grade for each value of {self.roles.metric!r}")
         if guessed:
             self.notes.append(f"{self.first.label}: read {listing(guessed, 20)}.")
 
@@ -218,6 +242,8 @@ class Part:
         if role not in self.roles.categories:
             return self._value(header, "number" if role == SECONDS else kind_of(role) or "text")
         passing = self.roles.categories[role]
+        if role == "preference":
+            return f"({self._cells[header].coded(passing).sql})"
         self.notes.append(f"{self.first.label}: {header} passes when it is {' or '.join(passing)}.")
         return f"({self._cells[header].among(passing).sql})"
 
@@ -230,7 +256,3 @@ class Part:
 def _one_row_each(values: Iterable[str]) -> str:
     """SQL that turns a row into one for each of `values`. Several such columns advance together."""
     return f"unnest([{', '.join(values)}])"
-
-
-def _numbered(table: Table) -> str:
-    return f"SELECT *, row_number() OVER () AS promptlab_row FROM ({table.scan([table])})"

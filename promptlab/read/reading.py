@@ -16,17 +16,20 @@ from promptlab.errors import Ambiguous, Choice, InputError, completed
 from promptlab.read import sql
 from promptlab.read.account import Account, check_directions
 from promptlab.read.agreeing import check_categories, parts_of, refuse_appended_run
+from promptlab.read.case_column import NoCaseColumn
 from promptlab.read.cells import SAMPLE
 from promptlab.read.files import open_file
 from promptlab.read.formats import is_companion
 from promptlab.read.grading import EXACT_MATCH, Grading, could_be_verdicts, grade
+from promptlab.read.pairing import pairs_one_to_one, refuse_shifted_rows, refuse_unpaired
 from promptlab.read.part import Part
 from promptlab.read.recognise import from_frame, open_tables
 from promptlab.read.repeats import settle_repeats
 from promptlab.read.roles import names_in, role_of
+from promptlab.read.selecting import select
 from promptlab.read.settings import Settings
 from promptlab.read.sources import Source
-from promptlab.read.table import Memory, Table, query
+from promptlab.read.table import Memory, Table
 from promptlab.read.twin_tasks import by_task_in
 from promptlab.schema import ORIGIN, kind_of
 
@@ -50,8 +53,9 @@ class Reading:
             raise completed(question, self._attempt) from None
 
     def _graded(self) -> list[Grading]:
-        parts = self._parts(self.sources, self._names)
+        parts = self._parts_with_ids()
         if self.settings.graded:
+            refuse_shifted_rows(parts)
             check_categories(parts, self.settings)
             refuse_appended_run(parts)
         binary = self._always_0_or_1(parts) if self.settings.graded else []
@@ -59,11 +63,35 @@ class Reading:
         matches = bool(torn and select(torn, f"SELECT 1 FROM obs WHERE {EXACT_MATCH} LIMIT 1").num_rows)
         return [grade(part, self.settings, binary, matches) for part in parts]
 
+    def _parts_with_ids(self) -> list[Part]:
+        """A column with no usual name is the case id, unasked, if it pairs the versions' rows one to one."""
+        try:
+            return self._parts(self.sources, self._names)
+        except NoCaseColumn as question:
+            header = next(filter(self._pairs_rows, question.likely), None)
+            if header is None:
+                raise
+        self.settings = replace(self.settings, case_column=header)
+        return self._parts(self.sources, self._names)
+
+    def _pairs_rows(self, header: str) -> bool:
+        trial = self._trial({"case_id": header})
+        try:
+            return pairs_one_to_one(trial._parts(self.sources, trial._names, replace(trial.settings, graded=False)))
+        except InputError:
+            return False
+
+    def _trial(self, columns: Mapping[str, str]) -> Reading:
+        trial = Reading(self.sources, self.settings.choosing(columns))
+        trial._tables = self._tables
+        return trial
+
     def _attempt(self, choice: Choice) -> Choice:
         """Read every row as `choice` says, so that a command is only offered if it runs."""
-        trial = Reading(self.sources, self.settings.choosing(choice.columns))
-        trial._tables = self._tables
+        trial = self._trial(choice.columns)
         trial.gradings = trial._graded()
+        if "case_id" in choice.columns:
+            refuse_unpaired([grading.part for grading in trial.gradings])
         values = ", ".join(sql.name(column) for column in trial.columns if kind_of(column) not in (None, "text"))
         twice = "count(repeat) > count(DISTINCT repeat)"
         of_the_case = [name for name in ("family", "group") if name in trial.columns]
@@ -97,6 +125,7 @@ class Reading:
                 decided_by=(grading.basis,) if grading.basis else (),
                 scores=grading.scores,
                 inferred=tuple(grading.part.roles.inferred),
+                unjudged=grading.part.unjudged,
                 from_text=grading.part.from_text,
             )
             for grading in self.gradings
@@ -256,26 +285,3 @@ class Reading:
         groups = [(tables, name, origin) for (origin, name, _), tables in kinds.items()]
         every_table = [table for tables in self._tables.values() for table in tables]
         return parts_of(groups, settings, by_task, every_table)
-
-
-def select(
-    members: Sequence[Part | Grading],
-    statement: str,
-    steps: Sequence[str] = (),
-    tables: Mapping[str, pa.Table] | None = None,
-) -> pa.Table:
-    """The result of `statement` over `obs`: the rows of `members`, after each of `steps` has selected from them."""
-    parts = [member.part if isinstance(member, Grading) else member for member in members]
-
-    def build() -> str:
-        rows = " UNION ALL BY NAME ".join(member.select() for member in members)
-        for step in (*steps, statement):
-            rows = f"WITH obs AS NOT MATERIALIZED ({rows}) FROM ({step})"
-        return rows
-
-    try:
-        return query([table for part in parts for table in part.tables], build, **tables or {})
-    except duckdb.InvalidInputException:
-        for part in parts:
-            part.explain()
-        raise

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.cells import SAMPLE
+from promptlab.read.directions import names_grade
 from promptlab.read.draft import Draft
-from promptlab.read.roles import HASHED, JOIN, words_of
+from promptlab.read.roles import HASHED, JOIN, METRIC, words_of
 from promptlab.schema import normal
 from promptlab.wording.phrases import listing
 
@@ -16,6 +17,7 @@ _VERSIONS = (
 )
 _AFTER_A_VERSION = {"id", "name", "type", "label", "key", "style", "used", "template", "pin"}
 _ATTEMPTS = {"run", "iteration", "iter", "sample", "seed", "try", "round", "attempt", "trial", "rollout", "generation"}
+_METRICS = ("metric", "criterion", "criteria", "grader", "scorer", "evaluator", "check", "dimension", "assertion")
 _OF_THE_CASE = ("family", "group")
 _MOST_VALUES = 50
 _FEWEST_CASES = 3
@@ -49,6 +51,10 @@ def names_version(header: str) -> bool:
     return bool(words) and words[-1] in _VERSIONS.split() and not {"judge", "grader", "served"}.intersection(words)
 
 
+def _names_metric(header: str) -> bool:
+    return normal(header).removesuffix("_name") in _METRICS
+
+
 def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
     """Make a column the version, ask what it is, or note that repeated ids were taken for attempts.
 
@@ -59,17 +65,24 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
     if "repeat" in draft.settled and not numbered:
         return
     suspects = [*draft.free, *(draft.named[role] for role in (*_OF_THE_CASE, "pin_model") if role in draft.named)]
-    if numbered and not thorough and ("version" in draft.named or not any(map(names_version, suspects))):
+    may_name_versions = "version" not in draft.named and any(map(names_version, suspects))
+    if numbered and not thorough and not (may_name_versions or any(map(_names_metric, suspects))):
         return
     repeats = _repeats(draft, suspects, SAMPLE if numbered and not thorough else None)
     if not repeats.cases:
         return
 
     if not any(spread.varies and names_version(spread.header) for spread in repeats.spreads):
-        nested = [path for header in draft.free for path in draft.cells.fields_of(header) if names_version(path)]
+        nested = list(filter(names_version, draft.nested))
         if nested:
             suspects += nested
             repeats = _repeats(draft, suspects, SAMPLE if numbered and not thorough else None)
+
+    metrics = [spread.header for spread in repeats.spreads if spread.varies and _names_metric(spread.header)]
+    if metrics and draft.is_open(METRIC) and not thorough:
+        draft.named[METRIC] = metrics[0]
+        settle_repeats(draft, alone)
+        return
 
     by_name = [spread for spread in repeats.spreads if spread.varies and names_version(spread.header)]
     clear = _distinct(draft, [spread.header for spread in by_name if spread.varies >= _NEARLY_ALL])
@@ -113,7 +126,7 @@ def _ask_about_inputs(draft: Draft) -> None:
 
 def _key(draft: Draft) -> list[str]:
     """SQL for what the rows of one attempt, or of one case where attempts have no numbers, have in common."""
-    roles = [role for role in ("version", "case_id", "repeat") if role in draft.named]
+    roles = [role for role in ("version", "case_id", "repeat", METRIC) if role in draft.named]
     files = [] if "version" in draft.named else ["file_index"]
     return [*files, *(draft.parsed(draft.named[role], "label") for role in roles)]
 
@@ -178,6 +191,11 @@ def _version_so_far(draft: Draft, headers: Sequence[str], alone: bool) -> list[s
     return [] if alone else [header for header in others if draft.distinct(header) == 1]
 
 
+def _holds_metrics(draft: Draft, header: str) -> bool:
+    values = draft.cells.ask(f"SELECT DISTINCT {draft.cells[header].text} FROM (FROM raw LIMIT {SAMPLE})")[0]
+    return any(map(names_grade, filter(None, values.to_pylist())))
+
+
 def _what_is(draft: Draft, headers: Sequence[str], alone: bool) -> Ambiguous:
     names = listing(headers)
     version = JOIN.join([*_version_so_far(draft, headers, alone), *headers])
@@ -185,5 +203,7 @@ def _what_is(draft: Draft, headers: Sequence[str], alone: bool) -> Ambiguous:
     as_case = Choice(f"{names} tells cases apart", {"case_id": JOIN.join([*headers, draft.named["case_id"]])})
     is_of_the_case = any(draft.named.get(role) in headers for role in _OF_THE_CASE)
     choices = [as_version, as_case] if alone and not is_of_the_case else [as_case, as_version]
+    if len(headers) == 1 and draft.is_open(METRIC) and _holds_metrics(draft, headers[0]):
+        choices.insert(0, Choice(f"{names} says which metric a row has", {METRIC: headers[0]}))
     choices.append(Choice("the rows are attempts at one case", {"repeat": ""}))
     return Ambiguous(f"{draft.label}: case ids repeat, and their rows differ in {names}.", choices)

@@ -15,6 +15,10 @@ HASHED = re.compile(r"hash\((.+)\)")
 """An id made from a text, which does not give the text away: `hash(question)`."""
 HEADERS = "@headers"
 """As the column of versions: each column of verdicts is a version, which its header names."""
+ROW = "@row"
+"""As the case id: a row's place among those of its version."""
+METRIC = "metric"
+"""The role of the column that says which metric a row is about, in a table with a row for each."""
 _DESCRIPTIVE = ("family", "protected", "group", "error_type")
 
 
@@ -124,7 +128,7 @@ def by_hand(chosen: Mapping[str, str], headers: Sequence[str], label: str) -> di
 
 def locate(wanted: str, headers: Sequence[str]) -> str | None:
     """The header, the path or the made id that `wanted` means. Empty where its last alternative is none."""
-    if wanted in headers:
+    if wanted in headers or wanted == ROW:
         return wanted
     if wanted in ("", HEADERS):
         return ""
@@ -149,7 +153,7 @@ def names_in(wanted: str) -> list[str]:
 
 def _role(name: str) -> str:
     role = role_of(name)
-    if not kind_of(role) and role != SECONDS:
-        known = listing([*ROLES, SECONDS, "check_NAME", "score_NAME", "pin_NAME"], 30)
+    if not kind_of(role) and role not in (SECONDS, METRIC):
+        known = listing([*ROLES, SECONDS, METRIC, "check_NAME", "score_NAME", "pin_NAME"], 30)
         raise InputError(f"There is no role {name!r}. Use one of: {known}.")
     return role

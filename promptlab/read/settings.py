@@ -23,6 +23,12 @@ class Settings:
     several_paths: bool = False
     """Whether paths tell the versions apart, so that a table's columns do not."""
     several_files: bool = False
+    case_column: str | None = None
+    """The column that was found to pair the versions' rows, for tables with no usual name for an id."""
+    common_names: Mapping[str, str] = field(default_factory=dict)
+    """For a header that carries its file's name, the rest of it, which the other files share."""
+    tallies: frozenset[str] = frozenset()
+    """The inferred scores that one of the files showed to be running tallies."""
 
     @property
     def bars(self) -> dict[str, float]:

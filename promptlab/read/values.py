@@ -1,10 +1,11 @@
 """A cell → the value of its role, as SQL. Each kind has one rule, for files and DataFrames alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 from promptlab.errors import InputError
-from promptlab.read.sql import texts
+from promptlab.read.sql import text, texts
 from promptlab.read.table import REJECTED
 from promptlab.schema import BLANK_WORDS, FALSE_WORDS, SIDES, TIE, TIE_WORDS, TRUE_WORDS, UNSCORED_WORDS, Kind, composed
 from promptlab.wording.phrases import shorten
@@ -105,6 +106,12 @@ class Cell:
         words = texts(composed(word.strip().lower()) for word in passing)
         listed = f"nfc_normalize({self.word}) IN ({words})"
         return Value(self.sql, f"CASE WHEN {listed} THEN true WHEN NOT ({self.ungraded}) THEN false END")
+
+    def coded(self, codes: Sequence[str]) -> Value:
+        """A preference: the first of `codes` stands for the baseline, the second for the candidate, others for a tie."""
+        meanings = zip(codes, chain(SIDES, repeat(TIE)), strict=False)
+        cases = " ".join(f"WHEN {text(code.lower())} THEN '{meaning}'" for code, meaning in meanings)
+        return Value(self.sql, f"CASE {self.word} {cases} END")
 
     @property
     def _typed(self) -> bool:

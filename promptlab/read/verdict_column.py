@@ -103,6 +103,10 @@ def _unfitting(draft: Draft, header: str) -> str | None:
     """Ask what a loose name holds, if not verdicts. Where nothing else would work, its cells are reported as faults."""
     if any(found.all_verdicts and names_success(name) for name, found in draft.sample(draft.free).items()):
         return None
+    if not draft.sample([header])[header].numbers and _has_other_grade(draft):
+        if _IN_ITS_PLACE.get(normal(header)) == "output" and draft.is_open("output") and _is_free_text(draft, header):
+            draft.named["output"] = header
+        return None
     choices = []
     role = _as_answer(draft, header)
     if role:
@@ -113,6 +117,16 @@ def _unfitting(draft: Draft, header: str) -> str | None:
     if choices:
         raise Ambiguous(f"{draft.label}: {header!r} does not hold verdicts.", choices)
     return header
+
+
+def _has_other_grade(draft: Draft) -> bool:
+    named_so = [*filter(names_grade, draft.free), *draft.nested_grades]
+    return any(found.all_numbers for found in draft.sample(named_so).values())
+
+
+def _is_free_text(draft: Draft, header: str) -> bool:
+    found = draft.sample([header])[header]
+    return 2 * found.distinct > found.filled
 
 
 def _rivals(draft: Draft, header: str, is_hint: bool) -> Iterator[Choice]:

@@ -20,7 +20,11 @@ def scored_versions(draft: Draft) -> Versions:
     if not asked and is_of_one_version(draft):
         return {}
     named_scores = [header for role, header in draft.named.items() if role.startswith(SCORE)]
-    headers = [header for header in (*draft.free, *named_scores) if header not in draft.settings.columns.values()]
+    headers = [
+        header
+        for header in (*draft.free, *named_scores, *draft.nested)
+        if header not in draft.settings.columns.values()
+    ]
     for words in range(1, _LONGEST_NAME + 1):
         for cut in words, -words:
             versions = _graded(draft, _by_name(headers, cut), asked)

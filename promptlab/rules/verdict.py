@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from promptlab.analysis.comparison import Comparison, evidence_of
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.frozen import Result
-from promptlab.rules import control, correction, coverage, drops, ledger, limits, regressions, reviews
+from promptlab.rules import control, correction, coverage, drops, ledger, limits, regressions, reviews, unjudged
 from promptlab.rules.finding import LEVELS, Finding, Findings, Level
 
 RULES: tuple[Callable[[Evidence], Findings], ...] = (
@@ -16,6 +16,8 @@ RULES: tuple[Callable[[Evidence], Findings], ...] = (
     regressions.severity,
     regressions.flips,
     regressions.undirected,
+    unjudged.flags_moved,
+    unjudged.only_descriptions,
     drops.fell,
     drops.lopsided,
     limits.thresholds,

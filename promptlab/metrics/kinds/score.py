@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from promptlab.metrics.sides import Side
     from promptlab.metrics.sums import Sums
 
+ROUNDING = 1e-6
+"""Cases whose means differ by less than this share of the largest are equal, as 32-bit arithmetic may leave them."""
+
 
 @dataclass(frozen=True)
 class Score(Metric):
@@ -65,6 +68,15 @@ class Score(Metric):
             # A grader that gave this version only 0 and 1 may have been recorded as a check.
             recorded = PassRate(CHECK + self.name).observed(side)
         return recorded + Observed.repeating(self.ends[0], side.counted_outages)
+
+    def opposed(self, baseline: Side, candidate: Side) -> tuple[Observed, Observed]:
+        before, after = super().opposed(baseline, candidate)
+        largest = np.nanmax(np.abs(before.mean), initial=0)
+        rounded = np.abs(after.mean - before.mean) <= ROUNDING * largest
+        ratio = after.count / np.maximum(before.count, 1)
+        shift = np.where(rounded, before.total * ratio - after.total, 0)
+        squares = after.squares + shift * (2 * after.total + shift) / np.maximum(after.count, 1)
+        return before, Observed(after.count, np.where(rounded, before.total * ratio, after.total), squares)
 
     def estimate(self, observed: Observed, slices: Slices, scope: Scope) -> Estimate:
         return means.bounded_mean(observed.mean, slices, *self.ends)

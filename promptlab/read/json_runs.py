@@ -1,0 +1,187 @@
+"""JSON whose rows are two levels down: in a list for each run, for each section of one run, or for each case."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from promptlab.read.directions import names_grade
+from promptlab.read.json_shapes import shape_of
+from promptlab.read.json_values import Record
+from promptlab.read.repeats import names_version
+from promptlab.read.roles import role_of
+from promptlab.schema import is_grade
+from promptlab.wording.phrases import listing
+
+SECTION = "section"
+"""The column for the name of a list whose cases no other list has."""
+_MANY_TIMES = 2
+"""Where only their number tells cases from runs, cases are this many times as numerous."""
+
+
+@dataclass(frozen=True)
+class Nested:
+    rows: list[Record]
+    note: str
+
+
+@dataclass(frozen=True)
+class _Group:
+    key: str | None
+    """None in a list."""
+    own: Record
+    """The fields beside its rows."""
+    rows: list[Record]
+
+
+def nested_rows(document: object) -> Nested | None:
+    """The rows of the groups that are the document itself or one of its fields. None if it has no such groups."""
+    fields = document.values() if isinstance(document, dict) else ()
+    found = [nested for holder in (document, *fields) if (nested := _flattened(_groups(holder)))]
+    return found[0] if found and (len(found) == 1 or _groups(document)) else None
+
+
+def may_hold_rows(record: Record) -> bool:
+    """Whether the first object of a list could be a group. It may have been cut off before its rows' grades."""
+    has_objects = any(_is_objects(value) for value in record.values())
+    return has_objects and not _is_attempt(record)
+
+
+def _groups(holder: object) -> list[_Group]:
+    """Empty unless all of a list's entries have rows, or most of an object's objects and lists."""
+    if isinstance(holder, list):
+        entries: list[tuple[str | None, Any]] = [(None, entry) for entry in holder]
+    elif isinstance(holder, dict):
+        entries = [(key, entry) for key, entry in holder.items() if shape_of(entry) in ("object", "list")]
+    else:
+        return []
+    groups = [group for key, entry in entries if (group := _group(key, entry))]
+    enough = len(groups) == len(entries) if isinstance(holder, list) else len(groups) > max(1, len(entries) / 2)
+    return groups if enough else []
+
+
+def _group(key: str | None, entry: object) -> _Group | None:
+    rows = _graded_rows(entry)
+    if rows:
+        return _Group(key, {}, rows) if key is not None else None
+    if not isinstance(entry, dict) or _is_attempt(entry):
+        return None
+    inner = {name: rows for name, value in entry.items() if (rows := _graded_rows(value))}
+    if not inner:
+        return None
+    longest = max(inner, key=lambda name: len(inner[name]))
+    return _Group(key, {name: value for name, value in entry.items() if name != longest}, inner[longest])
+
+
+def _graded_rows(value: Any) -> list[Record]:
+    """The objects of a list, or of an object that is keyed by case, if they hold grades."""
+    if isinstance(value, dict) and len(value) > 1 and _is_objects(list(value.values())):
+        alike = any(map(_has_grade, value.values())) and not any(map(names_grade, value))
+        return [{"case_id": key} | row for key, row in value.items()] if alike else []
+    return value if _is_objects(value) and any(map(_has_grade, value)) else []
+
+
+def _flattened(groups: list[_Group]) -> Nested | None:
+    if not groups:
+        return None
+    if all(map(_is_case, groups)):
+        rows = [_key_as("case_id", group) | _simple(group.own) | row for group in groups for row in group.rows]
+        of_versions = any(names_version(key) for key in groups[0].rows[0])
+        return Nested(rows, "read each case's list of results as its rows.") if of_versions else None
+
+    shared = _share_cases(groups)
+    longest = max(len(group.rows) for group in groups)
+    if longest < (len(groups) if shared else _MANY_TIMES * len(groups)) or longest == 1:
+        return None
+    names = _names(groups)
+    if len(groups) == 1:
+        return Nested(groups[0].rows, "read the list inside its one run as rows.")
+    if not (shared or _each_is_a_case(groups)):
+        return None
+    # A row that names its own version keeps it.
+    column = "version" if shared and not _name_their_versions(groups) else SECTION
+    rows = [{column: name} | row for name, group in zip(names, groups, strict=True) for row in group.rows]
+    meaning = "versions, since they have the same cases" if column == "version" else "sections"
+    return Nested(rows, f"read {listing(map(repr, names), 5)} as {meaning}.")
+
+
+def _names(groups: list[_Group]) -> list[str]:
+    """Each group's key, else the fields that tell the groups apart, else its place."""
+    if groups[0].key is not None:
+        return [str(group.key) for group in groups]
+    fields = [key for key, value in groups[0].own.items() if shape_of(value) in ("text", "number")]
+    like_versions = [key for key in fields if names_version(key)]
+    texts = [key for key in fields if shape_of(groups[0].own[key]) == "text"]
+    for keys in (*([key] for key in like_versions), like_versions, *([key] for key in texts)):
+        names = ["/".join(str(group.own.get(key)) for key in keys) for group in groups]
+        if keys and len(set(names)) == len(groups):
+            return names
+    return [f"run{place}" for place in range(1, len(groups) + 1)]
+
+
+def _share_cases(groups: list[_Group]) -> bool:
+    """Whether what tells one group's rows apart names mostly the same ones in the next. Inputs outweigh ids."""
+    if len(groups) < 2:
+        return False
+    first, second = groups[0].rows, groups[1].rows
+    telling = _telling_fields(first)
+    inputs = [key for key in telling if role_of(key) == "input"]
+    return any(2 * len(_values(first, key) & _values(second, key)) > len(first) for key in inputs or telling)
+
+
+def _each_is_a_case(groups: list[_Group]) -> bool:
+    """Whether a group's rows have their own ids or inputs, and so are not the attempts at one case."""
+    longest = max((group.rows for group in groups), key=len)
+    return any(role_of(key) in ("case_id", "input") for key in _telling_fields(longest))
+
+
+def _telling_fields(rows: list[Record]) -> list[str]:
+    """The ids, inputs and texts with no role that differ on most rows."""
+    fields = [
+        key
+        for key, value in rows[0].items()
+        if role_of(key) in ("case_id", "input") or (shape_of(value) == "text" and not _is_result(key))
+    ]
+    return [key for key in fields if 2 * len(_values(rows, key)) > len(rows)]
+
+
+def _name_their_versions(groups: list[_Group]) -> bool:
+    return any(role_of(key) == "version" for key in groups[0].rows[0])
+
+
+def _values(rows: Iterable[Record], key: str) -> set[str]:
+    return {str(row.get(key)) for row in rows}
+
+
+def _key_as(column: str, group: _Group) -> Record:
+    return {} if group.key is None else {column: group.key}
+
+
+def _simple(fields: Mapping[str, Any]) -> Record:
+    return {key: value for key, value in fields.items() if shape_of(value) != "object" and not names_grade(key)}
+
+
+def _is_objects(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
+
+
+def _is_case(group: _Group) -> bool:
+    return any(role_of(key) in ("input", "expected") for key in group.own)
+
+
+def _is_attempt(record: Record) -> bool:
+    """Whether an object has its own verdict or output, and so its lists are details. A run's `passed` is a count."""
+    return any(
+        role_of(key) == "output" or (shape_of(value) == "verdict" and _is_result(key)) for key, value in record.items()
+    )
+
+
+def _is_result(key: str) -> bool:
+    return is_grade(role_of(key)) or names_grade(key) or role_of(key) in ("output", "reason", "error")
+
+
+def _has_grade(row: Record) -> bool:
+    return any(
+        (is_grade(role_of(key)) or names_grade(key) or role_of(key) == "scores")
+        and shape_of(value) in ("verdict", "number", "object")
+        for key, value in row.items()
+    )

@@ -1,0 +1,33 @@
+"""Querying the rows of several parts as one table."""
+
+from collections.abc import Mapping, Sequence
+
+import duckdb
+import pyarrow as pa
+
+from promptlab.read.grading import Grading
+from promptlab.read.part import Part
+from promptlab.read.table import query
+
+
+def select(
+    members: Sequence[Part | Grading],
+    statement: str,
+    steps: Sequence[str] = (),
+    tables: Mapping[str, pa.Table] | None = None,
+) -> pa.Table:
+    """The result of `statement` over `obs`: the rows of `members`, after each of `steps` has selected from them."""
+    parts = [member.part if isinstance(member, Grading) else member for member in members]
+
+    def build() -> str:
+        rows = " UNION ALL BY NAME ".join(member.select() for member in members)
+        for step in (*steps, statement):
+            rows = f"WITH obs AS NOT MATERIALIZED ({rows}) FROM ({step})"
+        return rows
+
+    try:
+        return query([table for part in parts for table in part.tables], build, **tables or {})
+    except duckdb.InvalidInputException:
+        for part in parts:
+            part.explain()
+        raise

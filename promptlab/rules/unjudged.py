@@ -1,0 +1,60 @@
+"""Rules about a table whose real grade may be in a column that was not taken for one."""
+
+import shlex
+
+import numpy as np
+
+from promptlab.analysis.evidence import Evidence
+from promptlab.read import sql
+from promptlab.rules.finding import Finding, Findings
+from promptlab.schema import CHECK, normal
+from promptlab.stats import means
+from promptlab.stats.exact import holm, significant
+from promptlab.wording.numbers import percent
+from promptlab.wording.phrases import listing
+
+_FEWEST_CASES = _FEWEST_VALUES = 5
+
+
+def flags_moved(evidence: Evidence) -> Findings:
+    """A column of true and false with no role decides nothing, since true may be bad. Its clear move is still said."""
+    rates, p = {}, []
+    for column in evidence.account.unjudged:
+        counts = [side[f"flags:{column}"] for side in evidence.sides]
+        both = np.minimum(*counts) > 0
+        before, after = (
+            side[f"flagged:{column}"][both] / count[both] for side, count in zip(evidence.sides, counts, strict=True)
+        )
+        if both.sum() >= _FEWEST_CASES and (before != after).any():
+            rates[column] = before.mean(), after.mean()
+            p.append(means.plain_change(after - before, evidence.whole[both]).p_value[0])
+    for (column, (old, new)), clear in zip(rates.items(), significant(holm(np.array(p))), strict=True):
+        if clear:
+            role = CHECK + normal(column)
+            message = (
+                f"The column {column} was not judged, and clearly moved: it is true for {percent(new)} of attempts, "
+                f"against {percent(old)}. If true is a pass, give --column {shlex.quote(f'{role}={column}')}. "
+                f"If it is no grade, give --column {role}=."
+            )
+            yield Finding("unjudged_column", "warn", message)
+
+
+def only_descriptions(evidence: Evidence) -> Findings:
+    """Scores that vary by case, yet stay exactly the same when most outputs change, do not grade the outputs."""
+    judged = evidence.judged
+    if not judged or "output" not in evidence.log.columns or evidence.admitted.release:
+        return
+    for pair in judged:
+        inferred = pair.metric.kind == "score" and pair.metric.column in evidence.account.inferred
+        if not (inferred and pair.identical and len(np.unique(pair.paired[0].mean)) >= _FEWEST_VALUES):
+            return
+    versions = sql.texts([str(evidence.baseline), evidence.candidate])
+    differs = f"SELECT min(hash(output)) <> max(hash(output)) AS differs FROM obs WHERE version IN ({versions})"
+    share = evidence.log.query(f"SELECT avg(differs::INTEGER) FROM ({differs} GROUP BY case_id)")[0][0].as_py()
+    if share > 0.5:
+        names = listing(pair.metric.name for pair in judged)
+        message = (
+            f"Most outputs changed, and no case's {names} did, so nothing seems to grade the outputs. "
+            "Name the grade with --column passed=NAME or --column score=NAME."
+        )
+        yield Finding("nothing_graded", "inconclusive", message)
