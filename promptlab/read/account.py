@@ -39,6 +39,8 @@ class Account:
     """Grades that were worked out from columns with no role."""
     unjudged: tuple[str, ...] = ()
     """Columns of true and false that have no role, and so decide nothing."""
+    may_be_wide: bool = False
+    """Whether a table that was read as one version could as well have a column for each."""
     origins: tuple[tuple[str, int], ...] = ()
     """Pairs of a version and the place of its path among those given."""
     from_text: tuple[str, ...] = ()

@@ -25,8 +25,9 @@ def parts_of(groups: Iterable[Group], settings: Settings, by_task: bool, every_t
     settings = replace(settings, common_names=_common_names(every_table))
     parts = _each_alone(groups, settings, by_task, every_table)
     tallies = frozenset(role for part in parts for role in part.roles.tallies)
-    if any(tallies & part.roles.inferred.keys() for part in parts):
-        return _each_alone(groups, replace(settings, tallies=tallies), by_task, every_table)
+    answers = next((part.roles.answers for part in parts if part.roles.answers), {})
+    if any(tallies & part.roles.inferred.keys() or part.roles.answers != answers for part in parts):
+        return _each_alone(groups, replace(settings, tallies=tallies, answers=answers), by_task, every_table)
     return parts
 
 

@@ -11,11 +11,12 @@ from promptlab.read.exports import apply_preset
 from promptlab.read.inference import Roles, infer, name_nested_scores
 from promptlab.read.long_layout import by_metric
 from promptlab.read.repeats import names_version, settle_repeats
-from promptlab.read.roles import METRIC, ROW, by_hand, claims, could_each_be, hinted
+from promptlab.read.roles import METRIC, ROW, by_hand, claims, could_each_be, hinted, locate
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.verdict_column import verdict_column
 from promptlab.schema import MEASURES, ROLES, SECONDS, is_grade, kind_of, normal
+from promptlab.wording.phrases import listing
 
 _DURATION = r"(?:total_|wall_|response_|execution_|e2e_)?(?:latency|duration|elapsed|elapsed_time|time|runtime)"
 _UNITS = {"latency_ms": r"_(?:in_)?(?:ms|millis|milliseconds)", SECONDS: r"_(?:in_)?(?:s|secs?|seconds)"}
@@ -24,11 +25,22 @@ _UNITS = {"latency_ms": r"_(?:in_)?(?:ms|millis|milliseconds)", SECONDS: r"_(?:i
 def start(table: Table, cells: Cells, settings: Settings) -> Draft:
     """A draft with the roles that the user chose."""
     columns = {role: split_passing(role, wanted, table.headers)[0] for role, wanted in settings.columns.items()}
+    columns = {role: _as_spelled(wanted, table, cells, settings) for role, wanted in columns.items()}
     chosen = by_hand(columns, table.headers, table.label)
     named = {role: header for role, header in chosen.items() if header}
     if re.search(f"{_UNITS[SECONDS]}$", normal(named.get("latency_ms", ""))):
         named[SECONDS] = named.pop("latency_ms")
     return Draft(table, cells, settings, named, frozenset(chosen))
+
+
+def _as_spelled(wanted: str, table: Table, cells: Cells, settings: Settings) -> str:
+    """The column that outputs call `wanted`: a nested field, or a header that also has its file's name."""
+    if table.native or locate(wanted, table.headers) is not None:
+        return wanted
+    holders = [header for header in table.headers if wanted.startswith(f"{normal(header)}_")]
+    names = {normal(path): path for header in holders for path in cells.fields_of(header)}
+    names |= {name: header for header, name in settings.common_names.items() if header in table.headers}
+    return names.get(wanted, wanted)
 
 
 def assign(draft: Draft, name: str | None) -> Roles:
@@ -89,9 +101,10 @@ def _number_rows(draft: Draft) -> None:
 def _add_up_lists(draft: Draft) -> None:
     """A list of token counts or costs has one for each call that the attempt made."""
     measures = [header for role, header in draft.named.items() if role in MEASURES]
-    for header, found in draft.sample(measures).items():
-        if found.numbers < found.filled and draft.cells.unwrap(header, "sum"):
-            draft.notes.append(f"{draft.label}: added up each list in {header!r}.")
+    mixed = [header for header, found in draft.sample(measures).items() if found.numbers < found.filled]
+    lists = [repr(header) for header in mixed if draft.cells.unwrap(header, "sum")]
+    if lists:
+        draft.notes.append(f"{draft.label}: added up each list in {listing(lists)}.")
 
 
 def _only(draft: Draft, role: str, headers: list[str]) -> str:

@@ -16,6 +16,7 @@ _NAMING |= {"sample", "item", "image", "document"}
 _ASKING = {"question", "query", "input", "prompt", "task", "problem", "instruction", "text", "case", "test", "example"}
 _OF_A_RUN = {"run", "trace", "span", "request", "session", "response", "output", "answer", "error", "time", "tokens"}
 _MOST_OFFERED = 3
+_NEARLY_ALL = 0.95
 
 
 class NoCaseColumn(Ambiguous):
@@ -100,9 +101,9 @@ def _no_case_column(draft: Draft) -> InputError:
 
 
 def _unique_pairs(draft: Draft, headers: Sequence[str]) -> list[str]:
-    """The pairs of the first few `headers` that together tell every row apart."""
+    """The pairs of the first few `headers` that together tell nearly every row apart."""
     pairs = combinations(headers[: _MOST_OFFERED + 1], 2)
-    return [JOIN.join(pair) for pair in pairs if draft.distinct(*pair) == draft.rows()]
+    return [JOIN.join(pair) for pair in pairs if draft.distinct(*pair) >= _NEARLY_ALL * draft.rows()]
 
 
 def _which(problem: str, headers: Sequence[str]) -> Ambiguous:

@@ -56,6 +56,11 @@ class Cells:
         self._fields[header] = Cell(f"coalesce({number}, {listed}[1], {unlisted})")
         return True
 
+    def holds_single_items(self, header: str) -> bool:
+        """Whether the first rows of a column are all JSON lists of one item."""
+        single = f"coalesce(json_array_length({self._json(header)}) = 1, false)"
+        return bool(self.summarise({0: f"bool_and({single})"}, SAMPLE)[0])
+
     def fields_of(self, header: str) -> list[str]:
         """The paths to the fields of a column that holds JSON objects; none for any other column."""
         cell, json = self[header], self._json(header)

@@ -7,7 +7,7 @@ from promptlab.read import sql
 from promptlab.read.directions import known_direction, names_size, names_success
 from promptlab.read.draft import Contents, Draft
 from promptlab.read.preference_codes import ask_about_codes
-from promptlab.read.roles import role_of, words_of
+from promptlab.read.roles import locate, role_of, words_of
 from promptlab.read.running import running_scores
 from promptlab.read.verdict_column import check_last_resort
 from promptlab.read.wide import version_columns
@@ -33,6 +33,8 @@ class Roles:
     """In a long table, the column that names each row's metric."""
     of_metric: Mapping[str, str] = field(default_factory=dict)
     """In a long table, the metric whose rows hold each grade."""
+    answers: Mapping[str, str] = field(default_factory=dict)
+    """The output and the expected answer, where only their being often equal gave them away."""
     tallies: frozenset[str] = frozenset()
     """What would have been scores, were they not running tallies."""
 
@@ -40,6 +42,7 @@ class Roles:
 def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: bool) -> Roles:
     """The roles of a table, given those that its headers have named."""
     named = draft.named
+    named |= {role: header for role, header in draft.settings.answers.items() if locate(header, draft.free)}
     scored = scored_versions(draft) if may_be_wide else {}
     if len(scored) > 1:
         return Roles({role: header for role, header in named.items() if not is_grade(role)}, versions=scored)
@@ -65,7 +68,10 @@ def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: 
         inferred = {role: header for role, header in inferred.items() if role not in plain}
         undirected -= plain
     elif ungraded:
-        check_last_resort(draft, has_score=bool(inferred.keys() - undirected))
+        answers = check_last_resort(draft, has_score=bool(inferred.keys() - undirected))
+        if answers:
+            named |= answers
+            return Roles(named, answers=answers)
     # The first score is the headline.
     order = sorted(inferred, key=lambda role: (not draft.direction(inferred[role]), not _says_score(inferred[role])))
     inferred = {role: inferred[role] for role in order}

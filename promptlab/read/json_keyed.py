@@ -8,6 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from promptlab.read.directions import names_grade
 from promptlab.read.json_shapes import has_role, names_field, shape_of, usual_shape
 from promptlab.read.json_values import Record, Unreadable, as_list
 from promptlab.read.roles import role_of
@@ -88,13 +89,22 @@ def _from_fields(document: Record, objects: dict[str, Record]) -> Keyed | None:
 
     cases: dict[str, list[Record]] = {}
     for name in sorted(joined, key=lambda name: name not in with_records):
-        column = None if normal(name) in _CONTAINERS and name == main else name
+        column = _column_for(name, fields[name]) if name == main else name
         for key, records in _records(fields[name], column).items():
             # Only the first field can give a case several records. The others add a column to each.
             cases[key] = [records[0] | earlier for earlier in cases[key]] if key in cases else records
     left_out = [name for name in document if name not in joined]
     left_out += [f"{name}.{key}" for name in joined for key in objects[name] if key not in fields[name]]
     return Keyed(_with_ids(cases), tuple(joined), tuple(left_out))
+
+
+def _column_for(name: str, entries: Record) -> str | None:
+    """None if the field's name says nothing of its values. Whole numbers there may be answers, and no scores."""
+    if normal(name) not in _CONTAINERS:
+        return name
+    whole = [value for value in entries.values() if type(value) is int]
+    may_be_answers = len(whole) == len(entries) and not set(whole) <= {0, 1} and not names_grade(name.rstrip("s"))
+    return "result" if may_be_answers else None
 
 
 def _records(entries: Record, column: str | None) -> dict[str, list[Record]]:
@@ -127,10 +137,11 @@ def _with_ids(cases: dict[str, list[Record]]) -> dict[str, list[Record]]:
 def _check_attempts(entries: Record) -> None:
     """Refuse lists that may as well be the cases of versions or suites as the attempts at cases."""
     lists = [value for value in entries.values() if isinstance(value, list)]
+    names = [key for key, value in entries.items() if isinstance(value, list)]
     too_long = max(map(len, lists), default=0) > _MANY_TIMES * len(entries)
     if too_long or _share_names(lists):
         raise Unreadable(
-            f"it has several lists ({_quoted(entries, 3)}), which could each be a case's attempts or a run's cases. "
+            f"it has several lists ({_quoted(names, 3)}), which could each be a case's attempts or a run's cases. "
             f"Keep one list, or give each row a case_id."
         )
 

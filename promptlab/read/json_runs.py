@@ -1,7 +1,7 @@
 """JSON whose rows are two levels down: in a list for each run, for each section of one run, or for each case."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from promptlab.read.directions import names_grade
@@ -31,6 +31,8 @@ class _Group:
     own: Record
     """The fields beside its rows."""
     rows: list[Record]
+    lists: Mapping[str, list[Record]] = field(default_factory=dict)
+    """Every list of graded rows that it has, by name."""
 
 
 def nested_rows(document: object) -> Nested | None:
@@ -69,7 +71,7 @@ def _group(key: str | None, entry: object) -> _Group | None:
     if not inner:
         return None
     longest = max(inner, key=lambda name: len(inner[name]))
-    return _Group(key, {name: value for name, value in entry.items() if name != longest}, inner[longest])
+    return _Group(key, {name: value for name, value in entry.items() if name not in inner}, inner[longest], inner)
 
 
 def _graded_rows(value: Any) -> list[Record]:
@@ -84,38 +86,52 @@ def _flattened(groups: list[_Group]) -> Nested | None:
     if not groups:
         return None
     if all(map(_is_case, groups)):
-        rows = [_key_as("case_id", group) | _simple(group.own) | row for group in groups for row in group.rows]
-        of_versions = any(names_version(key) for key in groups[0].rows[0])
-        return Nested(rows, "read each case's list of results as its rows.") if of_versions else None
-
-    shared = _share_cases(groups)
-    longest = max(len(group.rows) for group in groups)
-    if longest < (len(groups) if shared else _MANY_TIMES * len(groups)) or longest == 1:
-        return None
-    names = _names(groups)
+        return _of_cases(groups) if any(map(names_version, groups[0].rows[0])) else None
     if len(groups) == 1:
-        return Nested(groups[0].rows, "read the list inside its one run as rows.")
+        return Nested(groups[0].rows, "read the list in its one run as rows.") if len(groups[0].rows) > 1 else None
+
+    shared, longest = _share_cases(groups), max(len(group.rows) for group in groups)
     if not (shared or _each_is_a_case(groups)):
+        return _of_cases(groups) if all(group.key and group.lists and not group.own for group in groups) else None
+    if longest < len(groups) * (1 if shared else _MANY_TIMES):
         return None
     # A row that names its own version keeps it.
     column = "version" if shared and not _name_their_versions(groups) else SECTION
+    names = _names(groups)
     rows = [{column: name} | row for name, group in zip(names, groups, strict=True) for row in group.rows]
     meaning = "versions, since they have the same cases" if column == "version" else "sections"
     return Nested(rows, f"read {listing(map(repr, names), 5)} as {meaning}.")
+
+
+def _of_cases(groups: list[_Group]) -> Nested:
+    """Each group is a case. The names of its lists go in a column, which tells versions apart if there are several."""
+    rows = [
+        _key_as("case_id", group) | _simple(group.own) | ({"system": name} if len(group.lists) > 1 else {}) | row
+        for group in groups
+        for name, own in group.lists.items()
+        for row in own
+    ]
+    return Nested(rows, "read the list inside each case as its rows.")
 
 
 def _names(groups: list[_Group]) -> list[str]:
     """Each group's key, else the fields that tell the groups apart, else its place."""
     if groups[0].key is not None:
         return [str(group.key) for group in groups]
-    fields = [key for key, value in groups[0].own.items() if shape_of(value) in ("text", "number")]
-    like_versions = [key for key in fields if names_version(key)]
-    texts = [key for key in fields if shape_of(groups[0].own[key]) == "text"]
+    own = [_with_inner_fields(group.own) for group in groups]
+    like_versions = [key for key, value in own[0].items() if shape_of(value) != "list" and names_version(key)]
+    texts = [key for key, value in own[0].items() if shape_of(value) == "text"]
     for keys in (*([key] for key in like_versions), like_versions, *([key] for key in texts)):
-        names = ["/".join(str(group.own.get(key)) for key in keys) for group in groups]
+        names = ["/".join(str(fields.get(key)) for key in keys) for fields in own]
         if keys and len(set(names)) == len(groups):
             return names
     return [f"run{place}" for place in range(1, len(groups) + 1)]
+
+
+def _with_inner_fields(record: Record) -> Record:
+    """With each object's fields in its place, as a run's name may be inside its `config`."""
+    inner = {key: value for held in record.values() if isinstance(held, dict) for key, value in held.items()}
+    return {key: value for key, value in (inner | record).items() if not isinstance(value, dict)}
 
 
 def _share_cases(groups: list[_Group]) -> bool:

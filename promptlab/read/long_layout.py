@@ -18,7 +18,8 @@ def by_metric(draft: Draft, roles: Roles) -> Roles:
     column = roles.named[METRIC]
     named = {role: header for role, header in roles.named.items() if role != METRIC and not is_grade(role)}
     grades = {role: header for role, header in (roles.named | roles.inferred).items() if is_grade(role)}
-    of_metric, categories, undirected = {}, {}, set()
+    of_metric: dict[str, str] = {}
+    categories, undirected = {}, set()
     metrics = _metrics(draft, column)
     for role, header in grades.items():
         prefix = SCORE if kind_of(role) == "score" else CHECK
@@ -58,8 +59,8 @@ def merged(rows: str, columns: list[str], of_metric: Mapping[str, str]) -> str:
         cell = sql.name(column)
         own = f" FILTER (promptlab_metric = {sql.text(of_metric[column])})" if column in of_metric else ""
         fields[column] = cell if column in KEY else f"arg_min({cell}, promptlab_place){own}"
-    return f"""SELECT {sql.aliased(fields)} FROM (SELECT *, {nth} AS promptlab_nth FROM ({placed}))
-        GROUP BY {key}, promptlab_nth ORDER BY min(promptlab_place)"""
+    return f"""FROM (SELECT {sql.aliased(fields)} FROM (SELECT *, {nth} AS promptlab_nth FROM ({placed}))
+        GROUP BY {key}, promptlab_nth ORDER BY min(promptlab_place))"""
 
 
 def _metrics(draft: Draft, column: str) -> list[str]:

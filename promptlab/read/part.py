@@ -8,11 +8,13 @@ from promptlab.errors import InputError
 from promptlab.read import sql
 from promptlab.read.assigning import assign, start
 from promptlab.read.cells import Cells
+from promptlab.read.directions import is_grader
 from promptlab.read.hidden import names_from_text
 from promptlab.read.long_layout import merged
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.values import Value
+from promptlab.read.wide import is_of_one_version
 from promptlab.read.wide_scores import Versions
 from promptlab.schema import BLANK_WORDS, CHECK, ORIGIN, ROLES, SECONDS, SIDES, TIE, Kind, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
@@ -57,6 +59,11 @@ class Part:
         """The columns of names that were made from text. A version that the user named is not."""
         made = [column for column in self.first.from_text if column != "version" or self.name is None]
         return (*made, *names_from_text(self.roles.named))
+
+    @property
+    def may_be_wide(self) -> bool:
+        grades = [header for header in (*self.roles.inferred.values(), *self.unjudged) if not is_grader(header)]
+        return len(grades) > 1 and not (self.draft.settings.several_paths or is_of_one_version(self.draft))
 
     def select(self, only: Table | None = None) -> str:
         """The SELECT for all the tables, or for `only` one, with its rows numbered in `promptlab_row`."""

@@ -126,6 +126,7 @@ class Reading:
                 scores=grading.scores,
                 inferred=tuple(grading.part.roles.inferred),
                 unjudged=grading.part.unjudged,
+                may_be_wide=grading.part.may_be_wide,
                 from_text=grading.part.from_text,
             )
             for grading in self.gradings

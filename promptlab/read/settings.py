@@ -27,6 +27,8 @@ class Settings:
     """The column that was found to pair the versions' rows, for tables with no usual name for an id."""
     common_names: Mapping[str, str] = field(default_factory=dict)
     """For a header that carries its file's name, the rest of it, which the other files share."""
+    answers: Mapping[str, str] = field(default_factory=dict)
+    """The columns for exact match that one of the files showed to be so."""
     tallies: frozenset[str] = frozenset()
     """The inferred scores that one of the files showed to be running tallies."""
 

@@ -108,7 +108,7 @@ class Cell:
         return Value(self.sql, f"CASE WHEN {listed} THEN true WHEN NOT ({self.ungraded}) THEN false END")
 
     def coded(self, codes: Sequence[str]) -> Value:
-        """A preference: the first of `codes` stands for the baseline, the second for the candidate, others for a tie."""
+        """A preference: the first of `codes` is for the baseline, the second for the candidate, others for a tie."""
         meanings = zip(codes, chain(SIDES, repeat(TIE)), strict=False)
         cases = " ".join(f"WHEN {text(code.lower())} THEN '{meaning}'" for code, meaning in meanings)
         return Value(self.sql, f"CASE {self.word} {cases} END")

@@ -1,28 +1,21 @@
 """Which column holds the verdict. A loose name takes that role only if its values fit and nothing competes."""
 
-from collections.abc import Collection, Iterator, Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
 
 from promptlab.errors import Ambiguous, Choice
+from promptlab.read.answers import NO_VERDICTS, answer_columns, as_verdict, by_exact_match
 from promptlab.read.categories import has_partial_credit, split_passing, ways_to_pass
-from promptlab.read.directions import GRADING, known_direction, names_grade, names_success
+from promptlab.read.directions import known_direction, names_grade, names_success
 from promptlab.read.draft import Draft
 from promptlab.read.matching import matches
 from promptlab.read.roles import could_each_be, hinted, words_of
 from promptlab.schema import CHECK, is_grade, normal, score_column
-from promptlab.wording.phrases import listing
 
 _OF_THE_CALL = ("success", "ok", "result", "outcome")
 """Names that may only say that the call worked."""
 _IN_ITS_PLACE = {"result": "output", "outcome": "output", "verdict": "output", "correct": "expected"}
 """Names that may be those of an answer, and which of the two."""
 _OTHER_SIDE = {"output": "expected", "expected": "output"}
-_OFTEN = 0.2
-_ANSWERED = {"answer", "output", "response", "predicted", "prediction", "pred", "generated", "actual", "got"}
-_WANTED = {"expected", "gold", "golden", "true", "truth", "gt", "reference", "correct", "target", "label", "answer"}
-_OF_THE_FORM = {"json", "parsed", "parsable", "format"}
-"""Words of a flag that says whether an answer could be read, and not whether it is right."""
-_NO_VERDICTS = Choice("no attempt passes or fails", {"passed": ""})
 
 
 def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
@@ -41,28 +34,30 @@ def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
 
     header, *others = fitting
     if any(_disagree(draft, header, other) for other in others):
-        raise Ambiguous(could_each_be(draft.label, fitting, "passed"), [_as_verdict(name) for name in fitting])
+        raise Ambiguous(could_each_be(draft.label, fitting, "passed"), [as_verdict(name) for name in fitting])
     rivals = list(_rivals(draft, header, is_hint=header not in claimants))
     if rivals:
         problem = f"{draft.label}: {header!r} could be the verdict, and the other columns allow another reading."
-        raise Ambiguous(problem, [*rivals, _as_verdict(header)])
+        raise Ambiguous(problem, [*rivals, as_verdict(header)])
     draft.set_aside.update(others)
     return header
 
 
-def check_last_resort(draft: Draft, has_score: bool) -> None:
-    """Ask before a log with no grade by name is left to exact match, or to nothing, where its values suggest more."""
+def check_last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
+    """Ask before a log with no grade by name is left to exact match, or to nothing, where its values suggest more.
+
+    Gives the columns for exact match, if it finds them under other names.
+    """
     if "passed" in draft.settled:
-        return
+        return {}
     # Beside a well-known score, a column such as `guardrail_status` more likely says how a step went.
     of_a_step = [header for header in draft.free if has_score and "status" in words_of(header)]
     by_category = ways_to_pass(draft, [header for header in draft.free if header not in of_a_step])
     if not {"output", "expected"} <= draft.named.keys():
         if by_category:
             problem = f"{draft.label} has no verdicts, and a column of categories seems to grade the outputs."
-            raise Ambiguous(problem, [*by_category, _NO_VERDICTS])
-        _ask_about_answers(draft)
-        return
+            raise Ambiguous(problem, [*by_category, NO_VERDICTS])
+        return answer_columns(draft)
     match = matches(*(draft.parsed(draft.named[role], "text") for role in ("output", "expected")))
     graders = [name for name in draft.free if names_grade(name)]
     graders += draft.nested_grades
@@ -70,13 +65,14 @@ def check_last_resort(draft: Draft, has_score: bool) -> None:
     for header, found in draft.sample(graders).items():
         if found.all_verdicts and not known_direction(header):
             if draft.any_row(f"{draft.parsed(header, 'verdict')} <> ({match})"):
-                rivals.append(_as_verdict(header))
+                rivals.append(as_verdict(header))
         elif found.all_numbers and not found.all_verdicts and _contradicts(draft, header, match):
             rivals.append(Choice(f"{header} is the grade", {score_column(header): header}))
     rivals += [choice for choice in by_category if choice not in rivals and not _is_match(draft, choice, match)]
     if rivals:
         problem = f"{draft.label}: another column seems to grade the outputs, and it disagrees with exact match."
-        raise Ambiguous(problem, [*rivals, _by_exact_match({})])
+        raise Ambiguous(problem, [*rivals, by_exact_match({})])
+    return {}
 
 
 def _is_match(draft: Draft, choice: Choice, match: str) -> bool:
@@ -103,14 +99,14 @@ def _unfitting(draft: Draft, header: str) -> str | None:
     """Ask what a loose name holds, if not verdicts. Where nothing else would work, its cells are reported as faults."""
     if any(found.all_verdicts and names_success(name) for name, found in draft.sample(draft.free).items()):
         return None
-    if not draft.sample([header])[header].numbers and _has_other_grade(draft):
+    if not draft.sample([header])[header].mostly_numbers and _has_other_grade(draft):
         if _IN_ITS_PLACE.get(normal(header)) == "output" and draft.is_open("output") and _is_free_text(draft, header):
             draft.named["output"] = header
         return None
     choices = []
     role = _as_answer(draft, header)
     if role:
-        choices.append(_by_exact_match({role: header}))
+        choices.append(by_exact_match({role: header}))
     if draft.sample([header])[header].all_numbers:
         choices.append(Choice(f"{header} is a score", {"score": header}))
     choices += ways_to_pass(draft, [header])
@@ -133,7 +129,7 @@ def _rivals(draft: Draft, header: str, is_hint: bool) -> Iterator[Choice]:
     """The other readings of a table whose `header` does hold verdicts."""
     role = _as_answer(draft, header)
     if role and _same_vocabulary(draft, header, draft.named[_OTHER_SIDE[role]]):
-        yield _by_exact_match({role: header})
+        yield by_exact_match({role: header})
     if not is_hint and normal(header) not in _OF_THE_CALL:
         return
     verdict = draft.parsed(header, "verdict")
@@ -146,7 +142,7 @@ def _rivals(draft: Draft, header: str, is_hint: bool) -> Iterator[Choice]:
             continue
         # A column that passes everything says only that the call worked. One that fails some is a verdict itself.
         if _disagree(draft, header, other) and (found.pass_words or not draft.any_row(f"NOT {verdict}")):
-            yield _as_verdict(other)
+            yield as_verdict(other)
     score = draft.named.get("score")
     passes_a_zero = score and draft.any_row(f"{verdict} AND {draft.parsed(score, 'score')} = 0")
     if score and passes_a_zero and (draft.whole([score])[score].all_verdicts or not draft.any_row(f"NOT {verdict}")):
@@ -176,51 +172,3 @@ def _contradicts(draft: Draft, header: str, match: str) -> bool:
     merit = f"-{score}" if known_direction(header) == "lower" else score
     best = f"max({merit}) FILTER (NOT ({match})) >= max({merit}) FILTER ({match})"
     return bool(draft.cells.summarise({0: best})[0])
-
-
-def _ask_about_answers(draft: Draft) -> None:
-    """Offer exact match between two columns that are named like answers, and often are equal."""
-    for output, expected in _answer_pairs(draft):
-        match = matches(draft.parsed(output, "text"), draft.parsed(expected, "text"))
-        if output != expected and (draft.cells.summarise({0: f"avg(({match})::INTEGER)"})[0] or 0) >= _OFTEN:
-            pair = {"output": output, "expected": expected}
-            unnamed = {role: header for role, header in pair.items() if draft.named.get(role) != header}
-            choices = [*_by_flags(draft, pair.values()), _by_exact_match(unnamed), _NO_VERDICTS]
-            raise Ambiguous(f"{draft.label} has no verdicts, and {output!r} often equals {expected!r}.", choices)
-
-
-def _answer_pairs(draft: Draft) -> Iterator[tuple[str, str]]:
-    """The columns that could be an output and its expected answer, by their names."""
-    free = [header for header in draft.free if not known_direction(header) and not words_of(header) & GRADING]
-    sides = {}
-    for role, words in (("output", _ANSWERED), ("expected", _WANTED)):
-        alike = [header for header in free if words_of(header) & words and draft.is_open(role)]
-        sides[role] = [draft.named[role]] if role in draft.named else alike
-    # In `true_answer` and `model_answer`, "answer" is on both sides, and the other word tells which is which.
-    outputs = [header for header in sides["output"] if not words_of(header) & (_WANTED - _ANSWERED - {"label"})]
-    wanted = [header for header in sides["expected"] if not words_of(header) & (_ANSWERED - _WANTED)]
-    yield from product(outputs, wanted)
-
-    # Beside a prediction, `actual` is the truth.
-    actual = draft.named.get("output", "")
-    if normal(actual) == "actual" and "output" not in draft.settled and draft.is_open("expected"):
-        yield from ((header, actual) for header in free if words_of(header) & {"predicted", "pred"})
-
-
-def _by_flags(draft: Draft, answers: Collection[str]) -> list[Choice]:
-    """The reading in which the columns of true and false are the grades. One pair of answers may be one of many."""
-    others = [header for header in draft.free if header not in answers and not words_of(header) & _WANTED]
-    flags = [header for header, found in draft.sample(others).items() if found.all_verdicts]
-    flags = [header for header in flags if known_direction(header) != "lower"]
-    if len(flags) < 2:
-        return [_as_verdict(header) for header in flags if not words_of(header) & _OF_THE_FORM]
-    return [Choice(f"{listing(flags)} are checks", {CHECK + normal(header): header for header in flags})]
-
-
-def _as_verdict(header: str) -> Choice:
-    return Choice(f"{header} is the verdict", {"passed": header})
-
-
-def _by_exact_match(answers: dict[str, str]) -> Choice:
-    which = "".join(f"{header} is the {role.replace('ed', 'ed answer')}, and " for role, header in answers.items())
-    return Choice(f"{which}exact match decides", answers or {"passed": ""})

@@ -120,10 +120,8 @@ def test_a_list_that_is_data_is_not_attempts(record):
     ("document", "said"),
     [
         ({"x": {"p": T, "q": F}, "y": {"p": T, "q": T}}, "its cases could be 'x', 'y', or 'p', 'q'"),
-        ({"old": RECORDS, "new": RECORDS, "n": 3}, r"several objects that could be its cases \('old', 'new'\)"),
         ({"maths": dict.fromkeys("abcdefg", T), "safety": {"z": F}}, "several objects"),
         ({"old": [T] * 9, "new": [F] * 9}, "could each be a case's attempts or a run's cases"),
-        ({name: [{"title": t, "passed": T} for t in "ab"] for name in ("old", "new")}, "or a run's cases"),
         ({"a": 0.5, "b": 0.7, "c": 0.6, "mean": 0.6}, "'mean' could be a case or a total"),
         ({"accuracy": 0.8, "f1": 0.7, "examples": 20}, "no case id column"),
         ({"a": T, "b": F, "c": "so-so"}, "key 'c': passed is 'so-so'"),

@@ -162,10 +162,10 @@ def test_the_policy_is_found_up_to_the_repositorys_root(monkeypatch):
 
 def test_a_verdict_that_fails_nothing_does_not_hide_a_grade(cli):
     for version, grade in ("old", 9), ("new", 2):
-        table(f"{version}.csv", case_id=same, success=True, judge_score=grade)
+        table(f"{version}.csv", case_id=same, success=True, tone_score=grade)
     result = cli("gate", "old.csv", "new.csv")
     assert result.code == 2
-    assert "--column score_judge_score=judge_score" in result.err
+    assert "--column score_tone_score=tone_score" in result.err
 
 
 def test_a_check_does_not_hide_a_column_named_for_success(cli):

@@ -1,0 +1,101 @@
+"""Two columns that hold an answer and the right one under other names, such as `pred` and `gt`."""
+
+from collections.abc import Collection, Iterator
+from itertools import product
+
+from promptlab.errors import Ambiguous, Choice
+from promptlab.read.directions import GRADING, known_direction, names_grade
+from promptlab.read.draft import Draft
+from promptlab.read.matching import matches
+from promptlab.read.roles import words_of
+from promptlab.schema import CHECK, normal
+from promptlab.wording.phrases import listing
+
+NO_VERDICTS = Choice("no attempt passes or fails", {"passed": ""})
+_OFTEN = 0.2
+_ANSWERED = {"answer", "output", "response", "predicted", "prediction", "pred", "generated", "actual", "got"}
+_WANTED = {"expected", "gold", "golden", "true", "truth", "gt", "reference", "correct", "target", "label", "answer"}
+_PLAIN = _ANSWERED | _WANTED | {"model", "llm", "final", "ground", "0"}
+"""With any other word, as in `pred_date`, a pair may be one of several things that were graded."""
+_OF_THE_FORM = {"json", "parsed", "parsable", "format"}
+"""Words of a flag that says whether an answer could be read, and not whether it is right."""
+
+
+def answer_columns(draft: Draft) -> dict[str, str]:
+    """Role → header, for a pair that is often equal and is all that could grade the rows. With a rival, it asks."""
+    pairs = [pair for pair in _pairs(draft) if _share(draft, _match(draft, *pair)) >= _OFTEN]
+    if not pairs:
+        return {}
+    output, expected = pairs[0]
+    both = {"output": output, "expected": expected}
+    unnamed = {role: header for role, header in both.items() if draft.named.get(role) != header}
+    flags = _by_flags(draft, pairs[0])
+    if len(pairs) == 1 and not flags and _is_the_only_reading(draft, output, expected):
+        return unnamed
+    problem = f"{draft.label} has no verdicts, and {output!r} often equals {expected!r}."
+    raise Ambiguous(problem, [*flags, by_exact_match(unnamed), NO_VERDICTS])
+
+
+def as_verdict(header: str) -> Choice:
+    return Choice(f"{header} is the verdict", {"passed": header})
+
+
+def by_exact_match(answers: dict[str, str]) -> Choice:
+    which = "".join(f"{header} is the {role.replace('ed', 'ed answer')}, and " for role, header in answers.items())
+    return Choice(f"{which}exact match decides", answers or {"passed": ""})
+
+
+def _is_the_only_reading(draft: Draft, output: str, expected: str) -> bool:
+    """Not if another column may be a grade, or if a lenient grader would pass more, as 18.0 for 18 or b for B."""
+    if not words_of(output) | words_of(expected) <= _PLAIN or draft.named.get("output", output) != output:
+        return False
+    others = [header for header in (*draft.free, *draft.nested_grades) if header not in (output, expected)]
+    if any(found.all_numbers and names_grade(header) for header, found in draft.sample(others).items()):
+        return False
+    as_numbers = " = ".join(draft.parsed(header, "number") for header in (output, expected))
+    as_words = " = ".join(f"trim({draft.cells[header].word}, '.()')" for header in (output, expected))
+    return not draft.any_row(f"({as_numbers} OR {as_words}) AND NOT ({_match(draft, output, expected)})")
+
+
+def _match(draft: Draft, output: str, expected: str) -> str:
+    return matches(draft.parsed(output, "text"), draft.parsed(expected, "text"))
+
+
+def _share(draft: Draft, condition: str) -> float:
+    return float(draft.cells.summarise({0: f"avg(({condition})::INTEGER)"})[0] or 0)
+
+
+def _pairs(draft: Draft) -> Iterator[tuple[str, str]]:
+    """The columns that could be an output and its expected answer, by their names."""
+    free = [header for header in draft.free if not known_direction(header) and not words_of(header) & GRADING]
+    # In `true_answer` and `model_answer`, "answer" is on both sides, and the other word tells which is which.
+    outputs = [name for name in free if words_of(name) & _ANSWERED and not words_of(name) & _only(_WANTED) - {"label"}]
+    wanted = [name for name in free if words_of(name) & _WANTED and not words_of(name) & _only(_ANSWERED)]
+    sides = [
+        [draft.named[role]] if role in draft.named else alike if draft.is_open(role) else []
+        for role, alike in (("output", outputs), ("expected", wanted))
+    ]
+    for output, expected in product(*sides):
+        if output != expected:
+            yield output, expected
+            if draft.cells.holds_single_items(output):
+                yield f"{output}.0", expected
+
+    # Beside a prediction, `actual` is the truth.
+    actual = draft.named.get("output", "")
+    if normal(actual) == "actual" and "output" not in draft.settled and draft.is_open("expected"):
+        yield from ((header, actual) for header in free if words_of(header) & {"predicted", "pred"})
+
+
+def _only(words: set[str]) -> set[str]:
+    return words - {"answer"}
+
+
+def _by_flags(draft: Draft, answers: Collection[str]) -> list[Choice]:
+    """The reading in which the columns of true and false are the grades. One pair of answers may be one of many."""
+    others = [header for header in draft.free if header not in answers and not words_of(header) & _WANTED]
+    flags = [header for header, found in draft.sample(others).items() if found.all_verdicts]
+    flags = [header for header in flags if known_direction(header) != "lower"]
+    if len(flags) < 2:
+        return [as_verdict(header) for header in flags if not words_of(header) & _OF_THE_FORM]
+    return [Choice(f"{listing(flags)} are checks", {CHECK + normal(header): header for header in flags})]
