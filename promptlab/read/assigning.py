@@ -79,7 +79,8 @@ def assign(draft: Draft, name: str | None) -> Roles:
     if settings.graded or not settings.several_files:
         settle_repeats(draft, alone=name is None and not settings.several_files)
     if not settings.graded:
-        return Roles({role: header for role, header in draft.named.items() if role != METRIC})
+        keys = {role: header for role, header in draft.named.items() if role != METRIC}
+        return Roles(keys, metric=draft.named.get(METRIC))
     is_long = METRIC in draft.named
     roles = infer(draft, categories, may_be_wide=name is None and not settings.several_paths and not is_long)
     return by_metric(draft, roles) if is_long else roles

@@ -61,7 +61,7 @@ def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:
         if not 2 <= found.distinct <= _MOST_CATEGORIES or words_of(header) & _NOT_JUDGEMENTS:
             continue
         values = _categories(draft, header)
-        if len(values) < 2 or any(len(value.split()) > _MOST_WORDS or EITHER in value for value in values):
+        if len(values) < 2 or any(len(value.split()) > _MOST_WORDS or {EITHER, "{"} & set(value) for value in values):
             continue
         says_yes = _names_judgement(header) and not found.all_verdicts and known_direction(header) != "lower"
         praise = _GOOD | {"yes", "true"} if says_yes else _GOOD

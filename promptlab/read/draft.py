@@ -27,6 +27,8 @@ class Contents:
     verdicts: int
     pass_words: int
     distinct: int
+    dates: int
+    """Numbers as large as a time since 1970."""
 
     @property
     def all_verdicts(self) -> bool:
@@ -138,7 +140,8 @@ class Draft:
             count({cell.value("score").parsed}),
             count({cell.value("verdict").parsed}),
             count(nullif({cell.word} IN ({sql.texts(PASS_WORDS)}), false)),
-            count(DISTINCT CASE WHEN NOT ({cell.blank}) THEN hash({cell.sql}) END)]"""
+            count(DISTINCT CASE WHEN NOT ({cell.blank}) THEN hash({cell.sql}) END),
+            count(nullif(try_cast({cell.text} AS DOUBLE) >= 1e9, false))]"""
 
 
 def _holds_grades(path: str) -> bool:

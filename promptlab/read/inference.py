@@ -9,7 +9,7 @@ from promptlab.read.draft import Contents, Draft
 from promptlab.read.preference_codes import ask_about_codes
 from promptlab.read.roles import locate, role_of, words_of
 from promptlab.read.running import running_scores
-from promptlab.read.verdict_column import check_last_resort
+from promptlab.read.verdict_column import check_last_resort, check_not_only_calls
 from promptlab.read.wide import version_columns
 from promptlab.read.wide_scores import Versions, scored_versions
 from promptlab.schema import CHECK, SCORE, SIDES, TIE, is_grade, kind_of, normal, score_column
@@ -42,7 +42,6 @@ class Roles:
 def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: bool) -> Roles:
     """The roles of a table, given those that its headers have named."""
     named = draft.named
-    named |= {role: header for role, header in draft.settings.answers.items() if locate(header, draft.free)}
     scored = scored_versions(draft) if may_be_wide else {}
     if len(scored) > 1:
         return Roles({role: header for role, header in named.items() if not is_grade(role)}, versions=scored)
@@ -62,20 +61,23 @@ def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: 
         for role, header in inferred.items()
         if kind_of(role) == "score" and role not in draft.settings.scores and not draft.direction(header)
     )
+    answers: dict[str, str] = {}
     if any(role.startswith(CHECK) for role in inferred):
+        if ungraded:
+            check_not_only_calls(draft, [header for role, header in inferred.items() if role not in undirected])
         # Beside a verdict, a number is a grade only if its name says so.
         plain = {role for role in undirected if not _named_as_a_score(inferred[role])}
         inferred = {role: header for role, header in inferred.items() if role not in plain}
         undirected -= plain
     elif ungraded:
-        answers = check_last_resort(draft, has_score=bool(inferred.keys() - undirected))
-        if answers:
-            named |= answers
-            return Roles(named, answers=answers)
+        answers = {role: header for role, header in draft.settings.answers.items() if locate(header, draft.free)}
+        answers = answers or check_last_resort(draft, has_score=bool(inferred.keys() - undirected))
+        named |= answers
+        inferred = {role: header for role, header in inferred.items() if header not in answers.values()}
     # The first score is the headline.
     order = sorted(inferred, key=lambda role: (not draft.direction(inferred[role]), not _says_score(inferred[role])))
     inferred = {role: inferred[role] for role in order}
-    return Roles(named, inferred, undirected, categories=categories, tallies=frozenset(tallies))
+    return Roles(named, inferred, undirected, categories=categories, answers=answers, tallies=frozenset(tallies))
 
 
 def name_nested_scores(draft: Draft) -> None:
@@ -150,7 +152,11 @@ def _note_blank(draft: Draft, header: str) -> None:
 
 def _describes_run(header: str, found: Contents) -> bool:
     """Whether a column of numbers is a setting, an id, a time or a size, none of which grades an answer."""
-    return normal(header) in _SETTINGS.split() or (names_size(header) and not found.all_verdicts)
+    return (
+        normal(header) in _SETTINGS.split()
+        or found.dates == found.filled
+        or (names_size(header) and not found.all_verdicts)
+    )
 
 
 def _says_score(header: str) -> bool:

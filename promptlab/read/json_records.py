@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from promptlab.errors import InputError
 from promptlab.read.files import File
 from promptlab.read.json_attempts import attempt_fields, attempts_of
+from promptlab.read.json_graders import listed_grades
 from promptlab.read.json_keyed import Keyed, find_cases
 from promptlab.read.json_runs import Nested, nested_rows
 from promptlab.read.json_shapes import shape_of, usual_shape
@@ -54,6 +55,7 @@ def list_records(file: File) -> list[Record]:
 
 def _table(file: File, rows: Placed, unit: str, notes: Sequence[str] = ()) -> Table:
     """A row for each attempt."""
+    rows = [(where, record | listed_grades(record)) for where, record in rows]
     fields = attempt_fields([record for _, record in rows], any_name=unit == "key")
     if fields:
         rows = [(where, attempt) for where, record in rows for attempt in attempts_of(record, fields)]

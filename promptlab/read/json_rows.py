@@ -14,6 +14,7 @@ from promptlab.errors import InputError
 from promptlab.read import sql
 from promptlab.read.files import MAX_RECORD, File
 from promptlab.read.json_attempts import attempt_fields
+from promptlab.read.json_graders import listed_grades
 from promptlab.read.json_records import line_records, list_records, read_records
 from promptlab.read.json_runs import may_hold_rows
 from promptlab.read.json_values import Record, Unreadable, parse
@@ -134,7 +135,7 @@ def _framing(file: File) -> Framing | None:
     """None for a file whose rows are not simply its lines or its list."""
     first_line, _, rest = file.head.lstrip().partition(b"\n")
     first = _first_object(file)
-    if attempt_fields([first], any_name=False):
+    if attempt_fields([first], any_name=False) or listed_grades(first):
         return None
     if first_line.startswith(b"["):
         return None if may_hold_rows(first) else "array"

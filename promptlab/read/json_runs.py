@@ -5,15 +5,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from promptlab.read.directions import names_grade
+from promptlab.read.json_graders import listed_grades
 from promptlab.read.json_shapes import shape_of
 from promptlab.read.json_values import Record
 from promptlab.read.repeats import names_version
 from promptlab.read.roles import role_of
+from promptlab.read.wide import could_be_a_version
 from promptlab.schema import is_grade
 from promptlab.wording.phrases import listing
 
 SECTION = "section"
 """The column for the name of a list whose cases no other list has."""
+_BY_KEY = "version"
+"""The column for the keys of a case's results."""
 _MANY_TIMES = 2
 """Where only their number tells cases from runs, cases are this many times as numerous."""
 
@@ -38,13 +42,23 @@ class _Group:
 def nested_rows(document: object) -> Nested | None:
     """The rows of the groups that are the document itself or one of its fields. None if it has no such groups."""
     fields = document.values() if isinstance(document, dict) else ()
-    found = [nested for holder in (document, *fields) if (nested := _flattened(_groups(holder)))]
+    found = [nested for holder in (document, *fields) if (nested := _rows_of(holder))]
     return found[0] if found and (len(found) == 1 or _groups(document)) else None
+
+
+def _rows_of(holder: object) -> Nested | None:
+    groups = _groups(holder)
+    nested = _flattened(groups)
+    if nested is None or not isinstance(holder, dict):
+        return nested
+    read = {group.key for group in groups}
+    left_out = [repr(key) for key, entry in holder.items() if key not in read and isinstance(entry, dict | list)]
+    return Nested(nested.rows, f"{nested.note} Left out {listing(left_out)}.") if left_out else nested
 
 
 def may_hold_rows(record: Record) -> bool:
     """Whether the first object of a list could be a group. It may have been cut off before its rows' grades."""
-    has_objects = any(_is_objects(value) for value in record.values())
+    has_objects = any(_is_objects(value) or _graded_rows(value, key) for key, value in record.items())
     return has_objects and not _is_attempt(record)
 
 
@@ -62,29 +76,31 @@ def _groups(holder: object) -> list[_Group]:
 
 
 def _group(key: str | None, entry: object) -> _Group | None:
-    rows = _graded_rows(entry)
-    if rows:
-        return _Group(key, {}, rows) if key is not None else None
-    if not isinstance(entry, dict) or _is_attempt(entry):
+    if isinstance(entry, dict) and not _is_attempt(entry):
+        inner = {name: rows for name, value in entry.items() if (rows := _graded_rows(value, name))}
+        if inner:
+            own = {name: value for name, value in entry.items() if name not in inner}
+            return _Group(key, own, max(inner.values(), key=len), inner)
+    rows = _graded_rows(entry, "")
+    if key is None or not rows:
         return None
-    inner = {name: rows for name, value in entry.items() if (rows := _graded_rows(value))}
-    if not inner:
-        return None
-    longest = max(inner, key=lambda name: len(inner[name]))
-    return _Group(key, {name: value for name, value in entry.items() if name not in inner}, inner[longest], inner)
+    return _Group(key, {}, rows, {"": rows} if _BY_KEY in rows[0] else {})
 
 
-def _graded_rows(value: Any) -> list[Record]:
-    """The objects of a list, or of an object that is keyed by case, if they hold grades."""
+def _graded_rows(value: Any, name: str) -> list[Record]:
+    """The objects of a list, or of an object that is keyed by case or by version, if they hold grades."""
     if isinstance(value, dict) and len(value) > 1 and _is_objects(list(value.values())):
         alike = any(map(_has_grade, value.values())) and not any(map(names_grade, value))
-        return [{"case_id": key} | row for key, row in value.items()] if alike else []
+        of_versions = names_version(name.removesuffix("s")) or 2 * sum(map(_could_name_a_run, value)) > len(value)
+        return [{_BY_KEY if of_versions else "case_id": key} | row for key, row in value.items()] if alike else []
     return value if _is_objects(value) and any(map(_has_grade, value)) else []
 
 
 def _flattened(groups: list[_Group]) -> Nested | None:
     if not groups:
         return None
+    if _BY_KEY in groups[0].rows[0] and len(groups) > 1 and not _each_is_a_case(groups):
+        return _of_cases(groups)
     if all(map(_is_case, groups)):
         return _of_cases(groups) if any(map(names_version, groups[0].rows[0])) else None
     if len(groups) == 1:
@@ -176,6 +192,10 @@ def _simple(fields: Mapping[str, Any]) -> Record:
     return {key: value for key, value in fields.items() if shape_of(value) != "object" and not names_grade(key)}
 
 
+def _could_name_a_run(key: str) -> bool:
+    return len(key) > 1 and could_be_a_version(key)
+
+
 def _is_objects(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
 
@@ -186,7 +206,7 @@ def _is_case(group: _Group) -> bool:
 
 def _is_attempt(record: Record) -> bool:
     """Whether an object has its own verdict or output, and so its lists are details. A run's `passed` is a count."""
-    return any(
+    return bool(listed_grades(record)) or any(
         role_of(key) == "output" or (shape_of(value) == "verdict" and _is_result(key)) for key, value in record.items()
     )
 

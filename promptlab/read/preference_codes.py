@@ -1,41 +1,54 @@
-"""A `score` that is a code for which of two answers won, and no grade of either."""
+"""A column that says in a code which of two answers won, and is no grade of either."""
 
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.categories import EITHER, IS
 from promptlab.read.draft import Draft
-from promptlab.schema import normal
+from promptlab.schema import TIE_WORDS, is_grade, normal
 
-_CODES = "(-1, 0, 1, 2, 3)"
 _ANSWERS = ("answer", "response", "output", "completion", "model")
+_SIDES = ("1", "2"), ("a", "b")
+_TIES = (*TIE_WORDS, "0", "3")
+_MOST_CODES = 6
 
 
 def ask_about_codes(draft: Draft) -> None:
-    """Ask, if a row is about two answers and its one score is only ever a small code such as 1 or 2."""
-    header = draft.named.get("score")
-    if not header or "score" in draft.settled or "preference" in draft.named:
+    """Ask, if a row is about two answers and has no grade but a column of codes such as 1 and 2, or A and B."""
+    grades = {role for role in (*draft.named, *draft.settled) if is_grade(role)}
+    answers = _two_answers(draft.table.headers)
+    if not answers or grades - {"score"} or "score" in draft.settled:
         return
-    sides = _two_answers(draft.table.headers)
-    if not sides:
-        return
-    code = draft.parsed(header, "score")
-    if draft.any_row(f"{code} NOT IN {_CODES}") or not draft.any_row(f"{code} = 2"):
-        return
-    ties = [str(tie) for tie in (0, 3) if draft.any_row(f"{code} = {tie}")]
-    codes = {"preference": header + IS + EITHER.join(["1", "2", *ties])}
-    meaning = f"{header} is 1 where the baseline, {sides[0]}, won and 2 where the candidate did"
-    raise Ambiguous(
-        f"{draft.label} has both {sides[0]!r} and {sides[1]!r}, so {header!r} may say which of two answers won.",
-        [Choice(meaning, codes), Choice(f"{header} is a grade", {"score": header})],
-    )
+    score = draft.named.get("score")
+    sample = draft.sample([score] if score else draft.free)
+    few = [header for header, found in sample.items() if found.distinct <= _MOST_CODES and header not in answers]
+    choices = [choice for header in few if (choice := _as_preference(draft, header))]
+    if choices:
+        otherwise = [Choice(f"{score} is a grade", {"score": score})] if score else []
+        raise Ambiguous(
+            f"{draft.label} has both {answers[0]!r} and {answers[1]!r}, and a column may say which of the two won.",
+            [*choices, *otherwise],
+        )
+
+
+def _as_preference(draft: Draft, header: str) -> Choice | None:
+    cell = draft.cells[header]
+    listed = f"SELECT DISTINCT {cell.word} FROM raw WHERE NOT ({cell.ungraded}) ORDER BY 1 LIMIT {_MOST_CODES + 1}"
+    values = draft.cells.ask(listed)[0].to_pylist()
+    ties = [value for value in values if value in _TIES]
+    by_ending = {normal(value).rpartition("_")[2]: value for value in values if value not in (*ties, "-1")}
+    if tuple(by_ending) not in _SIDES:
+        return None
+    first, second = by_ending.values()
+    meaning = f"{header} is {first} where the baseline won, and {second} where the candidate did"
+    return Choice(meaning, {"preference": header + IS + EITHER.join([first, second, *ties])})
 
 
 def _two_answers(headers: tuple[str, ...]) -> tuple[str, str] | None:
     """Two headers such as `answer1_id` and `answer2_id`, or `model_a` and `model_b`."""
     by_name = {normal(header): header for header in headers}
+    stems = [answer + joint for answer in _ANSWERS for joint in ("", "_")]
     for name, header in by_name.items():
-        for answer in _ANSWERS:
-            for first, second in ("1", "2"), ("_1", "_2"), ("_a", "_b"):
-                other = name.replace(answer + first, answer + second)
-                if other != name and other in by_name:
-                    return header, by_name[other]
+        others = (name.replace(stem + first, stem + second) for stem in stems for first, second in _SIDES)
+        other = next((other for other in others if other != name and other in by_name), None)
+        if other:
+            return header, by_name[other]
     return None

@@ -76,8 +76,9 @@ class Reading:
 
     def _pairs_rows(self, header: str) -> bool:
         trial = self._trial({"case_id": header})
+        each_alone = replace(trial.settings, graded=False, several_files=False)
         try:
-            return pairs_one_to_one(trial._parts(self.sources, trial._names, replace(trial.settings, graded=False)))
+            return pairs_one_to_one(trial._parts(self.sources, trial._names, each_alone))
         except InputError:
             return False
 

@@ -51,7 +51,7 @@ def names_version(header: str) -> bool:
     return bool(words) and words[-1] in _VERSIONS.split() and not {"judge", "grader", "served"}.intersection(words)
 
 
-def _names_metric(header: str) -> bool:
+def names_metric(header: str) -> bool:
     return normal(header).removesuffix("_name") in _METRICS
 
 
@@ -66,7 +66,7 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
         return
     suspects = [*draft.free, *(draft.named[role] for role in (*_OF_THE_CASE, "pin_model") if role in draft.named)]
     may_name_versions = "version" not in draft.named and any(map(names_version, suspects))
-    if numbered and not thorough and not (may_name_versions or any(map(_names_metric, suspects))):
+    if numbered and not thorough and not (may_name_versions or any(map(names_metric, suspects))):
         return
     repeats = _repeats(draft, suspects, SAMPLE if numbered and not thorough else None)
     if not repeats.cases:
@@ -78,7 +78,7 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
             suspects += nested
             repeats = _repeats(draft, suspects, SAMPLE if numbered and not thorough else None)
 
-    metrics = [spread.header for spread in repeats.spreads if spread.varies and _names_metric(spread.header)]
+    metrics = [spread.header for spread in repeats.spreads if spread.varies and names_metric(spread.header)]
     if metrics and draft.is_open(METRIC) and not thorough:
         draft.named[METRIC] = metrics[0]
         settle_repeats(draft, alone)

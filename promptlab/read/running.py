@@ -28,7 +28,8 @@ def running_scores(draft: Draft, inferred: Mapping[str, str]) -> dict[str, str]:
     suspects = [header for header, found in draft.sample(scores.values()).items() if found.distinct >= _FEWEST_VALUES]
     if not suspects:
         return {}
-    grades = [header for role, header in (draft.named | dict(inferred)).items() if is_grade(role)]
+    grades = [header for role, header in draft.named.items() if is_grade(role)]
+    grades += [header for role, header in inferred.items() if kind_of(role) != "score" or draft.direction(header)]
     flags = [header for header, found in draft.sample(draft.free).items() if found.all_verdicts]
     columns = _first_run(draft, list(dict.fromkeys([*suspects, *grades, *flags]))[:_MOST_COLUMNS])
 

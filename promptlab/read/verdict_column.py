@@ -15,6 +15,7 @@ _OF_THE_CALL = ("success", "ok", "result", "outcome")
 """Names that may only say that the call worked."""
 _IN_ITS_PLACE = {"result": "output", "outcome": "output", "verdict": "output", "correct": "expected"}
 """Names that may be those of an answer, and which of the two."""
+_MOST_SPELLINGS = 6
 _OTHER_SIDE = {"output": "expected", "expected": "output"}
 
 
@@ -33,6 +34,10 @@ def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
         return _unfitting(draft, claimants[0]) if claimants and not any(map(is_grade, draft.named)) else None
 
     header, *others = fitting
+    found = draft.sample([header])[header]
+    if found.distinct > _MOST_SPELLINGS and not found.all_verdicts and _has_other_grade(draft):
+        problem = f"{draft.label}: {header!r} holds many words besides pass and fail."
+        raise Ambiguous(problem, [Choice("the other columns hold the grades", {"passed": ""})])
     if any(_disagree(draft, header, other) for other in others):
         raise Ambiguous(could_each_be(draft.label, fitting, "passed"), [as_verdict(name) for name in fitting])
     rivals = list(_rivals(draft, header, is_hint=header not in claimants))
@@ -73,6 +78,14 @@ def check_last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
         problem = f"{draft.label}: another column seems to grade the outputs, and it disagrees with exact match."
         raise Ambiguous(problem, [*rivals, by_exact_match({})])
     return {}
+
+
+def check_not_only_calls(draft: Draft, grades: Sequence[str]) -> None:
+    """Ask if all that grades the rows is a field such as `call.success`, and it is never false."""
+    of_calls = all(header in draft.nested and normal(header.rpartition(".")[2]) in _OF_THE_CALL for header in grades)
+    if of_calls and not any(draft.any_row(f"NOT {draft.parsed(header, 'verdict')}") for header in grades):
+        problem = f"{draft.label}: {grades[0]!r} is never false, so it may only say that a call worked."
+        raise Ambiguous(f"{problem} No other column is named as a grade.", list(map(as_verdict, grades)))
 
 
 def _is_match(draft: Draft, choice: Choice, match: str) -> bool:

@@ -124,9 +124,9 @@ def test_a_command_that_would_fail_is_not_offered(cli):
 
 def test_answers_under_other_names_and_numbers_called_result(offered):
     labels = table("a.csv", id=same, true_label=lambda i: "xy"[i % 2], pred_label="x", confidence=0.9)
-    assert (
-        offered("rates", labels, "--format", "json")["output=pred_label expected=true_label"].json()[0]["rate"] == 0.5
-    )
+    assert lab.rates(labels)["rate"].tolist() == [0.5]
+    dates = table("c.csv", id=same, true_date=lambda i: "xy"[i % 2], pred_date="x")
+    assert offered("rates", dates, "--format", "json")["output=pred_date expected=true_date"].json()[0]["rate"] == 0.5
     scores = table("b.csv", id=same, result=lambda i: 2 + i % 2)
     assert offered("rates", scores, "--format", "json")["score=result"].json()[0]["mean"] == 2.5
 

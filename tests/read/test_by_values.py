@@ -1,0 +1,178 @@
+"""What a column holds outweighs its name, and setting a column aside never lets a regression through."""
+
+import random
+from itertools import accumulate
+
+import pytest
+
+import promptlab as lab
+from tests.logs import pass_rates, table
+
+
+def notes(log):
+    return " ".join(lab.load(log).attrs["promptlab"]["notes"])
+
+
+def rules(*logs, **options):
+    return {finding.rule: finding.level for finding in lab.gate(lab.compare(list(logs), **options)).findings}
+
+
+def so_far(marks, decimals=2, scale=1):
+    return [round(scale * total / rows, decimals) for rows, total in enumerate(accumulate(marks), 1)].__getitem__
+
+
+MARKS = [1, 0, 1, 1, 0, 0, 1, 0, 1, 1] * 4
+
+
+@pytest.mark.parametrize("tally", [so_far(MARKS), so_far(MARKS, 1, 100), list(accumulate(MARKS)).__getitem__])
+def test_a_running_tally_of_the_verdict_is_no_score_in_either_file(tally):
+    old = table("old.csv", 40, id=str, passed=1, acc=1.0)
+    new = table("new.csv", 40, id=str, passed=MARKS.__getitem__, acc=tally)
+    assert lab.compare([old, new]).scores.empty
+    assert rules(old, new)["overall_worse"] == "block" and "'acc' is a running tally of 'passed'" in notes(new)
+
+
+def test_a_running_tally_of_what_is_not_judged_is_asked_about(offered, cli):
+    log = table("a.csv", 40, id=str, good=MARKS.__getitem__, acc=so_far(MARKS))
+    assert offered("rates", log, "--format", "json")["passed=good score_acc="].json()[0]["rate"] == 0.6
+    alone = cli("gate", table("b.csv", 40, id=str, acc=1), table("c.csv", 40, id=str, acc=so_far(MARKS)))
+    assert alone.code == 2 and "running tally" in alone.err
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_real_scores_are_no_tally_in_any_order(seed):
+    draw = random.Random(seed)
+    scores = [draw.choice([0, 0.25, 0.33, 0.5, 0.67, 0.75, 1]) for _ in range(30)]
+    scores = [scores, sorted(scores), sorted(scores, reverse=True)][seed % 3]
+    log = table("a.csv", 30, id=str, acc=scores.__getitem__)
+    assert lab.rates(log)["mean"][0] == pytest.approx(sum(scores) / 30)
+
+
+def test_a_precision_that_counts_decimals_has_no_direction():
+    old = table("old.csv", id=str, passed=1, precision=lambda i: i % 4)
+    assert lab.compare([old, table("same.csv", id=str, passed=1, precision=lambda i: i % 4)]).scores.empty
+    rubric = [table(f"v{n}.csv", id=str, passed=1, precision=points) for n, points in ((1, 5), (2, 2))]
+    assert rules(*rubric) == {"direction_unknown": "inconclusive"}
+    ratios = [table(f"v{n}.csv", id=str, passed=1, precision=share) for n, share in ((1, 90), (2, 40))]
+    assert rules(*ratios)["score_worse"] == "block"
+
+
+def test_a_score_that_ignores_the_outputs_cannot_pass_them_and_identical_runs_tie():
+    old = table("old.csv", id=str, output=lambda i: f"a{i}", rating=lambda i: i % 5)
+    assert rules(old, table("same.csv", id=str, output=lambda i: f"a{i}", rating=lambda i: i % 5)) == {}
+    changed = table("v2.csv", id=str, output=lambda i: f"b{i}", rating=lambda i: i % 5)
+    assert rules(old, changed) == {"nothing_graded": "inconclusive"}
+
+
+def test_a_flag_with_no_role_that_clearly_moves_is_named_with_its_option(cli):
+    logs = [table(f"v{n}.csv", id=str, passed=1, x=n == 1, hard=lambda i: i % 2) for n in (1, 2)]
+    [finding] = lab.gate(lab.compare(logs)).findings
+    assert (finding.rule, finding.level) == ("unjudged_column", "warn")
+    assert "0.0% of attempts, against 100.0%" in finding.message and "--column check_x=x." in finding.message
+    assert cli("gate", *logs, "--column", "check_x=x").code == 1
+    assert rules(*logs, columns={"check_x": ""}) == {}
+
+
+@pytest.mark.parametrize(
+    ("columns", "flags"),
+    [
+        ({"answer1_id": "x", "answer2_id": "y", "score": lambda i: [1, 2, 2, 0][i % 4]}, "preference=score==1|2|0"),
+        (
+            {"model_a": "x", "model_b": "y", "winner": lambda i: ["model_a", "model_b", "model_b", "tie"][i % 4]},
+            "preference=winner==model_a|model_b|tie",
+        ),
+    ],
+)
+def test_a_code_for_the_winner_is_no_score(offered, columns, flags):
+    results = offered("gate", table("a.csv", id=str, **columns))
+    assert "62.5%" in next(result for given, result in results.items() if given.strip("'") == flags).out
+
+
+def test_a_call_that_always_worked_is_no_verdict(offered):
+    assert list(offered("rates", table("a.jsonl", id=str, call={"success": True}))) == ["passed=call.success"]
+
+
+def test_a_time_since_1970_is_no_score():
+    assert lab.rates(table("a.csv", id=str, tstamp=lambda i: 1.7e9 + 3 * i, quality=4))["mean"].tolist() == [4]
+
+
+def test_a_blank_inferred_check_does_not_apply_unless_the_attempt_has_an_error():
+    checks = {"answer_correct": lambda i: i < 15, "citation_ok": lambda i: True if i % 2 else None}
+    log = table("a.csv", id=str, **checks, error=lambda i: "timeout" if i < 5 else None)
+    assert lab.rates(log)[["unscored", "rate"]].to_numpy().tolist() == [[5, pytest.approx(10 / 15)]]
+
+
+@pytest.mark.parametrize("header", ["faithfulness", "score_tone"])
+def test_a_wholly_blank_score_is_mentioned(header):
+    assert f"'{header}' is blank on every row" in notes(table("a.csv", id=str, passed=1, **{header: None}))
+
+
+@pytest.mark.parametrize(("step", "level"), [(1e-7, "pass"), (1e-3, "block")])
+def test_rounding_is_no_change(step, level):
+    logs = [table(f"v{n}.csv", 400, id=str, score=lambda i, n=n: 0.3 + i / 1000 - n * step) for n in (0, 1)]
+    diff = lab.compare(logs)
+    assert diff.counts["unchanged"] == (400 if level == "pass" else 0)
+    assert level != "pass" or lab.gate(diff).verdict == level
+
+
+def test_advice_on_a_table_that_may_have_a_column_for_each_version(cli):
+    assert "version=@headers" in cli("gate", table("a.csv", id=str, terse_score=0.5, warm_score=0.7)).out
+    assert "version=@headers" not in cli("gate", table("b.csv", id=str, faithfulness=0.5, recall=0.7)).out
+
+
+def test_a_column_that_pairs_the_versions_is_the_case_id():
+    old = table("old.jsonl", index=str, run=lambda i: {"name": f"n{i}"}, passed=lambda i: i > 0)
+    new = table("v2.jsonl", index=str, run=lambda i: {"name": f"n{19 - i}"}, passed=lambda i: i > 0)
+    assert lab.compare([old, new]).broke == ["n19"]
+
+
+def test_an_id_that_pairs_nothing_is_not_offered_and_a_rows_place_is(offered, cli):
+    logs = [table(f"v{n}.csv", note=lambda i, n=n: f"{n} {i}", passed=lambda i, n=n: n == 1 or i < 5) for n in (1, 2)]
+    assert {flags: result.code for flags, result in offered("gate", *logs).items()} == {"case_id=@row": 1}
+    short = cli("gate", logs[0], table("v3.csv", 19, passed=1), "--column", "case_id=@row")
+    assert short.code == 2 and "'v3' has 19 rows and 'v1' has 20" in short.err
+
+
+def test_rows_are_counted_for_each_version_of_one_file():
+    log = table("a.csv", model=lambda i: "ab"[i % 2], passed=lambda i: i != 7)
+    assert lab.compare(log, baseline="a", candidate="b", columns={"case_id": "@row"}).broke == ["4"]
+
+
+@pytest.mark.parametrize("answer", [str, lambda value: [str(value)]])
+def test_a_lone_pair_of_answers_is_matched_even_where_it_seldom_agrees(answer):
+    old = table("old.jsonl", id=str, pred=lambda i: answer(i), gt=str)
+    new = table("v2.jsonl", id=str, pred=lambda i: answer(0), gt=str)
+    assert pass_rates([old, new]) == {"old": 1, "v2": 0.05}
+
+
+def test_a_pair_of_answers_does_not_hide_another_number():
+    logs = [table(f"v{n}.csv", id=str, pred=str, gt=str, quality=5 - 2 * n) for n in (0, 1)]
+    assert rules(*logs) == {"direction_unknown": "inconclusive"}
+
+
+def test_answers_that_a_lenient_grader_would_pass_are_asked_about(offered):
+    log = table("a.jsonl", id=str, pred=lambda i: f"{i}.0" if i % 2 else str(i), gt=str)
+    assert "output=pred expected=gt" in offered("rates", log)
+
+
+def test_headers_that_carry_their_files_names_are_one_score(cli):
+    logs = [
+        table(f"{name}_run.csv", id=str, **{f"{name}_fit": fit}) for name, fit in (("gpt2", -1.5), ("llama-7b", -9.5))
+    ]
+    assert "--column score_fit=fit" in " ".join(cli("gate", *logs).out.split())
+    assert lab.compare(logs, columns={"score_fit": "fit"}).scores["delta"].tolist() == [-8]
+
+
+def test_free_text_in_result_is_the_output_beside_a_nested_grade():
+    log = table("a.jsonl", id=str, result=lambda i: f"Text {i}", answerScore=lambda i: {"score": int(i < 5)})
+    assert pass_rates(log) == {"a": 0.25} and lab.load(log)["output"][3] == "Text 3"
+
+
+def test_a_list_of_token_counts_is_added_up():
+    log = table("a.jsonl", 3, id=str, passed=1, prompt_tokens=[[40], [1, 2], 7].__getitem__)
+    assert lab.load(log)["input_tokens"].tolist() == [40, 3, 7]
+
+
+def test_an_object_for_each_version_on_one_row():
+    log = table("a.jsonl", id=str, baseline={"score": 0.9, "answer": "x"}, rag={"score": 0.4, "answer": "y"})
+    assert lab.compare(log, baseline="baseline", candidate="rag").scores["delta"].tolist() == [pytest.approx(-0.5)]

@@ -1,0 +1,110 @@
+"""Rows that are spread over several lines, or nested in runs, give the plain table's result."""
+
+import json
+
+import pytest
+
+import promptlab as lab
+from tests.logs import pass_rates, table, write
+
+RUNS = {"old": [True] * 8, "new": [True] * 2 + [False] * 6}
+
+
+def saved(document, name="run.json"):
+    return write(name, json.dumps(document, indent=1))
+
+
+def rows(marks):
+    return [{"id": f"c{i}", "passed": mark} for i, mark in enumerate(marks)]
+
+
+def by_case(i):
+    return {name: {"passed": marks[i]} for name, marks in RUNS.items()}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {name: rows(marks) for name, marks in RUNS.items()},
+        {name: {"passed": sum(marks), "results": rows(marks)} for name, marks in RUNS.items()} | {"seconds": 3},
+        {"models": {name: {f"c{i}": {"passed": m} for i, m in enumerate(marks)} for name, marks in RUNS.items()}},
+        {"results": [{"summary": {"variant": name}, "details": rows(marks)} for name, marks in RUNS.items()]},
+        [{"model": name, "accuracy": 0.5, "details": rows(marks)} for name, marks in RUNS.items()],
+        {name: [{"version": name} | row for row in rows(marks)] for name, marks in RUNS.items()},
+        {f"c{i}": by_case(i) for i in range(8)},
+        {f"c{i}": {"models": by_case(i), "reference_run": {"success": True}} for i in range(8)},
+        [{"id": f"c{i}", "results": by_case(i)} for i in range(8)],
+        [
+            {"id": f"c{i}", "question": f"q{i}", "runs": [{"model": name} | own for name, own in by_case(i).items()]}
+            for i in range(8)
+        ],
+    ],
+    ids=range(10),
+)
+def test_several_runs_in_one_json_file(document):
+    assert lab.compare(saved(document), baseline="old", candidate="new").broke == [f"c{i}" for i in range(2, 8)]
+
+
+def test_lists_with_other_cases_are_sections_of_one_run():
+    document = {topic: [{"question": f"{topic} {i}", "passed": i < 2} for i in range(8)] for topic in ("law", "tax")}
+    frame = lab.load(saved(document))
+    assert pass_rates(frame) == {"run": 0.25} and frame["section"].value_counts().to_dict() == {"law": 8, "tax": 8}
+
+
+def test_attempts_under_a_models_name_in_each_case():
+    document = {f"c{i}": {"small": [{"score": 0.2}, {"score": 0.6}]} for i in range(6)}
+    assert lab.rates(saved(document))[["cases", "mean"]].to_numpy().tolist() == [[6, pytest.approx(0.4)]]
+
+
+def test_the_details_of_a_graded_case_are_no_runs():
+    document = [{"id": i, "passed": i < 1, "steps": rows([True] * 9)} for i in range(4)]
+    assert pass_rates(saved(document)) == {"run": 0.25}
+
+
+def test_a_list_of_graders_decides_and_not_exact_match():
+    def graders(i):
+        return [{"name": "Tone", "score": 0.5, "passed": True}, {"name": "Facts", "score": i / 20, "passed": i < 5}]
+
+    log = table("a.jsonl", id=str, output="x", expected="y", metrics=graders)
+    assert pass_rates(log) == {"a": 0.25} and lab.rates(log, metric="tone")["mean"].tolist() == [0.5]
+
+
+@pytest.mark.parametrize(("old", "new"), [([True] * 20, [False] * 20), ([90] * 20, [10.5] * 20)])
+def test_a_bare_list_is_paired_by_place_once_asked(offered, old, new):
+    results = offered("gate", saved(old, "v1.json"), saved(new, "v2.json"))
+    assert {flags: result.code for flags, result in results.items()} == {"case_id=@row": 1}
+
+
+def test_whole_numbers_under_results_may_be_answers():
+    with pytest.raises(lab.InputError, match="score=result|'score': 'result'"):
+        lab.load(saved({"results": {"a": 3, "b": 0, "c": 4}, "acc": 0.5}))
+
+
+def long(name, header, **values):
+    """Ten cases, each with two attempts at two metrics."""
+    return table(name, 40, id=lambda i: i // 4, **{header: lambda i: ["Recall", "toxicity"][i % 2]}, **values)
+
+
+@pytest.mark.parametrize("value", ["score", "value"])
+def test_a_row_for_each_metric(value):
+    old = long("old.csv", "metric", **{value: lambda i: [0.8, 0.1][i % 2]})
+    new = long("v2.csv", "metric", **{value: lambda i: [0.8, 0.9][i % 2]})
+    diff = lab.compare([old, new])
+    assert dict(zip(diff.scores["score"], diff.scores["direction"], strict=True)) == {"recall": "", "toxicity": "worse"}
+    assert lab.load(new)[["repeat", "score_recall", "score_toxicity"]][:2].to_numpy().tolist() == [
+        [0, 0.8, 0.9],
+        [1, 0.8, 0.9],
+    ]
+
+
+def test_an_attempt_passes_when_each_of_its_rows_does(offered):
+    log = long("a.csv", "aspect", passed=lambda i: i % 2 == 0 or i < 10)
+    assert offered("rates", log, "--format", "json")["metric=aspect"].json()[0]["rate"] == 0.25
+
+
+def test_a_value_of_an_unknown_metric_has_no_direction():
+    logs = [
+        table(f"v{n}.csv", 40, id=lambda i: i // 2, metric=lambda i: ["recall", "retries"][i % 2], value=value)
+        for n, value in ((1, 0.5), (2, lambda i: [0.5, 7][i % 2]))
+    ]
+    assert [finding.rule for finding in lab.gate(lab.compare(logs)).findings] == ["direction_unknown"]
