@@ -89,7 +89,8 @@ def _no_case_column(draft: Draft) -> InputError:
     likely.sort(key=lambda name: (-sample[name].distinct, sample[name].all_numbers, not words[name] & _NAMING))
     texts = [header for header in possible if not sample[header].all_numbers]
     unique = [header for header in texts if sample[header].distinct == rows]
-    offered = (likely or unique or _unique_pairs(draft, texts))[:_MOST_OFFERED]
+    grid = [header for header in possible if 2 * sample[header].distinct <= rows]
+    offered = (likely or unique or _unique_pairs(draft, texts) or _unique_pairs(draft, grid))[:_MOST_OFFERED]
 
     choices = _which(problem, offered).choices
     if not any(2 * sample[header].distinct > rows for header in likely if words[header] & _NAMING):

@@ -20,7 +20,7 @@ _SUMMARIES = (
     "config settings params meta metadata info usage version model name run run_id date timestamp"
 )
 """Keys that speak of a whole run."""
-_CONTAINERS = ("results", "cases", "tests", "samples", "items", "data", "verdicts", "outcomes", "scores", "grades")
+CONTAINERS = ("results", "cases", "tests", "samples", "items", "data", "verdicts", "outcomes", "scores", "grades")
 """Keys that hold cases, and say nothing of what their values mean."""
 _MANY_TIMES = 3
 """Where names do not tell cases from fields or attempts, cases are the ones that are this many times as numerous."""
@@ -61,7 +61,7 @@ def _are_cases(objects: dict[str, Record], has_more: bool) -> bool:
     """Whether `objects` are cases that each have fields, and not fields that are each keyed by case."""
     if sum(map(_is_record, objects.values())) > len(objects) / 2:
         return True
-    if any(names_field(key) or normal(key) in _CONTAINERS for key in objects):
+    if any(names_field(key) or normal(key) in CONTAINERS for key in objects):
         return False
     inner_keys = list(dict.fromkeys(key for value in objects.values() for key in value))
     if len(objects) >= _MANY_TIMES * len(inner_keys):
@@ -100,7 +100,7 @@ def _from_fields(document: Record, objects: dict[str, Record]) -> Keyed | None:
 
 def _column_for(name: str, entries: Record) -> str | None:
     """None if the field's name says nothing of its values. Whole numbers there may be answers, and no scores."""
-    if normal(name) not in _CONTAINERS:
+    if normal(name) not in CONTAINERS:
         return name
     whole = [value for value in entries.values() if type(value) is int]
     may_be_answers = len(whole) == len(entries) and not set(whole) <= {0, 1} and not names_grade(name.rstrip("s"))
@@ -165,22 +165,22 @@ def _share_names(lists: Collection[list[Any]]) -> bool:
 
 
 def _check_no_totals(entries: Record) -> None:
-    totals = [key for key in entries if _is_summary(key)]
+    totals = [key for key in entries if is_summary(key)]
     if totals:
         raise Unreadable(f"{totals[0]!r} could be a case or a total. Remove it, or write a list of rows.")
 
 
 def _without_summaries(entries: Record) -> Record:
     """Without what has a summary's name, unless it is just like the others: a case can be called "summary"."""
-    usual = {_outline(value) for key, value in entries.items() if not _is_summary(key)}
-    return {key: value for key, value in entries.items() if not _is_summary(key) or _outline(value) in usual}
+    usual = {_outline(value) for key, value in entries.items() if not is_summary(key)}
+    return {key: value for key, value in entries.items() if not is_summary(key) or _outline(value) in usual}
 
 
 def _outline(value: object) -> object:
     return frozenset(value) if isinstance(value, dict) else shape_of(value)
 
 
-def _is_summary(key: str) -> bool:
+def is_summary(key: str) -> bool:
     return normal(key) in _SUMMARIES.split()
 
 
@@ -190,7 +190,7 @@ def _is_record(value: Record) -> bool:
 
 
 def _mostly_fields(keys: Collection[str]) -> bool:
-    return sum(names_field(key) or _is_summary(key) for key in keys) >= len(keys) / 2
+    return sum(names_field(key) or is_summary(key) for key in keys) >= len(keys) / 2
 
 
 def _holds_grades(entries: Record) -> bool:

@@ -6,12 +6,13 @@ from typing import Any
 
 from promptlab.read.directions import names_grade
 from promptlab.read.json_graders import listed_grades
+from promptlab.read.json_keyed import CONTAINERS, is_summary
 from promptlab.read.json_shapes import shape_of
 from promptlab.read.json_values import Record
 from promptlab.read.repeats import names_version
 from promptlab.read.roles import role_of
 from promptlab.read.wide import could_be_a_version
-from promptlab.schema import is_grade
+from promptlab.schema import is_grade, normal
 from promptlab.wording.phrases import listing
 
 SECTION = "section"
@@ -71,6 +72,8 @@ def _groups(holder: object) -> list[_Group]:
     else:
         return []
     groups = [group for key, entry in entries if (group := _group(key, entry))]
+    fields = {frozenset(group.rows[0]) for group in groups if not is_summary(group.key or "")}
+    groups = [group for group in groups if not is_summary(group.key or "") or frozenset(group.rows[0]) in fields]
     enough = len(groups) == len(entries) if isinstance(holder, list) else len(groups) > max(1, len(entries) / 2)
     return groups if enough else []
 
@@ -106,7 +109,10 @@ def _flattened(groups: list[_Group]) -> Nested | None:
     if len(groups) == 1:
         return Nested(groups[0].rows, "read the list in its one run as rows.") if len(groups[0].rows) > 1 else None
 
-    shared, longest = _share_cases(groups), max(len(group.rows) for group in groups)
+    (shared, repeated), longest = _overlap(groups), max(len(group.rows) for group in groups)
+    # A list such as `failures` beside `results` is no run, and its rows would count twice as a section.
+    if (repeated and not shared) or any(normal(group.key or "") in CONTAINERS for group in groups if not group.lists):
+        return None
     if not (shared or _each_is_a_case(groups)):
         return _of_cases(groups) if all(group.key and group.lists and not group.own for group in groups) else None
     if longest < len(groups) * (1 if shared else _MANY_TIMES):
@@ -150,14 +156,16 @@ def _with_inner_fields(record: Record) -> Record:
     return {key: value for key, value in (inner | record).items() if not isinstance(value, dict)}
 
 
-def _share_cases(groups: list[_Group]) -> bool:
-    """Whether what tells one group's rows apart names mostly the same ones in the next. Inputs outweigh ids."""
-    if len(groups) < 2:
-        return False
-    first, second = groups[0].rows, groups[1].rows
-    telling = _telling_fields(first)
-    inputs = [key for key in telling if role_of(key) == "input"]
-    return any(2 * len(_values(first, key) & _values(second, key)) > len(first) for key in inputs or telling)
+def _overlap(groups: list[_Group]) -> tuple[bool, bool]:
+    """Whether the two longest groups have mostly the same cases, and whether any has many of the longest's.
+
+    Inputs outweigh ids, which may start again in each section.
+    """
+    longest, *others = sorted((group.rows for group in groups), key=len, reverse=True)
+    telling = _telling_fields(longest)
+    keys = [key for key in telling if role_of(key) == "input"] or telling
+    common = [max((len(_values(longest, key) & _values(rows, key)) for key in keys), default=0) for rows in others]
+    return 2 * common[0] > len(longest), any(2 * n > len(rows) for n, rows in zip(common, others, strict=True))
 
 
 def _each_is_a_case(groups: list[_Group]) -> bool:

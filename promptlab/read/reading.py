@@ -15,7 +15,7 @@ import pyarrow as pa
 from promptlab.errors import Ambiguous, Choice, InputError, completed
 from promptlab.read import sql
 from promptlab.read.account import Account, check_directions
-from promptlab.read.agreeing import check_categories, parts_of, refuse_appended_run
+from promptlab.read.agreeing import check_categories, parts_of, refuse_appended_run, refuse_call_status
 from promptlab.read.case_column import NoCaseColumn
 from promptlab.read.cells import SAMPLE
 from promptlab.read.files import open_file
@@ -58,6 +58,7 @@ class Reading:
             refuse_shifted_rows(parts)
             check_categories(parts, self.settings)
             refuse_appended_run(parts)
+            refuse_call_status(parts)
         binary = self._always_0_or_1(parts) if self.settings.graded else []
         torn = [part for part in parts if part.roles.inferred and {"output", "expected"} <= set(part.columns)]
         matches = bool(torn and select(torn, f"SELECT 1 FROM obs WHERE {EXACT_MATCH} LIMIT 1").num_rows)

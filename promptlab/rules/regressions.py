@@ -18,6 +18,9 @@ from promptlab.stats.flips import CONFIRMING
 from promptlab.wording.numbers import amount, p_is
 from promptlab.wording.phrases import listing, plural, when
 
+FAR = 0.25
+"""As a share of a score's scale."""
+
 
 def protected(evidence: Evidence) -> Findings:
     dev = evidence.dev
@@ -161,10 +164,19 @@ def undirected(evidence: Evidence) -> Findings:
         place = "" if pd.isna(row["slice"]) else f" in family {row['slice']}"
         message = f"{pair.metric.name} is clearly {row['direction']}{place}: {moved(pair.metric, row)}."
         yield Finding("direction_unknown", "inconclusive", f"{message} {_declare(pair.metric)}")
-    if unknown and not clear and len(unknown) == len(evidence.judged):
+    far = [pair for pair in unknown if pair not in clear and _moved_far(evidence, pair)]
+    for pair in far:
+        message = f"{pair.metric.name} moved far: {moved(pair.metric, evidence.overall(pair))}."
+        yield Finding("direction_unknown", "inconclusive", f"{message} {_declare(pair.metric)}")
+    if unknown and not (clear or far) and len(unknown) == len(evidence.judged):
         names = listing(pair.metric.name for pair in unknown)
         message = f"The log has no verdict or score. Nothing says that {names} is a grade, and none clearly moved."
         yield Finding("direction_unknown", "inconclusive", f"{message} {_declare(unknown[0].metric)}")
+
+
+def _moved_far(evidence: Evidence, pair: Pair) -> bool:
+    """Too few cases or groups can leave even a large move unclear."""
+    return bool(abs(evidence.overall(pair)["delta"]) >= FAR * pair.metric.width)
 
 
 def _declare(metric: Metric) -> str:

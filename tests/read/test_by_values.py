@@ -92,6 +92,19 @@ def test_a_call_that_always_worked_is_no_verdict(offered):
     assert list(offered("rates", table("a.jsonl", id=str, call={"success": True}))) == ["passed=call.success"]
 
 
+def test_success_that_no_file_has_false_may_be_about_the_call(offered, cli):
+    logs = [table(f"v{n}.csv", id=str, response=f"Text {n}", success=True, error=None) for n in (1, 2)]
+    codes = {flags: result.code for flags, result in offered("gate", *logs).items()}
+    assert codes == {"passed=": 3, "passed=success": 0}
+    assert cli("gate", logs[0], table("v3.csv", id=str, response="x", success=False, error=None)).code == 1
+
+
+def test_a_grid_of_two_numbers_names_the_case():
+    grid = {"tokens": lambda i: 1000 * (i // 5), "depth": lambda i: 25 * (i % 5)}
+    logs = [table(f"v{n}.csv", **grid, passed=lambda i, n=n: n == 1 or i != 6) for n in (1, 2)]
+    assert lab.compare(logs).broke == ["1000/25"]
+
+
 def test_a_time_since_1970_is_no_score():
     assert lab.rates(table("a.csv", id=str, tstamp=lambda i: 1.7e9 + 3 * i, quality=4))["mean"].tolist() == [4]
 

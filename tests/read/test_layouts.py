@@ -51,6 +51,18 @@ def test_lists_with_other_cases_are_sections_of_one_run():
     assert pass_rates(frame) == {"run": 0.25} and frame["section"].value_counts().to_dict() == {"law": 8, "tax": 8}
 
 
+@pytest.mark.parametrize("whole", ["results", "everything"])
+def test_a_list_of_the_failures_is_neither_a_run_nor_a_section(whole):
+    with pytest.raises(lab.InputError, match="several lists"):
+        lab.load(saved({"failures": rows([False] * 2), whole: rows([False] * 2 + [True] * 6)}))
+
+
+def test_a_summary_among_the_cases_is_left_out():
+    totals = {"models": {name: {"passed": sum(marks), "total": 8} for name, marks in RUNS.items()}}
+    document = {f"c{i}": {"models": by_case(i)} for i in range(8)} | {"_summary": totals}
+    assert pass_rates(saved(document)) == {"old": 1, "new": 0.25}
+
+
 def test_attempts_under_a_models_name_in_each_case():
     document = {f"c{i}": {"small": [{"score": 0.2}, {"score": 0.6}]} for i in range(6)}
     assert lab.rates(saved(document))[["cases", "mean"]].to_numpy().tolist() == [[6, pytest.approx(0.4)]]
