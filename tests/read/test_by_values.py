@@ -95,7 +95,7 @@ def test_a_call_that_always_worked_is_no_verdict(offered):
 def test_success_that_no_file_has_false_may_be_about_the_call(offered, cli):
     logs = [table(f"v{n}.csv", id=str, response=f"Text {n}", success=True, error=None) for n in (1, 2)]
     codes = {flags: result.code for flags, result in offered("gate", *logs).items()}
-    assert codes == {"passed=": 3, "passed=success": 0}
+    assert codes == {"passed= check_success=": 3, "passed=success": 0}
     assert cli("gate", logs[0], table("v3.csv", id=str, response="x", success=False, error=None)).code == 1
 
 
