@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from unicodedata import normalize
 
 from promptlab.errors import InputError
 from promptlab.read import sql
@@ -25,7 +26,7 @@ def by_metric(draft: Draft, roles: Roles) -> Roles:
         prefix = SCORE if kind_of(role) == "score" else CHECK
         is_first = role == next(other for other in grades if kind_of(other) == kind_of(role))
         for metric in metrics:
-            own = prefix + normal(metric if is_first else f"{metric} {grade_name(role)}")
+            own = prefix + normal(normalize("NFKC", metric if is_first else f"{metric} {grade_name(role)}"))
             if own in of_metric:
                 raise InputError(
                     f"{draft.label}: {column} has both {of_metric[own]!r} and {metric!r}. Spell it one way."

@@ -44,6 +44,7 @@ class Part:
         alone = name is None and not settings.several_paths
 
         fields = self._recorded(by_task)
+        self._metric = self._value(self.roles.metric, "id") if self.roles.metric else ""
         others = dict(self._others(settings.columns, fields))
         self._fields = fields | {name: f"c{index}" for name, index in others.items()} | {ORIGIN: str(origin)}
         self.unjudged = self._flags(others) if settings.graded and not self.first.native else ()
@@ -73,7 +74,7 @@ class Part:
             fields["promptlab_row"] = "promptlab_row"
         if not self.roles.metric:
             return f"SELECT {sql.aliased(fields)} FROM ({rows})"
-        metric = {"promptlab_metric": self._cells[self.roles.metric].value("label").sql}
+        metric = {"promptlab_metric": self._metric}
         return merged(f"SELECT {sql.aliased(fields | metric)} FROM ({rows})", list(fields), self.roles.of_metric)
 
     def first_version(self) -> str | None:

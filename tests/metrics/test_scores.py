@@ -111,7 +111,9 @@ def test_beside_a_grade_an_undeclared_number_is_only_a_lead():
     assert "words" in repr(lab.show.where(diff)) and "−70" in repr(lab.show.where(diff))
 
 
-@pytest.mark.parametrize(("words", "expected"), [(("PASS", "fail"), {"check_worse": "block"}), (("yes", "no"), {})])
+@pytest.mark.parametrize(
+    ("words", "expected"), [(("PASS", "fail"), {"check_worse": "block"}), (("yes", "no"), {"unjudged_column": "warn"})]
+)
 def test_a_column_of_pass_and_fail_is_a_check(words, expected):
     assert findings(log("+" * 30, "+" * 30, tone=sides(*words))) == expected
 

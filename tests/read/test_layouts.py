@@ -114,6 +114,12 @@ def test_an_attempt_passes_when_each_of_its_rows_does(offered):
     assert offered("rates", log, "--format", "json")["metric=aspect"].json()[0]["rate"] == 0.25
 
 
+@pytest.mark.parametrize(("last", "said"), [("Total,,9", "line 6: metric is blank"), ("c,Tone,1", "Spell it one way")])
+def test_a_row_with_no_metric_or_another_spelling_of_one_is_refused(last, said):
+    with pytest.raises(lab.InputError, match=said):
+        lab.load(write("a.csv", f"id,metric,score\na,tone,2\na,facts,3\nb,tone,2\nb,facts,2\n{last}\n"))
+
+
 def test_a_value_of_an_unknown_metric_has_no_direction():
     logs = [
         table(f"v{n}.csv", 40, id=lambda i: i // 2, metric=lambda i: ["recall", "retries"][i % 2], value=value)
