@@ -2,7 +2,7 @@
 
 import re
 
-from promptlab.errors import Ambiguous, Choice, InputError
+from promptlab.errors import Ambiguous, Choice, InputError, unknown
 from promptlab.read.case_column import case_column
 from promptlab.read.categories import name_categories, split_passing
 from promptlab.read.cells import Cells
@@ -10,12 +10,12 @@ from promptlab.read.draft import Draft
 from promptlab.read.exports import apply_preset
 from promptlab.read.inference import Roles, infer, name_nested_scores
 from promptlab.read.long_layout import by_metric
-from promptlab.read.repeats import names_version, settle_repeats
-from promptlab.read.roles import METRIC, ROW, by_hand, claims, could_each_be, hinted, locate
+from promptlab.read.repeats import names_metric, names_version, settle_repeats
+from promptlab.read.roles import METRIC, ROW, MissingColumn, by_hand, claims, could_each_be, find, hinted, locate
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.verdict_column import verdict_column
-from promptlab.schema import MEASURES, ROLES, SECONDS, is_grade, kind_of, normal
+from promptlab.schema import MEASURES, ROLES, SCORE, SECONDS, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
 
 _DURATION = r"(?:total_|wall_|response_|execution_|e2e_)?(?:latency|duration|elapsed|elapsed_time|time|runtime)"
@@ -26,6 +26,12 @@ def start(table: Table, cells: Cells, settings: Settings) -> Draft:
     """A draft with the roles that the user chose."""
     columns = {role: split_passing(role, wanted, table.headers)[0] for role, wanted in settings.columns.items()}
     columns = {role: _as_spelled(wanted, table, cells, settings) for role, wanted in columns.items()}
+    if METRIC in columns or any(map(names_metric, table.headers)):
+        # In a long table, `score_tone=tone` is about the rows of that metric, and no column.
+        absent = [
+            role for role, wanted in columns.items() if role == SCORE + wanted and not find(wanted, table.headers)
+        ]
+        columns = {role: wanted for role, wanted in columns.items() if role not in absent}
     chosen = by_hand(columns, table.headers, table.label)
     named = {role: header for role, header in chosen.items() if header}
     if re.search(f"{_UNITS[SECONDS]}$", normal(named.get("latency_ms", ""))):
@@ -83,7 +89,11 @@ def assign(draft: Draft, name: str | None) -> Roles:
         return Roles(keys, metric=draft.named.get(METRIC))
     is_long = METRIC in draft.named
     roles = infer(draft, categories, may_be_wide=name is None and not settings.several_paths and not is_long)
-    return by_metric(draft, roles) if is_long else roles
+    roles = by_metric(draft, roles) if is_long else roles
+    for role, wanted in settings.columns.items():
+        if wanted and role == SCORE + wanted and role not in roles.named and not roles.versions:
+            raise MissingColumn(str(unknown("column", wanted, filter(None, table.headers), table.label)), role)
+    return roles
 
 
 def _most_usual(role: str, headers: list[str]) -> list[str]:

@@ -37,7 +37,7 @@ def by_metric(draft: Draft, roles: Roles) -> Roles:
             if role in roles.categories:
                 categories[own] = roles.categories[role]
             has_direction = known_direction(metric) or not (role in roles.undirected or names_size(metric))
-            if prefix == SCORE and not has_direction:
+            if prefix == SCORE and not has_direction and own not in draft.settings.columns:
                 undirected.add(own)
     return replace(
         roles,

@@ -126,3 +126,6 @@ def test_a_value_of_an_unknown_metric_has_no_direction():
         for n, value in ((1, 0.5), (2, lambda i: [0.5, 7][i % 2]))
     ]
     assert [finding.rule for finding in lab.gate(lab.compare(logs)).findings] == ["direction_unknown"]
+    assert lab.gate(lab.compare(logs, columns={"score_retries": "retries"})).ships
+    with pytest.raises(lab.InputError, match="no column 'tries'"):
+        lab.compare(logs, columns={"score_tries": "tries"})
