@@ -8,12 +8,14 @@ import subprocess
 import sys
 import time
 from contextlib import chdir
+from functools import partial
 
 import pytest
 
 import promptlab as lab
 from promptlab.cli import run
 
+_STEP = "(by) => new Promise((done) => (addEventListener('popstate', () => done(), { once: true }), history.go(by)))"
 IN_BOTH_BROWSERS = {"test_pages", "test_report", "test_reviewing", "test_scores"}
 
 
@@ -48,7 +50,7 @@ def firefox(driver, tmp_path_factory):
         channel="moz-firefox",
         executable_path=program("firefox-esr", "firefox"),
         downloads_path=downloads,
-        firefox_user_prefs={"ui.useOverlayScrollbars": 1},
+        firefox_user_prefs={"ui.useOverlayScrollbars": 1, "browser.download.alwaysOpenPanel": False},
     )
     launched.downloads = downloads
     return launched
@@ -73,6 +75,8 @@ def visit(browser):
         page = contexts[-1].new_page()
         if is_firefox:
             page.emulate_media = lambda **_: pytest.skip("Playwright cannot emulate print or a theme in Firefox")
+            # Playwright waits in vain for a step within one document.
+            page.go_back, page.go_forward = partial(page.evaluate, _STEP, -1), partial(page.evaluate, _STEP, 1)
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
