@@ -8,6 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from promptlab.read.directions import names_grade
 from promptlab.read.json_shapes import has_role, names_field, shape_of, usual_shape
 from promptlab.read.json_values import Record, Unreadable, as_list
 from promptlab.read.roles import role_of
@@ -19,7 +20,7 @@ _SUMMARIES = (
     "config settings params meta metadata info usage version model name run run_id date timestamp"
 )
 """Keys that speak of a whole run."""
-_CONTAINERS = ("results", "cases", "tests", "samples", "items", "data", "verdicts", "outcomes", "scores", "grades")
+CONTAINERS = ("results", "cases", "tests", "samples", "items", "data", "verdicts", "outcomes", "scores", "grades")
 """Keys that hold cases, and say nothing of what their values mean."""
 _MANY_TIMES = 3
 """Where names do not tell cases from fields or attempts, cases are the ones that are this many times as numerous."""
@@ -60,7 +61,7 @@ def _are_cases(objects: dict[str, Record], has_more: bool) -> bool:
     """Whether `objects` are cases that each have fields, and not fields that are each keyed by case."""
     if sum(map(_is_record, objects.values())) > len(objects) / 2:
         return True
-    if any(names_field(key) or normal(key) in _CONTAINERS for key in objects):
+    if any(names_field(key) or normal(key) in CONTAINERS for key in objects):
         return False
     inner_keys = list(dict.fromkeys(key for value in objects.values() for key in value))
     if len(objects) >= _MANY_TIMES * len(inner_keys):
@@ -88,13 +89,22 @@ def _from_fields(document: Record, objects: dict[str, Record]) -> Keyed | None:
 
     cases: dict[str, list[Record]] = {}
     for name in sorted(joined, key=lambda name: name not in with_records):
-        column = None if normal(name) in _CONTAINERS and name == main else name
+        column = _column_for(name, fields[name]) if name == main else name
         for key, records in _records(fields[name], column).items():
             # Only the first field can give a case several records. The others add a column to each.
             cases[key] = [records[0] | earlier for earlier in cases[key]] if key in cases else records
     left_out = [name for name in document if name not in joined]
     left_out += [f"{name}.{key}" for name in joined for key in objects[name] if key not in fields[name]]
     return Keyed(_with_ids(cases), tuple(joined), tuple(left_out))
+
+
+def _column_for(name: str, entries: Record) -> str | None:
+    """None if the field's name says nothing of its values. Whole numbers there may be answers, and no scores."""
+    if normal(name) not in CONTAINERS:
+        return name
+    whole = [value for value in entries.values() if type(value) is int]
+    may_be_answers = len(whole) == len(entries) and not set(whole) <= {0, 1} and not names_grade(name.rstrip("s"))
+    return "result" if may_be_answers else None
 
 
 def _records(entries: Record, column: str | None) -> dict[str, list[Record]]:
@@ -127,10 +137,11 @@ def _with_ids(cases: dict[str, list[Record]]) -> dict[str, list[Record]]:
 def _check_attempts(entries: Record) -> None:
     """Refuse lists that may as well be the cases of versions or suites as the attempts at cases."""
     lists = [value for value in entries.values() if isinstance(value, list)]
+    names = [key for key, value in entries.items() if isinstance(value, list)]
     too_long = max(map(len, lists), default=0) > _MANY_TIMES * len(entries)
     if too_long or _share_names(lists):
         raise Unreadable(
-            f"it has several lists ({_quoted(entries, 3)}), which could each be a case's attempts or a run's cases. "
+            f"it has several lists ({_quoted(names, 3)}), which could each be a case's attempts or a run's cases. "
             f"Keep one list, or give each row a case_id."
         )
 
@@ -154,22 +165,22 @@ def _share_names(lists: Collection[list[Any]]) -> bool:
 
 
 def _check_no_totals(entries: Record) -> None:
-    totals = [key for key in entries if _is_summary(key)]
+    totals = [key for key in entries if is_summary(key)]
     if totals:
         raise Unreadable(f"{totals[0]!r} could be a case or a total. Remove it, or write a list of rows.")
 
 
 def _without_summaries(entries: Record) -> Record:
     """Without what has a summary's name, unless it is just like the others: a case can be called "summary"."""
-    usual = {_outline(value) for key, value in entries.items() if not _is_summary(key)}
-    return {key: value for key, value in entries.items() if not _is_summary(key) or _outline(value) in usual}
+    usual = {_outline(value) for key, value in entries.items() if not is_summary(key)}
+    return {key: value for key, value in entries.items() if not is_summary(key) or _outline(value) in usual}
 
 
 def _outline(value: object) -> object:
     return frozenset(value) if isinstance(value, dict) else shape_of(value)
 
 
-def _is_summary(key: str) -> bool:
+def is_summary(key: str) -> bool:
     return normal(key) in _SUMMARIES.split()
 
 
@@ -179,7 +190,7 @@ def _is_record(value: Record) -> bool:
 
 
 def _mostly_fields(keys: Collection[str]) -> bool:
-    return sum(names_field(key) or _is_summary(key) for key in keys) >= len(keys) / 2
+    return sum(names_field(key) or is_summary(key) for key in keys) >= len(keys) / 2
 
 
 def _holds_grades(entries: Record) -> bool:
