@@ -37,8 +37,10 @@ function shortener(names) {
   const start = shared.search(/(?<=^|[\s/:._-])[^\s/:]{0,14}$|$/);
   return (name) => {
     const [from, sign] = start > 8 ? [start, "…"] : [0, ""];
-    if (name.length - from <= WRAPS) return sign + name.slice(from);
     const fork = Math.max(...[-1, 1].map((step) => sharedLength(name, sorted[places.get(name) + step])));
+    // A hash has told all in its first few digits.
+    if (name.length - from > FITS && fork - from < 20 && /[\da-f]{20}$/.test(name)) return `${sign}${name.slice(from, from + 20)}…`;
+    if (name.length - from <= WRAPS) return sign + name.slice(from);
     const middle = Math.min(Math.max(from + 20, fork - 24), name.length - 40);
     const gap = middle > from + 20 ? "…" : "";
     return sign + name.slice(from, from + 20) + gap + name.slice(middle, middle + 40) + (middle + 40 < name.length ? "…" : "");

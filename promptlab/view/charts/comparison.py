@@ -13,7 +13,6 @@ from promptlab.analysis.outputs import OTHER
 from promptlab.analysis.pairs import Pair
 from promptlab.errors import InputError
 from promptlab.metrics.metric import Metric
-from promptlab.rules.verdict import Verdict
 from promptlab.schema import SIDES
 from promptlab.view.charts import colours, labels
 from promptlab.view.charts.base import before_and_after, heatmap, layered, value_axis
@@ -29,9 +28,9 @@ _PAGE = 1100
 SCOPES = {"population": "Cases like these", "fixed": "These cases again"}
 
 
-def transitions(diff: Comparison | Verdict, *, metric: str | None = None) -> Chart:
+def transitions(diff: Comparison, *, metric: str | None = None) -> Chart:
     """Paired cases by their state in the baseline and in the candidate, on the headline or another `metric`."""
-    evidence = evidence_of(_comparison(diff))
+    evidence = evidence_of(diff)
     pair = evidence.named(metric)
     shown, table = pair.metric, pair.transitions()
     if table.empty:
@@ -59,9 +58,8 @@ def transitions(diff: Comparison | Verdict, *, metric: str | None = None) -> Cha
     return heatmap(cells, down, across, width=width, height=height, title=shown.title, note=shown.legend)
 
 
-def outputs(diff: Comparison | Verdict) -> Chart:
+def outputs(diff: Comparison) -> Chart:
     """Cases by their output in the baseline and in the candidate, where outputs are a few labels."""
-    diff = _comparison(diff)
     found = diff.outputs
     if not found or found.transitions.empty:
         raise InputError("This chart needs outputs from both versions that are a few short labels.")
@@ -77,14 +75,14 @@ def outputs(diff: Comparison | Verdict) -> Chart:
     return heatmap(cells, *before_and_after(diff.baseline, diff.candidate), width=46, height=34, note=note)
 
 
-def intervals(diff: Comparison | Verdict, *, metric: str | None = None, families: int = MOST_FAMILIES) -> Chart:
+def intervals(diff: Comparison, *, metric: str | None = None, families: int = MOST_FAMILIES) -> Chart:
     """Each family's estimate in both versions, with its interval in both scopes and its threshold.
 
     The worst come first. `families` is the most to show, and the chart says so if there are more.
     """
     if not isinstance(families, Integral) or families < 1:
         raise InputError(f"families is the most families to show, such as 20, and not {families!r}.")
-    evidence = evidence_of(_comparison(diff))
+    evidence = evidence_of(diff)
     pair = evidence.named(metric)
     shown, every = pair.metric, worst_families(evidence, pair)
     table = every.head(families + 1)
@@ -132,10 +130,6 @@ def intervals(diff: Comparison | Verdict, *, metric: str | None = None, families
     if table["threshold"].notna().any():
         layers.append(_thresholds(family, step))
     return layered(rows, layers, width=FLUID, height=len(table) * step)
-
-
-def _comparison(result: Comparison | Verdict) -> Comparison:
-    return result.comparison if isinstance(result, Verdict) else result
 
 
 def _interval(pair: Pair, row: dict[str, Any], side: str, scope: str) -> dict[str, Any]:

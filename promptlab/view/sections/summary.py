@@ -23,7 +23,7 @@ from promptlab.wording.phrases import listing, plural, when
 def summary(verdict: Verdict) -> Section:
     """The verdict, its reasons, the flips and the headline change."""
     diff = verdict.comparison
-    evidence, findings = evidence_of(diff), verdict.findings
+    evidence, findings = evidence_of(diff), _each_once(verdict.findings)
     standing = evidence.account.standing
     stamp = "" if not standing else " · dev results" if standing.overridden else " · held-out results"
     return opening(
@@ -36,6 +36,12 @@ def summary(verdict: Verdict) -> Section:
         tiles=tiles(diff),
         notes=_notes(diff),
     )
+
+
+def _each_once(findings: Sequence[Finding]) -> list[Finding]:
+    """A family that is clearly worse need not also be said to have collapsed."""
+    worse = [finding.cases for finding in findings if finding.rule == "family_worse"]
+    return [finding for finding in findings if finding.rule != "family_collapsed" or finding.cases not in worse]
 
 
 def _reason(evidence: Evidence, number: int, finding: Finding) -> str:
