@@ -52,7 +52,8 @@ def make_page(notebook: Any, name: str, vega: Callable[[], str]) -> Page:
     files = dict.fromkeys([*_SHARED_ASSETS, *asked_for])
     scripts = [asset(file) for file in files if file.endswith(".js")]
     if any(entry.part.chart for entry in entries):
-        scripts.insert(0, vega())
+        # Its functions have short names and are global, so ours would replace some of them.
+        scripts.insert(0, f"(() => {{\n{vega()}\n}})();")
     style = "".join(asset(file) for file in files if file.endswith(".css"))
     return _filled_in(entries, name, style, [_inlined(script) for script in scripts])
 

@@ -119,6 +119,13 @@ def test_nothing_is_off_a_phones_screen(visit, long):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
+def test_charts_are_drawn_again_when_the_window_is_resized(visit, long):
+    page = visit(long)
+    page.set_viewport_size({"width": 390, "height": 900})
+    expect(page.locator("#families svg.marks")).to_have_attribute("width", re.compile(r"^3\d\d$"))
+    assert page.locator("svg.marks").count() == page.locator("figure.chart").count()
+
+
 def test_the_dark_theme_is_readable_and_print_stays_light(visit, long):
     contrasts = """() => {
       const light = (colour) => {

@@ -25,17 +25,20 @@ function comparisonCases(data, reviews) {
   const foot = reviewFoot(reviews);
   let opened;
 
-  const allScores = (item) => scores[0] && el("div.x-scores", null, scores.map((grade) => scoreOf(grade, item, paired)));
+  const allScores = (item) => {
+    const own = scores.filter((grade) => hasScore(grade, item));
+    return own[0] && el("div.x-scores", null, own.map((grade) => scoreOf(grade, item, paired)));
+  };
   const about = (item) => [badges(item, paired), el("small", null, item.family)];
 
   function row(item) {
     const failed = data.readable ? [] : [...item.after, ...item.checks];
-    const [before, after] = item.counts;
+    const [before, after] = item.counts, own = scores.filter((grade) => hasScore(grade, item));
     return [
       el("span.x-badges", null, badges(item, paired)),
       el("small.x-about", { title: item.family }, [item.family && shortFamily(item.family), ...failed].filter(Boolean).join(" · ")),
       data.marks && el("span.x-tallies", null, paired && before[1] + after[1] > 0 && [tally(before, 5), el("small", null, "→")], tally(after, 5)),
-      scores[0] && el("span.x-scores", null, (data.readable ? [telling(scores, item)] : scores).map((grade) => scoreOf(grade, item, paired))),
+      own[0] && el("span.x-scores", null, (data.readable ? [telling(own, item)] : own).map((grade) => scoreOf(grade, item, paired))),
     ];
   }
 

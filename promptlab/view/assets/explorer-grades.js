@@ -2,6 +2,8 @@
 
 const CHANGE_TONES = ["bad", "good"];
 
+const hasScore = (grade, { place }) => [grade.before, grade.after].some((side) => grade.values[side[place]] !== "–");
+
 /** One score of one case, such as "5.00 → 1.33". A break or a fix is also bold. */
 function scoreOf(grade, { place }, paired) {
   const [before, after] = [grade.before, grade.after].map((side) => grade.values[side[place]]);

@@ -77,7 +77,7 @@ def _flags(field: Field, versions: Sequence[str], values: Floats) -> dict[str, F
     if field.metric.states == flips.STATES:
         states = np.array([field.alone[version].states[1] for version in versions])
         found |= {"all pass": (states == flips.PASS).all(axis=0), "all fail": (states == flips.FAIL).all(axis=0)}
-    return found | {"some lack it": np.isnan(values).any(axis=0)}
+    return found | {"some lack it": np.asarray(np.isnan(values).any(axis=0))}
 
 
 def _results(field: Field, versions: Sequence[str], order: Ints) -> tuple[list[dict[str, str]], list[list[int]]]:
