@@ -23,7 +23,7 @@ _MOST_WORDS = 3
 def split_passing(role: str, wanted: str, headers: Sequence[str]) -> tuple[str, tuple[str, ...]]:
     """The column that a user chose for `role`, and the categories that pass if the choice lists any."""
     column, _, listed = wanted.partition(IS)
-    if not column or not listed or wanted in headers or kind_of(role_of(role)) != "verdict":
+    if not column or not listed or wanted in headers or kind_of(role_of(role)) not in ("verdict", "choice"):
         return wanted, ()
     return column.strip(), tuple(value.strip() for value in listed.split(EITHER))
 
@@ -61,7 +61,7 @@ def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:
         if not 2 <= found.distinct <= _MOST_CATEGORIES or words_of(header) & _NOT_JUDGEMENTS:
             continue
         values = _categories(draft, header)
-        if len(values) < 2 or any(len(value.split()) > _MOST_WORDS or EITHER in value for value in values):
+        if len(values) < 2 or any(len(value.split()) > _MOST_WORDS or {EITHER, "{"} & set(value) for value in values):
             continue
         says_yes = _names_judgement(header) and not found.all_verdicts and known_direction(header) != "lower"
         praise = _GOOD | {"yes", "true"} if says_yes else _GOOD
