@@ -14,6 +14,7 @@ from promptlab.read.log import Log
 from promptlab.read.reviews import fingerprint, graded
 from promptlab.schema import BEFORE, CHECK, SIDES
 from promptlab.stats.intervals import Ints
+from promptlab.view.conversations import LONGEST_TRANSCRIPT, MOST_CONVERSATIONS, Conversations, cut
 from promptlab.view.html import as_json
 
 TEXTS = ("input", "expected", "output", "reason", "error")
@@ -27,13 +28,15 @@ Attempt = dict[str, Any]
 
 
 def has_text(log: Log) -> bool:
-    return any(column in log.columns for column in TEXTS)
+    return any(column in log.columns for column in (*TEXTS, "messages"))
 
 
 def texts(evidence: Evidence, order: Ints) -> list[dict[str, Any]]:
     """A comparison's text for the cases at `order`, by side."""
     attempts = (evidence.sides[0]["attempts"] + evidence.sides[1]["attempts"])[order]
     cells = attempt_cells(evidence.log, [pair.metric for pair in valued(evidence)], bool(evidence.verdicts))
+    if "messages" in evidence.log.columns:
+        cells["messages"] = f"CASE WHEN strlen(messages) <= {LONGEST_TRANSCRIPT} THEN messages ELSE 'too long' END"
     found = case_texts(evidence.log, [evidence.baseline, evidence.candidate], evidence.ids.iloc[order], attempts, cells)
     return [dict(zip(SIDES, sides, strict=True)) for sides in found]
 
@@ -42,7 +45,8 @@ def case_texts(
     log: Log, versions: Sequence[str | None], ids: pd.Series, attempts: Ints, cells: dict[str, str]
 ) -> list[list[dict[str, Any]]]:
     """Each version's text on the cases `ids`, from the first until the budget is spent. One pass over the log."""
-    wanted = ids[attempts.cumsum() - attempts < MOST_ATTEMPTS].tolist()
+    most = MOST_CONVERSATIONS if "messages" in cells else MOST_ATTEMPTS
+    wanted = ids[attempts.cumsum() - attempts < most].tolist()
     rows = log.query(
         f"""SELECT version, case_id, repeat, {sql.aliased(cells)}
         FROM obs WHERE version IN ({sql.texts(filter(None, versions))}) AND case_id IN (FROM wanted)""",
@@ -53,11 +57,14 @@ def case_texts(
         by_case[row["case_id"]].append(row)
 
     found: list[list[dict[str, Any]]] = []
-    spent = 0
+    spent, conversations = 0, Conversations()
     for own in by_case.values():
         distinct = len({row.get(column) for row in own for column in TEXTS})
         longest = min(LONGEST_TEXT, LONGEST_CASE // (1 + distinct))
-        sides = [_folded([row for row in own if row["version"] == version], longest) for version in versions]
+        by_version = [[row for row in own if row["version"] == version] for version in versions]
+        sides = [_folded(rows, longest) for rows in by_version]
+        if "messages" in cells:
+            conversations.add(sides, by_version)
         # What several versions were asked is sent once.
         for (side, later), name in product(pairwise(sides), ("input", "expected")):
             if side.get(name) == later.get(name):
@@ -97,19 +104,15 @@ def _briefly(column: str) -> str:
 
 def _folded(rows: list[Attempt], longest: int) -> dict[str, Any]:
     """One version's attempts at a case. Those with the same output and verdict are one."""
-
-    def cut(text: str) -> str:
-        return text if len(text) <= longest else f"{text[:longest]}\n[cut at {longest:,} characters]"
-
     outputs: dict[object, dict[str, Any]] = {}
     for number, row in enumerate(rows, 1):
         alike = {name: row.get(name) for name in ("fingerprint", "graded", "verdict")}
-        fresh = alike | {"output": cut(row.get("output") or ""), "attempts": []}
+        fresh = alike | {"output": cut(row.get("output") or "", longest), "attempts": []}
         output = outputs.setdefault(tuple(alike.values()), fresh)
         output["attempts"].append(number)
         for name in ("error_type", "checks", "scores", "error", "reason"):
-            text = cut(row.get(name) or "")
+            text = cut(row.get(name) or "", longest)
             if text and text not in output.setdefault(name, []):
                 output[name].append(text)
-    asked = {name: cut(row[name]) for row in reversed(rows) for name in ("input", "expected") if row.get(name)}
+    asked = {name: cut(row[name], longest) for row in reversed(rows) for name in ("input", "expected") if row.get(name)}
     return asked | {"outputs": list(outputs.values())}

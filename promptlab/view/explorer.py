@@ -17,7 +17,7 @@ from promptlab.metrics.sums import UNTYPED
 from promptlab.read.review_sheet import COLUMNS, FORMAT
 from promptlab.read.reviews import applied_rows
 from promptlab.stats.intervals import Floats, Ints
-from promptlab.view.case_texts import BUDGET, MOST_ATTEMPTS, has_text, texts
+from promptlab.view.case_texts import has_text, texts
 from promptlab.view.picks import table_key
 from promptlab.view.versions import short_versions
 from promptlab.wording.phrases import plural
@@ -30,6 +30,7 @@ SCRIPTS = (
     "explorer-reviews.js",
     "explorer-review-controls.js",
     "explorer-grades.js",
+    "explorer-conversation.js",
     "explorer-case.js",
     "explorer-comparison.js",
 )
@@ -167,7 +168,7 @@ def cut_for_room(data: Mapping[str, Any]) -> list[str]:
     if data["readable"] and read < total:
         notes.append(
             f"It holds the text of the first {plural(read, 'case')} and leaves out that of {total - read:,}, "
-            f"to stay within {BUDGET / 1e6:g} MB and {MOST_ATTEMPTS:,} attempts."
+            "to stay small."
         )
     return notes
 

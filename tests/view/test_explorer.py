@@ -73,7 +73,7 @@ def test_the_widget_offers_no_version_that_would_spend_a_scoring():
 
 
 def test_the_widget_fetches_the_text_that_did_not_fit(monkeypatch):
-    monkeypatch.setattr(explorer, "BUDGET", 1)
+    monkeypatch.setattr("promptlab.view.case_texts.BUDGET", 1)
     widget, sent = lab.explore(compare(log(["+"] * 3, ["-"] * 3, output=said))), []
     monkeypatch.setattr(widget, "send", sent.append)
     widget._handle_custom_msg({"turn": 1, "places": [2]}, [])

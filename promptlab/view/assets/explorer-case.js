@@ -90,5 +90,9 @@ function caseBody(item, view) {
       ? [line(`${label} before`, before, after, "del"), line(`${label} now`, after, before, "ins")]
       : line(label, before ?? after);
   });
-  return [el("div.x-asked", null, asked), el("div.x-sides", null, view.versions.map((version, i) => version && column(version, i)))];
+  return [
+    el("div.x-asked", null, asked),
+    el("div.x-sides", null, view.versions.map((version, i) => version && column(version, i))),
+    conversationsOf(item, view, outputs.map((own) => own[0]?.verdict)),
+  ];
 }

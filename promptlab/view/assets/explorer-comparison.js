@@ -91,6 +91,7 @@ function comparisonCases(data, reviews) {
   function learn(places, texts) {
     texts.forEach((text, i) => {
       const item = Object.assign(items[places[i]], { text, words: null });
+      for (const [key, whole] of Object.entries(text.baseline.pool ?? {})) POOL.set(key, whole);
       SIDES.forEach((side, n) => text[side].outputs.forEach(({ fingerprint }) =>
         reviews.seen.add(reviewKey({ version: data.versions[n], case_id: item.id, fingerprint }))));
     });
@@ -103,7 +104,7 @@ function comparisonCases(data, reviews) {
     total: data.total, table: data.table, hasText: data.readable, classes: scores[0] && ".x-scored",
     chips: COMPARISON_CHIPS,
     menus: [familyMenu(families), { name: "error", label: "Error type", all: "All error types", values: errors, test: (item, type) => item.after.includes(type) }],
-    words: ({ family, before, after, checks, text }) => [family, before, after, checks, Object.values(text ?? {}).map(saidBy)],
+    words: ({ family, before, after, checks, text }) => [family, before, after, checks, Object.values(text ?? {}).map((side) => [saidBy(side), spokenIn(side)])],
     body: data.readable && body,
     foot: reviewable && foot,
     /** What paper should have, since it cannot open a case: a heading, the items, and how to draw one with no controls. */

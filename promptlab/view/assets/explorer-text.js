@@ -43,8 +43,8 @@ function indented(text) {
   });
 }
 
-/** Which of `ours` are outside a longest subsequence shared with `theirs`; null if that takes too long. */
-function unshared(ours, theirs) {
+/** The places, as pairs, of a longest subsequence that `ours` shares with `theirs`; null if that takes too long. */
+function matching(ours, theirs) {
   let [start, n, m] = [0, ours.length, theirs.length];
   while (start < n && start < m && ours[start] === theirs[start]) start++;
   while (n > start && m > start && ours[n - 1] === theirs[m - 1]) n--, m--;
@@ -54,12 +54,13 @@ function unshared(ours, theirs) {
   for (let i = n - start - 1; i >= 0; i--)
     for (let j = m - start - 1; j >= 0; j--)
       longest[i][j] = same(i, j) ? longest[i + 1][j + 1] + 1 : Math.max(longest[i + 1][j], longest[i][j + 1]);
-  const changed = ours.map((_, i) => i >= start && i < n);
+  const pairs = Array.from({ length: start }, (_, i) => [i, i]);
   for (let i = 0, j = 0; i < n - start && j < m - start; ) {
-    if (same(i, j)) (changed[start + i++] = false), j++;
+    if (same(i, j)) pairs.push([start + i++, start + j++]);
     else longest[i + 1][j] >= longest[i][j + 1] ? i++ : j++;
   }
-  return changed;
+  while (n < ours.length) pairs.push([n++, m++]);
+  return pairs;
 }
 
 /**
@@ -73,8 +74,10 @@ function marked(text, other, tag, laidOut) {
     const cutter = new Intl.Segmenter(undefined, { granularity });
     const [ours, theirs] = [text, other].map((whole) => Array.from(cutter.segment(whole), (part) => part.segment));
     const solid = (tokens) => tokens.filter((token) => !isGap(token));
-    const changed = unshared(solid(ours), solid(theirs));
-    if (!changed) continue;
+    const pairs = matching(solid(ours), solid(theirs));
+    if (!pairs) continue;
+    const changed = solid(ours).map(() => true);
+    for (const [place] of pairs) changed[place] = false;
     const runs = [];
     let next = 0;
     for (const token of ours) {

@@ -164,7 +164,7 @@ function explorer(cases, host) {
       cases.body(open, pick),
       lacking && el("p.muted", null, host.fetch ? "Reading the log…" : `This ${noun}'s text did not fit in the page.`));
     // In a long passage, start where the versions part.
-    for (const text of detail.querySelectorAll(".x-text[tabindex]")) text.scrollTop = (text.querySelector("ins, del")?.offsetTop ?? 0) - 60;
+    for (const text of detail.querySelectorAll(".x-text[tabindex]:has(ins, del)")) text.scrollTop = text.querySelector("ins, del").offsetTop - 60;
   }
 
   function step(by) {

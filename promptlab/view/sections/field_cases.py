@@ -11,7 +11,7 @@ from promptlab.metrics.sides import NO_FAMILY, protected_ids
 from promptlab.stats import flips
 from promptlab.stats.intervals import Flags, Floats, Ints
 from promptlab.view.blocks import MOST_ROWS, Block, Grid, Template
-from promptlab.view.case_texts import attempt_cells, case_texts, has_text
+from promptlab.view.case_texts import TEXTS, attempt_cells, case_texts
 from promptlab.view.explorer import MOST_CASES, SHELL, cut_for_room
 from promptlab.view.field_picks import field_key
 from promptlab.view.html import as_json, fragment
@@ -47,7 +47,7 @@ def _data(field: Field, versions: Sequence[str], values: Floats, order: Ints) ->
     families = {} if family.eq(NO_FAMILY).all() else family.groupby(family).indices
     results, cells = _results(field, versions, order)
     summaries, summary = _summaries(field, values[:, order])
-    readable = field.log is not None and has_text(field.log)
+    readable = field.log is not None and not set(TEXTS).isdisjoint(field.log.columns)
     return {
         "kind": "field",
         "table": field_key(field),
