@@ -1,15 +1,19 @@
 """What can only be seen by holding a log's files against each other."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from promptlab.errors import Ambiguous, Choice, InputError, unknown
+from promptlab.read.answers import as_verdict
 from promptlab.read.categories import category_column, chosen_passing
+from promptlab.read.directions import names_grade
 from promptlab.read.part import Part
 from promptlab.read.repeats import is_run_again
-from promptlab.read.roles import OR, MissingColumn, locate, role_of
+from promptlab.read.roles import OR, MissingColumn, locate, role_of, words_of
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
+from promptlab.schema import CHECK, is_grade, normal
 from promptlab.wording.phrases import listing
 
 Group = tuple[Sequence[Table], str | None, int]
@@ -17,7 +21,33 @@ Group = tuple[Sequence[Table], str | None, int]
 
 
 def parts_of(groups: Iterable[Group], settings: Settings, by_task: bool, every_table: Sequence[Table]) -> list[Part]:
-    """A part for each group. Where one lacks a chosen column that another has, ask which it has in its place."""
+    """A part for each group. What one file shows about a column holds for the others, in which it may not show."""
+    groups = list(groups)
+    settings = replace(settings, common_names=_common_names(every_table))
+    parts = _each_alone(groups, settings, by_task, every_table)
+    tallies = frozenset(role for part in parts for role in part.roles.tallies)
+    answers = next((part.roles.answers for part in parts if part.roles.answers), {})
+    if any(tallies & part.roles.inferred.keys() or part.roles.answers != answers for part in parts):
+        return _each_alone(groups, replace(settings, tallies=tallies, answers=answers), by_task, every_table)
+    return parts
+
+
+def _common_names(tables: Sequence[Table]) -> dict[str, str]:
+    """For headers such as `gpt2_f1` in one file and `llama_7b_f1` in another, what is left without the file's name."""
+    kinds = {table.headers: table for table in tables if not table.native}
+    shortened: dict[str, dict[str, str]] = defaultdict(dict)
+    for headers, table in kinds.items():
+        of_the_file = words_of(table.name)
+        for header in headers:
+            words = normal(header).split("_")
+            rest = [word for word in words if word not in of_the_file or names_grade(word)]
+            if rest and rest != words and not all(header in others for others in kinds):
+                shortened["_".join(rest)].setdefault(table.label, header)
+    return {header: rest for rest, own in shortened.items() if len(own) > 1 for header in own.values()}
+
+
+def _each_alone(groups: Iterable[Group], settings: Settings, by_task: bool, every_table: Sequence[Table]) -> list[Part]:
+    """Where one lacks a chosen column that another has, ask which it has in its place."""
     parts = []
     for group in groups:
         try:
@@ -64,6 +94,25 @@ def check_categories(parts: Sequence[Part], settings: Settings) -> None:
     for name in settings.passing:
         if not any(category_column(name, part.first) for part in parts):
             raise unknown("column of categories", name, filter(None, parts[0].first.headers), parts[0].first.label)
+
+
+def refuse_call_status(parts: Sequence[Part]) -> None:
+    """A lone `success` beside an output and an error, which no file has false, may only say that the call worked."""
+    for part in parts:
+        named, draft = part.roles.named, part.draft
+        grades = [role for role in (*named, *part.roles.inferred) if is_grade(role)]
+        if part.first.native or grades != ["passed"] or "passed" in draft.settled:
+            return
+        if normal(named["passed"]) not in ("success", "ok") or not {"output", "error"} <= named.keys():
+            return
+        if draft.any_row(f"NOT {draft.parsed(named['passed'], 'verdict')}"):
+            return
+    headers = dict.fromkeys(part.roles.named["passed"] for part in parts)
+    header, no_grade = OR.join(headers), ["passed", *(CHECK + normal(name) for name in headers)]
+    raise Ambiguous(
+        f"{parts[0].first.label}: {header!r} is never false, so it may only say that the call worked.",
+        [Choice("nothing has graded the outputs", dict.fromkeys(no_grade, "")), as_verdict(header)],
+    )
 
 
 def refuse_appended_run(parts: Sequence[Part]) -> None:

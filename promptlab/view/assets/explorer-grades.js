@@ -1,7 +1,8 @@
 // A case's scores, before and after.
 
-const capital = (word) => word[0].toUpperCase() + word.slice(1);
 const CHANGE_TONES = ["bad", "good"];
+
+const hasScore = (grade, { place }) => [grade.before, grade.after].some((side) => grade.values[side[place]] !== "–");
 
 /** One score of one case, such as "5.00 → 1.33". A break or a fix is also bold. */
 function scoreOf(grade, { place }, paired) {
