@@ -68,7 +68,8 @@ def sign_flip(differences: Floats) -> float:
     if not len(differences):
         return 1.0
     sizes = np.abs(differences) / np.abs(differences).max()
-    if sizes.min() == 1 and len(sizes) <= EXACT_CASES:  # All of one size, so that the tail is a binomial's.
+    # With all of one size the tail is a binomial's. That is quicker for many, while few are summed with no rounding.
+    if sizes.min() == 1 and ROUNDED_UP_TO < len(sizes) <= EXACT_CASES:
         gains = np.count_nonzero(differences > 0)
         return min(1.0, 2 * float(scipy.special.bdtr(min(gains, len(sizes) - gains), len(sizes), 0.5)))
     grid = _grid(sizes)

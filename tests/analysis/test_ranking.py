@@ -5,6 +5,7 @@ import html
 import json
 import re
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -144,6 +145,14 @@ def test_an_accepted_release_can_be_the_baseline():
     lab.accept(rivals({"old": passing(60)}, protected=lambda _, i: i == 0))
     ranking = lab.rank(rivals({"x": "-" + "+" * 99, "y": passing(80)}, protected=lambda _, i: i == 0), baseline="old")
     assert (ranking.versions["version"].tolist(), ranking.recommended) == (["x", "y", "old"], "y")
+
+
+def test_files_can_be_summed_apart():
+    frame = rivals(CLOSE, cost={"a": 4, "b": 1, "c": 0.1})
+    files = [write(f"{name}.csv", rows.to_csv(index=False)) for name, rows in frame.groupby("version")]
+    with ThreadPoolExecutor() as pool:
+        apart = lab.rank(files, baseline="c", executor=pool)
+    pd.testing.assert_frame_equal(apart.versions, lab.rank(frame, baseline="c").versions)
 
 
 def test_the_log_is_scanned_once(monkeypatch):

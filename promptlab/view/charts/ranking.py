@@ -49,7 +49,7 @@ def _points(ranking: Ranking) -> list[dict[str, Any]]:
 def _by_standing(points: Sequence[Mapping[str, Any]], legend: bool = True) -> tuple[alt.Color, alt.Shape]:
     seen = [name for name in _MARKS if any(point["standing"] == name for point in points)]
     tints, shapes = (alt.Scale(domain=seen, range=[_MARKS[name][part] for name in seen]) for part in (0, 1))
-    key = alt.Legend(title=None, orient="top") if legend else None
+    key = labels.legend(seen) if legend else None
     return alt.Color("standing:N", scale=tints, legend=key), alt.Shape("standing:N", scale=shapes, legend=key)
 
 
@@ -185,7 +185,7 @@ def strengths(ranking: Ranking) -> Chart:
 
 def _matrix(cells: Sequence[Mapping[str, Any]], rows: Sequence[str], columns: Sequence[str], note: str) -> Chart:
     """Each cell has a `row`, `column`, `text`, `detail`, `colour` and `depth`, and may be `bold`."""
-    width = 96 if len(columns) <= 5 else 50
+    width = max(96 if len(columns) <= 5 else 50, 9 * max(len(cell["text"]) for cell in cells) + 6)
     base = alt.Chart().encode(
         labels.columns("column", columns, (min(width, 180 / len(columns)), width), orient="top"),
         labels.rows("row", rows, (16, 34)),

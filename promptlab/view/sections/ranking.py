@@ -32,7 +32,7 @@ def ranking(result: Ranking) -> Section:
     interval = f"95% interval {metric.show_span(row['lower'], row['upper'])}"
     tiles = {f"{metric.title} of {field_names(field)[pick]}": Cell(metric.show(row["estimate"]), aside=interval)}
     if pd.notna(row["cost"]):
-        tiles["Cost an attempt"] = Cell(amount(row["cost"]))
+        tiles["Cost per attempt"] = Cell(amount(row["cost"]))
     tiles["Versions"] = Cell(f"{len(contest.order):,}")
     tiles["Cases"] = Cell(field_count(field, "Ranked on", contest.common))
 
@@ -116,7 +116,7 @@ def frontier(result: Ranking) -> Section:
             blocks.append(f"The {noun} of {unknown} is not known, so the chart leaves that out.")
     reading = "The line is the frontier: for a version on it, no other is as good for less, or better for the same."
     title = " and ".join(column.removesuffix("_ms") for column in prices).capitalize()
-    return Section(title, [reading, *blocks]) if prices else Section()
+    return Section(title, [*blocks, reading]) if prices else Section()
 
 
 def _frontier(result: Ranking, column: str) -> object:

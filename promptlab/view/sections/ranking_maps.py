@@ -14,6 +14,7 @@ from promptlab.view.order import MOST_COLUMNS, largest_families
 from promptlab.view.section import Section
 from promptlab.view.sections.field_cases import field_cases
 from promptlab.view.table_cells import change_cell
+from promptlab.wording.names import short_names
 from promptlab.wording.numbers import p_value
 from promptlab.wording.phrases import plural, when
 
@@ -56,7 +57,7 @@ def head_to_head(result: Ranking) -> Section:
     )
     rest = when(len(shown) < len(pairs), f"These are {len(shown):,} of the pairs. The JSON has them all.")
     chart = Figure(lambda: plot.head_to_head(result), "Each version's lead over each other.")
-    return Section("Head to head", [reading, chart, Folded("The pairs as a table", [Grid.of(shown, columns), rest])])
+    return Section("Head to head", [chart, reading, Folded("The pairs as a table", [Grid.of(shown, columns), rest])])
 
 
 def strengths(result: Ranking) -> Section:
@@ -69,6 +70,8 @@ def strengths(result: Ranking) -> Section:
     shown = families[: max(MOST_CELLS // len(contest.order), MOST_COLUMNS)]
     cases = {family: contest.common & field.family.eq(family).to_numpy() for family in shown}
 
+    headings = short_names(shown, 16)
+
     def cell(version: str, family: str) -> Cell:
         text, label = field.metric.show(estimates[version, family]), scored_label(field, version, family)
         return Cell(field_link(field, text, label, cases[family].copy, version))
@@ -76,13 +79,13 @@ def strengths(result: Ranking) -> Section:
     def grid(some: list[str]) -> Grid:
         rows: Rows = [[field_names(field)[name], *(cell(name, family) for family in some)] for name in contest.order]
         sizes = ["Cases", *(field_count(field, f"Ranked on, in {family}", cases[family]) for family in some)]
-        return Grid(["Version", *(f">{family}" for family in some)], [sizes, *rows], matrix=True)
+        return Grid(["Version", *(f">{headings[family]}" for family in some)], [sizes, *rows], matrix=True)
 
     grids = [grid(shown[start : start + 6]) for start in range(0, len(shown), 6)]
     rest = when(len(shown) < len(families), f"These are the {len(shown):,} largest families. The JSON has them all.")
     reading = "Choose a cell to read its cases. A small family's figures swing widely by chance, and are not tested."
     chart = Figure(lambda: plot.strengths(result), f"{field.metric.title} of each version in each family.")
-    return Section("Families", [reading, chart, Folded("The families as tables", [*grids, rest])])
+    return Section("Families", [chart, reading, Folded("The families as tables", [*grids, rest])])
 
 
 def all_cases(result: Ranking | History) -> Section:
