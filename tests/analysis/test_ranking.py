@@ -14,7 +14,8 @@ import pytest
 
 import promptlab as lab
 from promptlab.metrics import reduction
-from tests.logs import ASSISTANT, DATA, write
+from tests.logs import ASSISTANT, DATA, ROOT, write
+from tests.reviews import decision, protected_breaks
 
 MARKS = {"+": True, "-": False, "?": None}
 SEALED = {"split": DATA / "assistant-split.csv", "ledger": "ledger.jsonl"}
@@ -128,6 +129,7 @@ def test_a_leader_that_breaks_a_protected_case_is_not_recommended():
     [
         (ASSISTANT, "v7", {}),
         (ASSISTANT, "v7", {"text": False}),
+        (ASSISTANT, "v7", {"reviews": ROOT / "tests/fixtures/stored/reviews-1.csv", "text": False}),
         (DATA / "router.csv", "v3", {"policy": DATA / "router.toml"}),
         (DATA / "summaries.csv", "v1", {"metric": "faithfulness"}),
         (DATA / "judge-run.csv", "v1", {"policy": DATA / "judge-policy.toml"}),
@@ -139,6 +141,17 @@ def test_each_verdict_is_the_gates(logs, baseline, options):
     assert len(verdicts)
     for version, verdict in verdicts.items():
         assert verdict == lab.gate(lab.compare(logs, baseline=baseline, candidate=version, **options)).verdict
+
+
+@pytest.mark.parametrize("text", [True, False])
+def test_reviews_turn_a_verdict_as_they_do_at_the_gate(text):
+    frame = protected_breaks()
+    frame = pd.concat([frame, frame[frame["version"] == "new"].assign(version="another")])
+    decisions = [decision(frame, case, reviewer, "pass") for case in ("c0", "c1") for reviewer in ("a", "b")]
+    options = {"baseline": "old", "text": text, "reviews": write("r.csv", pd.DataFrame(decisions).to_csv(index=False))}
+    verdicts = lab.rank(frame, **options).versions.set_index("version")["gate"]
+    verdict = lab.gate(lab.compare(frame, candidate="new", **options))
+    assert verdict.turned and (verdicts["new"], verdicts["another"]) == (verdict.verdict, "block")
 
 
 def test_an_accepted_release_can_be_the_baseline():

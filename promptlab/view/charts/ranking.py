@@ -10,6 +10,7 @@ import pandas as pd
 from promptlab.analysis.contest import FRONTIERS
 from promptlab.analysis.ranking import Ranking, contest_of
 from promptlab.errors import InputError, unknown
+from promptlab.stats.intervals import Floats
 from promptlab.view.charts import colours, labels
 from promptlab.view.charts.base import depth, heading, layered, value_axis
 from promptlab.view.charts.display import FLUID, Chart
@@ -90,7 +91,8 @@ def frontier(ranking: Ranking, *, against: str = "cost") -> Chart:
     is_wide = bool(prices.min() > 0 and prices.max() > 30 * prices.min())
     for point in points:
         point |= {"price": point[against], "paid": amount(point[against]), "frontier": point["version"] in on_it}
-    _label(points, np.log(prices) if is_wide else prices, contest.recommended, metric.sign)
+    places = np.log(prices / prices.min()) if is_wide else prices
+    _label(points, places / (places.max() or 1), contest.recommended, metric.sign)
 
     scale = alt.Scale(type="log", nice=False, padding=24) if is_wide else alt.Scale(zero=True, nice=True)
     across = alt.Axis(title=_PRICES[against] + when(is_wide, " (log scale)"), tickCount=5, format=",~r")
@@ -110,26 +112,26 @@ def frontier(ranking: Ranking, *, against: str = "cost") -> Chart:
     }
     # The frontier runs through its points, so their names keep to the two corners that it leaves free.
     side["dy"] = alt.ExprRef(f"{-10 * metric.sign} * (datum.left ? 1 : -1)")
-    names = base.mark_text(fontSize=11.5, **side).encode(text="label:N")
+    fitted = base.transform_calculate(name=f"datum.labels[{labels.by_screen(0, 1)['expr']}]")
+    names = fitted.mark_text(fontSize=11.5, **side).encode(text="name:N")
     return layered(points, [line, bars, dots, names], width=FLUID, height=320)
 
 
-def _label(points: Sequence[dict[str, Any]], places: Any, first: str | None, sign: int) -> None:
+def _label(points: Sequence[dict[str, Any]], across: Floats, first: str | None, sign: int) -> None:
     """Name the pick, the frontier and, among few, the rest, wherever a name would not run into one already there."""
-    short = short_names([point["version"] for point in points], 24)
+    on_phone, on_wide = (short_names([point["version"] for point in points], letters) for letters in (14, 26))
     span = np.ptp([point[end] for point in points for end in ("lower", "upper", "estimate")]) or 1
-    across = (places - places.min()) / (np.ptp(places) or 1)
     taken: list[tuple[float, float]] = []
     by_need = sorted(
         zip(points, across, strict=True), key=lambda own: (own[0]["version"] != first, not own[0]["frontier"])
     )
     for point, x in by_need:
-        left = bool(x > (0.3 if point["frontier"] else 0.75))
+        left = bool(x > (0.35 if point["frontier"] else 0.68))
         y = sign * point["estimate"] / span + (0.03 if left else -0.03)
         middle = x + (-0.2 if left else 0.2)
         is_wanted = point["frontier"] or point["version"] == first or len(points) <= 15
         fits = is_wanted and all(abs(y - other_y) > 0.05 or abs(middle - other_x) > 0.55 for other_x, other_y in taken)
-        point |= {"label": when(fits, short[point["version"]]), "left": left}
+        point |= {"labels": [when(fits, short[point["version"]]) for short in (on_phone, on_wide)], "left": left}
         if fits:
             taken.append((middle, y))
 
@@ -165,12 +167,12 @@ def strengths(ranking: Ranking) -> Chart:
     table = table.assign(
         height=(gains - gains.min()) ** 3, bold=gains == gains.groupby(table["family"]).transform("max")
     )
-    most = table["height"].max()
+    most, in_percent = table["height"].max(), metric.unit == "points"
     cells = [
         {
             "row": row["version"],
             "column": row["family"],
-            "text": metric.show(row["estimate"], -1 if metric.unit == "points" else 0),
+            "text": metric.show(row["estimate"], -1 if in_percent else 0).removesuffix("%"),
             "detail": f"{metric.show_span(row['lower'], row['upper'])}, on {row['cases']:,}",
             "colour": colours.ACCENT,
             "depth": depth(row["height"], most),
@@ -180,7 +182,8 @@ def strengths(ranking: Ranking) -> Chart:
         for row in table.to_dict("records")
     ]
     which = f"The {len(families)} largest of {len(every):,} families" if every != families else "Largest family first"
-    return _matrix(cells, contest.order, families, f"{which}. The best in each is in bold.")
+    note = f"{metric.title}{when(in_percent, ', in percent')}. {which}. The best in each is in bold."
+    return _matrix(cells, contest.order, families, note)
 
 
 def _matrix(cells: Sequence[Mapping[str, Any]], rows: Sequence[str], columns: Sequence[str], note: str) -> Chart:
