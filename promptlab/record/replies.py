@@ -17,7 +17,7 @@ FINISH_REASONS: dict[Ending, tuple[str, ...]] = {
 """The reasons that say something about the model's answer. Any other may be the server's own trouble."""
 
 
-@pydantic.dataclasses.dataclass(frozen=True)
+@pydantic.dataclasses.dataclass(frozen=True, config=pydantic.ConfigDict(extra="forbid"))
 class Reply:
     """What a target function may return in place of a string. `tool_calls` are in the OpenAI form."""
 

@@ -125,6 +125,14 @@ def test_an_unset_key_is_reported_before_anything_is_written(project, mock):
     assert not project.log.exists()
 
 
+def test_a_reply_with_a_mistyped_field_is_not_graded_as_an_empty_answer(project):
+    project.write("app.py", "from promptlab.record import Reply\ndef answer(request): return Reply(content='yes')")
+    project.setup(endpoint='call = "app:answer"')
+    [row] = project.run()
+    assert row["passed"] is None
+    assert "content" in row["error"] and "Unexpected keyword" in row["error"]
+
+
 def test_a_function_is_a_target(project):
     project.cases(4)
     project.write(
