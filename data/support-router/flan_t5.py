@@ -12,20 +12,25 @@ REVISIONS = {
 
 torch.set_num_threads(1)
 # Loaded on import, so that no attempt's latency includes the loading.
-TOKENIZERS = {name: AutoTokenizer.from_pretrained(name, revision=commit) for name, commit in REVISIONS.items()}
-MODELS = {name: AutoModelForSeq2SeqLM.from_pretrained(name, revision=commit) for name, commit in REVISIONS.items()}
+MODELS = {
+    f"{name}@{commit[:7]}": (
+        AutoTokenizer.from_pretrained(name, revision=commit),
+        AutoModelForSeq2SeqLM.from_pretrained(name, revision=commit),
+    )
+    for name, commit in REVISIONS.items()
+}
 
 
 def answer(request: Request) -> Reply:
     """The model's answer in capitals, which is how the labels are written."""
-    tokenizer, model = TOKENIZERS[request.model], MODELS[request.model]
+    tokenizer, model = MODELS[request.model]
     prompt = tokenizer("\n".join(message["content"] for message in request.messages), return_tensors="pt")
     # The first token starts the decoder, and was not generated.
     tokens = model.generate(**prompt, **request.sampling)[0, 1:]
     return Reply(
         text=tokenizer.decode(tokens, skip_special_tokens=True).upper(),
         ending="stop" if tokens[-1] == tokenizer.eos_token_id else "cut_off",
-        model=f"{request.model}@{REVISIONS[request.model][:7]}",
+        model=request.model,
         input_tokens=prompt.input_ids.shape[1],
         output_tokens=len(tokens),
     )
