@@ -25,17 +25,20 @@ function comparisonCases(data, reviews) {
   const foot = reviewFoot(reviews);
   let opened;
 
-  const allScores = (item) => scores[0] && el("div.x-scores", null, scores.map((grade) => scoreOf(grade, item, paired)));
+  const allScores = (item) => {
+    const own = scores.filter((grade) => hasScore(grade, item));
+    return own[0] && el("div.x-scores", null, own.map((grade) => scoreOf(grade, item, paired)));
+  };
   const about = (item) => [badges(item, paired), el("small", null, item.family)];
 
   function row(item) {
     const failed = data.readable ? [] : [...item.after, ...item.checks];
-    const [before, after] = item.counts;
+    const [before, after] = item.counts, own = scores.filter((grade) => hasScore(grade, item));
     return [
       el("span.x-badges", null, badges(item, paired)),
       el("small.x-about", { title: item.family }, [item.family && shortFamily(item.family), ...failed].filter(Boolean).join(" · ")),
       data.marks && el("span.x-tallies", null, paired && before[1] + after[1] > 0 && [tally(before, 5), el("small", null, "→")], tally(after, 5)),
-      scores[0] && el("span.x-scores", null, (data.readable ? [telling(scores, item)] : scores).map((grade) => scoreOf(grade, item, paired))),
+      own[0] && el("span.x-scores", null, (data.readable ? [telling(own, item)] : own).map((grade) => scoreOf(grade, item, paired))),
     ];
   }
 
@@ -88,6 +91,7 @@ function comparisonCases(data, reviews) {
   function learn(places, texts) {
     texts.forEach((text, i) => {
       const item = Object.assign(items[places[i]], { text, words: null });
+      for (const [key, whole] of Object.entries(text.baseline.pool ?? {})) POOL.set(key, whole);
       SIDES.forEach((side, n) => text[side].outputs.forEach(({ fingerprint }) =>
         reviews.seen.add(reviewKey({ version: data.versions[n], case_id: item.id, fingerprint }))));
     });
@@ -100,7 +104,7 @@ function comparisonCases(data, reviews) {
     total: data.total, table: data.table, hasText: data.readable, classes: scores[0] && ".x-scored",
     chips: COMPARISON_CHIPS,
     menus: [familyMenu(families), { name: "error", label: "Error type", all: "All error types", values: errors, test: (item, type) => item.after.includes(type) }],
-    words: ({ family, before, after, checks, text }) => [family, before, after, checks, Object.values(text ?? {}).map(saidBy)],
+    words: ({ family, before, after, checks, text }) => [family, before, after, checks, Object.values(text ?? {}).map((side) => [saidBy(side), spokenIn(side)])],
     body: data.readable && body,
     foot: reviewable && foot,
     /** What paper should have, since it cannot open a case: a heading, the items, and how to draw one with no controls. */
