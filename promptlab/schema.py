@@ -46,6 +46,7 @@ ROLES = {
         Role("expected", "text", "expected_output target reference gold ideal ground_truth"),
         Role("output", "text", "response completion actual actual_output prediction"),
         Role("reason", "text", "explanation rationale"),
+        Role("messages", "text"),
         Role("score", "score"),
         Role("preference", "choice"),
         Role("latency_ms", "number", "duration_ms"),
@@ -61,6 +62,9 @@ KEY = ("version", "case_id", "repeat")
 MEASURES = tuple(name for name, role in ROLES.items() if role.kind == "number")
 CHECK, SCORE, PIN = "check_", "score_", "pin_"
 _PREFIXED: dict[str, Kind] = {CHECK: "verdict", SCORE: "score", PIN: "text"}
+
+TRANSCRIPT_NAMES = ("messages", "traj", "trajectory", "transcript", "conversation")
+"""The headers of `messages`, most usual first. Each has other uses too, so only the values can give it the role."""
 
 LABEL = "label_"
 """What the column of another tool's categories starts with."""

@@ -14,6 +14,7 @@ from promptlab.read.repeats import names_metric, names_version, settle_repeats
 from promptlab.read.roles import METRIC, ROW, MissingColumn, by_hand, claims, could_each_be, find, hinted, locate
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
+from promptlab.read.transcript_column import name_transcript
 from promptlab.read.verdict_column import verdict_column
 from promptlab.schema import MEASURES, ROLES, SCORE, SECONDS, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
@@ -54,8 +55,9 @@ def assign(draft: Draft, name: str | None) -> Roles:
     table, settings = draft.table, draft.settings
     if not table.native:
         apply_preset(draft)
+    name_transcript(draft)
     claimed = claims(draft.free, native=table.native)
-    claimed = {role: headers for role, headers in claimed.items() if draft.is_open(role)}
+    claimed = {role: headers for role, headers in claimed.items() if draft.is_open(role) and role != "messages"}
     by_values = () if table.native else ("case_id", "passed")
     is_graded = any(map(is_grade, [*claimed, *draft.named])) or bool(hinted("passed", draft.free))
     for role, headers in claimed.items():

@@ -29,7 +29,12 @@ def turns_of(transcript: str | None) -> list[Turn]:
     if not isinstance(messages, list):
         return []
     tools: dict[str, str] = {}
-    return [turn for message in messages if isinstance(message, dict) for turn in _turns(message, tools)]
+    return [
+        turn
+        for message in messages
+        if isinstance(message, dict) and "role" in message
+        for turn in _turns(message, tools)
+    ]
 
 
 def _turns(message: Mapping[str, Any], tools: dict[str, str]) -> Iterator[Turn]:
