@@ -64,6 +64,6 @@ def test_what_both_share_is_shown_once_and_the_first_call_that_differs_is_a_clic
 def test_a_shared_prompt_is_stored_once_and_the_turns_are_searched(visit, report):
     assert report.read_text("utf-8").count(PROMPT) == 1
     page = visit(report, width=390)
-    page.get_by_label("Search the cases").fill("return order 11")
+    page.get_by_label("Search the cases").fill("REFUND t11")
     assert listed(page) == ["t11"]
     assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -63,17 +63,20 @@ function folded(summary, text, ...classes) {
 /** `rival` is the other version's call to the same tool, against which the arguments are marked with `tag`. */
 function drawTurn({ role, text, tool, given, error }, own, rival, tag) {
   if (role === "call") {
-    const brief = given.length < 90 && !rival;
+    const brief = given.length < (own ? 90 : 400) && !rival;
     return el(`div.x-turn.x-call${own ? ".x-own" : ""}`, null, el("b", null, tool || "Unnamed tool"), " ",
       brief ? el("code", null, given) : passage(given, rival?.given, tag));
   }
   if (role === "tool") {
-    const label = el(`small${error ? ".x-fail" : ""}`, null, error ? "✕ Error" : "Result");
+    const label = el(`small${error ? ".x-fail" : ""}`, null, error ? "✕ Failed" : "Result");
     return text.length > SHORT_RESULT ? folded(label, text, "x-returned") : el("div.x-turn.x-returned", null, label, " ", el("code", null, text || "(empty)"));
   }
   const label = el("small.x-speaker", null, SPEAKERS[role] ?? role);
   if (role === "system" && text.length > SHORT_RESULT) return folded(label, text);
-  return el(`div.x-turn${role === "user" ? ".x-user" : ""}`, null, label, passage(text));
+  // Some models think aloud before they answer, at length.
+  const [, thought, said = text] = (role === "assistant" && text.match(/^\s*<think>([^]*?)<\/think>\s*([^]*)$/)) || [];
+  const thinking = thought?.trim() && folded(el("small", null, "Thinking"), thought.trim(), "x-returned");
+  return el(`div.x-turn${role === "user" ? ".x-user" : ""}`, null, label, thinking, passage(said));
 }
 
 /** `leading` has, for each side, the verdict whose attempt should be shown first. */
