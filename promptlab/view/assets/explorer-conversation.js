@@ -74,7 +74,7 @@ function drawTurn({ role, text, tool, given, error }, own, rival, tag) {
   const label = el("small.x-speaker", null, SPEAKERS[role] ?? role);
   if (role === "system" && text.length > SHORT_RESULT) return folded(label, text);
   // Some models think aloud before they answer, at length.
-  const [, thought, said = text] = (role === "assistant" && text.match(/^\s*<think>([^]*?)<\/think>\s*([^]*)$/)) || [];
+  const [, thought, said = text] = text.match(/^\s*<think>([^]*?)<\/think>\s*([^]*)$/) ?? [];
   const thinking = thought?.trim() && folded(el("small", null, "Thinking"), thought.trim(), "x-returned");
   return el(`div.x-turn${role === "user" ? ".x-user" : ""}`, null, label, thinking, passage(said));
 }
