@@ -126,7 +126,8 @@ def _label(points: Sequence[dict[str, Any]], across: Floats, first: str | None, 
         zip(points, across, strict=True), key=lambda own: (own[0]["version"] != first, not own[0]["frontier"])
     )
     for point, x in by_need:
-        left = bool(x > (0.35 if point["frontier"] else 0.68))
+        # A phone's plot is about 32 letters wide.
+        left = bool(x > (0.35 if point["frontier"] else 1 - len(on_phone[point["version"]]) / 32))
         y = sign * point["estimate"] / span + (0.03 if left else -0.03)
         middle = x + (-0.2 if left else 0.2)
         is_wanted = point["frontier"] or point["version"] == first or len(points) <= 15
@@ -191,7 +192,7 @@ def _matrix(cells: Sequence[Mapping[str, Any]], rows: Sequence[str], columns: Se
     width = max(96 if len(columns) <= 5 else 50, 9 * max(len(cell["text"]) for cell in cells) + 6)
     base = alt.Chart().encode(
         labels.columns("column", columns, (min(width, 180 / len(columns)), width), orient="top"),
-        labels.rows("row", rows, (16, 34)),
+        labels.rows("row", rows, (16 if len(columns) <= 5 else 12, 34)),
         tooltip=["row:N", "column:N", alt.Tooltip("text:N", title="value"), "detail:N"],
     )
     weight: Any = alt.ExprRef("datum.bold ? 700 : 400")
