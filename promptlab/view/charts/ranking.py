@@ -192,7 +192,7 @@ def _matrix(cells: Sequence[Mapping[str, Any]], rows: Sequence[str], columns: Se
     width = max(96 if len(columns) <= 5 else 50, 9 * max(len(cell["text"]) for cell in cells) + 6)
     base = alt.Chart().encode(
         labels.columns("column", columns, (min(width, 180 / len(columns)), width), orient="top"),
-        labels.rows("row", rows, (16 if len(columns) <= 5 else 12, 34)),
+        labels.rows("row", rows, (16 if len(columns) <= 5 else 10, 34)),
         tooltip=["row:N", "column:N", alt.Tooltip("text:N", title="value"), "detail:N"],
     )
     weight: Any = alt.ExprRef("datum.bold ? 700 : 400")
