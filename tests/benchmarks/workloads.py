@@ -19,6 +19,22 @@ def attempts(version, cases, repeats, *, families=12, text=True, flipping=False,
         FROM (SELECT i, i // {repeats} AS c FROM range({cases * repeats}) t(i))"""
 
 
+def realistic(version, cases, repeats, *, everything):
+    """SQL for rows as a recorder writes them: with a latency, and an input that ends in a space.
+
+    With `everything`, also two pins, two checks, a score, a cost and tokens.
+    """
+    draw = f"hash(case_id, repeat, '{version}')"
+    more = f"""
+        , 'model-{version}-2026-05-01' AS pin_model, 'You are a helpful assistant, version {version}.' AS pin_prompt,
+        passed OR {draw} % 3 = 0 AS check_format, passed OR {draw} % 3 <> 0 AS check_facts,
+        round((passed::INT + {draw} % 997 / 997) / 2, 4) AS score, (200 + {draw} % 800) / 1e6 AS cost,
+        300 + hash(case_id) % 200 AS input_tokens, 20 + {draw} % 300 AS output_tokens"""
+    return f"""
+        SELECT * REPLACE (input || ' ' AS input), 300 + {draw} % 30000 / 10 AS latency_ms {more * everything}
+        FROM ({attempts(version, cases, repeats)})"""
+
+
 def write(path, rows, options=""):
     if not Path(path).exists():
         draft, kind = f"{path}.draft", {".jsonl": "json", ".parquet": "parquet"}.get(Path(path).suffix, "csv")
@@ -30,6 +46,12 @@ def write(path, rows, options=""):
 def pair(name, ending, *size, **shape):
     """A baseline's file and a candidate's."""
     return [write(f"{name}-{version}.{ending}", attempts(version, *size, **shape)) for version in "ab"]
+
+
+def million(ending="jsonl", everything=True):
+    """The main log: two versions of 100,000 cases, with five attempts at each."""
+    name = "full" if everything else "timed"
+    return [write(f"{name}-{v}.{ending}", realistic(v, 100_000, 5, everything=everything)) for v in "ab"]
 
 
 def versions(count, cases, repeats):
