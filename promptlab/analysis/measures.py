@@ -17,7 +17,7 @@ def measure_table(evidence: Evidence) -> pd.DataFrame:
     """
     rows = []
     for pair in filter(None, [evidence.on("score"), *evidence.of_kind("measure")]):
-        row = pair.table(evidence.whole, evidence.policy.scope).iloc[0]
+        row = evidence.overall(pair)
         base = means.plain_mean(pair.paired[0].mean, evidence.whole[pair.both]).estimate[0]
         coverage = pair.after.count.sum() / pair.candidate["attempts"].sum()
         figures = row[["baseline_estimate", "candidate_estimate", "delta", "delta_lower", "delta_upper"]]

@@ -73,7 +73,9 @@ def attempt_roster(log: Log, split: Split) -> AttemptRoster:
         raise no_rows(log.reading.sources[0].given)
     attempts = as_frame(rows, log.account)
     attempts.attrs = {}
-    attempts[LABEL_ID] = _label_ids(attempts)
+    # Sheets that were written before an output could be inferred must still match.
+    unnamed = ["output"] if "output" in log.account.inferred else []
+    attempts[LABEL_ID] = _label_ids(attempts.drop(columns=unnamed))
     if "output" in attempts:
         attempts[OUTPUT_DIGEST] = digest(attempts.pop("output"))
     attempts["held_out"] = attempts["case_id"].isin(split.on(HELD_OUT))

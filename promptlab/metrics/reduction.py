@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _KEYS = ("case_id", ORIGIN, "family", "group", "error_type")
 _KEPT = {"family": "min", "group": "min", "protected": "bool_or", "input": "min"}
+_PINS_KEPT_EVERY = 128
 _OWN = "FROM sums WHERE case_id IS NOT NULL"
 
 
@@ -41,19 +42,53 @@ def summed(log: Log, *, by: Sequence[str] = (), portable: bool = False) -> Sums:
 
 
 def scan(log: Log, by: tuple[str, ...], portable: bool) -> pa.Table:
-    """One scan. Rows with no `case_id` are each version's pins and latencies."""
+    """One scan, and one group-by. Rows with no `case_id` are each version's pins and latencies."""
     columns = log.columns
-    keys = {name: sql.name(name) for name in _KEYS if name in columns}
+    keys = {name: sql.name(name) for name in ("version", *_KEYS) if name in columns}
     keys |= {f"by:{name}": sql.name(name) for name in by if name in columns}
     keys["block"] = KEY_BITS["block"]
-    aside = {name: sql.name(name) for name in columns if name.startswith(PIN)}
-    if "latency_ms" in columns:
-        aside["latency"] = "round(latency_ms, 2 - floor(log10(greatest(latency_ms, 1e-9)))::INTEGER)"
     sums = _about_attempts(log, portable)
     for kind in KINDS:
         sums |= kind.sums(columns)
-    sets = ", ".join(f"(version, {', '.join(part.values())})" for part in (keys, aside) if part)
-    return log.query(f"SELECT version, {sql.aliased(keys | aside | sums)} FROM obs GROUP BY GROUPING SETS ({sets})")
+    pins, aside = [name for name in columns if name.startswith(PIN)], {}
+    if pins:
+        keys["pinned"] = _pinned(pins)
+        aside["pins"] = f"any_value({_together(pins)}) FILTER (hash(case_id) % {_PINS_KEPT_EVERY} = 0)"
+    if "latency_ms" in columns:
+        aside["latencies"] = "list(latency_ms::FLOAT)"
+    rows = log.query(f"SELECT {sql.aliased(keys | sums | aside)} FROM obs GROUP BY {', '.join(keys.values())}")
+
+    tables = [rows.select([name for name in keys | sums if name != "pinned"])]
+    if pins:
+        tables.append(_pins(log, rows.select(["version", "pinned", "pins"]), pins))
+    if "latencies" in aside:
+        tables.append(_latencies(rows.select(["version", "latencies"])))
+    return pa.concat_tables(tables, promote_options="default")
+
+
+def _pinned(pins: Sequence[str]) -> str:
+    return f"hash({', '.join(map(sql.name, pins))})"
+
+
+def _together(pins: Sequence[str]) -> str:
+    return f"struct_pack({', '.join(map(sql.name, pins))})"
+
+
+def _pins(log: Log, rows: pa.Table, pins: Sequence[str]) -> pa.Table:
+    """version and each pin. A pin can be a whole prompt, so the scan kept a hash of it, and its text for few cases."""
+    found = sql.run("SELECT version, pinned, any_value(pins) AS pins FROM rows GROUP BY ALL", {"rows": rows})
+    if found["pins"].null_count:
+        return log.query(f"SELECT DISTINCT version, {', '.join(map(sql.name, pins))} FROM obs")
+    return sql.run("SELECT version, unnest(pins) FROM found", {"found": found})
+
+
+def _latencies(rows: pa.Table) -> pa.Table:
+    """version, latency to three figures, and how many attempts took that long."""
+    return sql.run(
+        """SELECT version, round(ms, 2 - floor(log10(greatest(ms, 1e-9)))::INTEGER) AS latency, count(*) AS attempts
+        FROM (SELECT version, unnest(latencies)::DOUBLE AS ms FROM rows) GROUP BY ALL""",
+        {"rows": rows},
+    )
 
 
 def _about_attempts(log: Log, portable: bool) -> dict[str, str]:

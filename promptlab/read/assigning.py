@@ -113,7 +113,7 @@ def _number_rows(draft: Draft) -> None:
 
 def _add_up_lists(draft: Draft) -> None:
     """A list of token counts or costs has one for each call that the attempt made."""
-    measures = [header for role, header in draft.named.items() if role in MEASURES]
+    measures = [header for role, header in draft.named.items() if role in MEASURES and not draft.cells[header].typed]
     mixed = [header for header, found in draft.sample(measures).items() if found.numbers < found.filled]
     lists = [repr(header) for header in mixed if draft.cells.unwrap(header, "sum")]
     if lists:

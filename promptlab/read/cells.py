@@ -64,6 +64,8 @@ class Cells:
     def fields_of(self, header: str) -> list[str]:
         """The paths to the fields of a column that holds JSON objects; none for any other column."""
         cell, json = self[header], self._json(header)
+        if cell.typed:
+            return []
         first = self.ask(f"SELECT json_type({json}) FROM raw WHERE NOT ({cell.blank}) LIMIT 1")
         if first[0].to_pylist() != ["OBJECT"]:
             return []

@@ -20,13 +20,16 @@ from promptlab.read.json_runs import may_hold_rows
 from promptlab.read.json_values import Record, Unreadable, parse
 from promptlab.read.roles import role_of
 from promptlab.read.table import Table, to_json
-from promptlab.schema import normal
+from promptlab.schema import kind_of, normal
 
 Framing = Literal["newline_delimited", "array"]
 """DuckDB's names for a row on each line, and for one list of rows."""
+Guess = Literal["", "fields", "types"]
+"""What may be guessed of a large file: nothing, its fields, or also which of the roles hold only numbers."""
 
 _ID_ROLES = ("version", "case_id", "family", "group")
-_INFER = "sample_size = 200, maximum_depth = 1, field_appearance_threshold = 0, map_inference_threshold = -1"
+_NUMERIC_KINDS = ("number", "score", "verdict", "flag", "repeat")
+_INFER = "sample_size = 200, field_appearance_threshold = 0, map_inference_threshold = -1"
 _SHORT_ROW = 1 << 20
 _GUESS_FROM = 16 << 20
 """Bytes from which a pass to find a file's fields costs more than guessing them."""
@@ -45,21 +48,26 @@ class JsonRows(Table):
 
     @property
     def kind(self) -> Hashable:
-        return self if self.guessed else (self.headers, self.framing, self.longest)
+        return self if self.guessed else (self.headers, self.types, self.framing, self.longest)
 
     def scan(self, tables: Sequence[Self]) -> str:
         arguments = _arguments([table.copy or table.file for table in tables], self.framing, self.longest)
         ids = [] if all(table.copy for table in tables) else list(self._ids())
+        # Numbers are always doubles: as an integer a late 0.3 would be rounded, and as a boolean it would be true.
+        numbers = {column for column, kind in zip(self.columns, self.types, strict=False) if kind == "double"}
         if self.guessed:
-            # Inferring makes DuckDB refuse a field that it has not seen, so long as all others are read.
-            raw, typing = set(self.columns), _INFER
+            # Inferring makes DuckDB refuse a field that it has not seen, so long as it reads all others from one file.
+            raw, typing = set(self.columns), f"{_INFER}, maximum_depth = 1"
         else:
             raw = {column for column, _ in ids}
-            named = zip(self.headers, self.columns, strict=True)
-            types = [f"{sql.text(key)}: '{'JSON' if column in raw else 'VARCHAR'}'" for key, column in named]
-            typing = f"columns = {{{', '.join(types)}}}"
+            types = (
+                dict.fromkeys(self.columns, "VARCHAR") | dict.fromkeys(numbers, "DOUBLE") | dict.fromkeys(raw, "JSON")
+            )
+            named = (f"{sql.text(key)}: '{kind}'" for key, kind in zip(self.headers, types.values(), strict=True))
+            typing = f"columns = {{{', '.join(named)}}}"
 
-        cells = [f"{_unquoted(column)} AS {column}" if column in raw else column for column in self.columns]
+        read = {column: _as_number(column) if column in numbers else _unquoted(column) for column in raw}
+        cells = [f"{read.get(column, column)} AS {column}" for column in self.columns]
         # DuckDB turns the id 1.10 into 1.1 before a query sees it. Failing here sends the file to `mend`.
         refusals = [f"WHEN {_is_decimal(column, path)} THEN error('an id is a decimal')" for column, path in ids]
         any_filled = " OR ".join(f"t.{column} IS NOT NULL" for column in self.columns)
@@ -107,7 +115,7 @@ def is_json(file: File) -> bool:
     return re.match(rb"\s*(%b)" % b"|".join(starts), file.head) is not None
 
 
-def read_json(files: Sequence[File], guess: bool, ids: Collection[str]) -> dict[File, Table]:
+def read_json(files: Sequence[File], guess: Guess, ids: Collection[str]) -> dict[File, Table]:
     """A table for each file. One pass over them all finds every field, however late it first appears.
 
     With `guess`, a large file is taken to have the fields of its first rows, and its scan fails if it has more.
@@ -117,7 +125,7 @@ def read_json(files: Sequence[File], guess: bool, ids: Collection[str]) -> dict[
     to_survey: dict[Framing, list[File]] = defaultdict(list)
     for file in files:
         framing = _framing(file)
-        guessed = _guessed(file, framing, ids) if guess and framing else None
+        guessed = _guessed(file, framing, ids, guess) if guess and framing else None
         if guessed:
             tables[file] = guessed
         elif framing:
@@ -153,21 +161,28 @@ def _first_object(file: File) -> Record:
     return first if isinstance(first, dict) else {}
 
 
-def _guessed(file: File, framing: Framing, ids: Collection[str]) -> Table | None:
+def _guessed(file: File, framing: Framing, ids: Collection[str], guess: Guess) -> Table | None:
     """A large file's table, with the fields of its first rows."""
     if file.plain.stat().st_size < _GUESS_FROM:
         return None
     try:
-        source = f"read_json({_arguments([file], framing, _SHORT_ROW)}, {_INFER}, records = true)"
-        keys = sql.run(f"FROM {source} LIMIT 0").column_names
+        source = f"read_json({_arguments([file], framing, _SHORT_ROW)}, {_INFER}, maximum_depth = 2, records = true)"
+        fields = sql.run(f"FROM {source} LIMIT 0").schema
     except duckdb.Error:
         return None
-    if not all(f'"{key}"' in file.text for key in keys):  # DuckDB renames some.
+    if not all(f'"{key}"' in file.text for key in fields.names):  # DuckDB renames some.
         return None
+
+    def type_of(key: str, inferred: str) -> str:
+        numeric = inferred in ("bool", "double", "int64", "uint64") and kind_of(key) in _NUMERIC_KINDS
+        return "double" if numeric and guess == "types" else "string"
+
+    types = tuple(type_of(field.name, str(field.type)) for field in fields)
     return JsonRows(
         str(file.path),
         file.name,
-        tuple(keys),
+        tuple(fields.names),
+        types,
         guessed=True,
         file=file,
         framing=framing,
@@ -218,6 +233,12 @@ def _arguments(files: Sequence[File], framing: Framing, longest: int = MAX_RECOR
 def _unquoted(column: str) -> str:
     """SQL for a cell of raw JSON as text."""
     return f"CASE WHEN prefix({column}, '\"') THEN {column} ->> '$' ELSE {column}::VARCHAR END"
+
+
+def _as_number(column: str) -> str:
+    """SQL for a cell of raw JSON that should be a number or a boolean. Anything else fails the guess."""
+    text = f"{column}::VARCHAR"
+    return f"CASE WHEN {text} = 'true' THEN 1 WHEN {text} = 'false' THEN 0 ELSE {text}::DOUBLE END"
 
 
 def _is_decimal(column: str, path: Sequence[str]) -> str:

@@ -21,6 +21,7 @@ from promptlab.read.cells import SAMPLE
 from promptlab.read.files import open_file
 from promptlab.read.formats import is_companion
 from promptlab.read.grading import EXACT_MATCH, Grading, could_be_verdicts, grade
+from promptlab.read.json_rows import Guess
 from promptlab.read.pairing import pairs_one_to_one, refuse_shifted_rows, refuse_unpaired
 from promptlab.read.part import Part
 from promptlab.read.recognise import from_frame, open_tables
@@ -262,7 +263,9 @@ class Reading:
                 files[source] = file
         chosen = [name for role, name in self.settings.columns.items() if kind_of(role_of(role)) in ("id", "label")]
         ids = list(dict.fromkeys(name for wanted in chosen for name in names_in(wanted)))
-        opened = open_tables(list(files.values()), self._guess, ids)
+        # A column that the user gave another use may be wanted as it was written.
+        guess: Guess = "fields" if self.settings.columns or self.settings.passing else "types"
+        opened = open_tables(list(files.values()), guess if self._guess else "", ids)
         for source, tables in zip(files, opened, strict=True):
             self._tables[source] = tables
             if len(tables) == 1:

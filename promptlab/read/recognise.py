@@ -15,7 +15,7 @@ from promptlab.read.dataframes import from_frame as from_frame
 from promptlab.read.delimited import read_delimited
 from promptlab.read.files import PARQUET, File, open_file
 from promptlab.read.formats import read_native
-from promptlab.read.json_rows import is_json, read_json
+from promptlab.read.json_rows import Guess, is_json, read_json
 from promptlab.read.parquet import read_parquet
 from promptlab.read.table import Table, from_records, query
 from promptlab.read.values import Cell
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def open_tables(files: Sequence[File], guess: bool = False, ids: Collection[str] = ()) -> list[list[Table]]:
+def open_tables(files: Sequence[File], guess: Guess = "", ids: Collection[str] = ()) -> list[list[Table]]:
     """The tables of each file: one, but for a workbook with several sheets of cases."""
     tables = {file: _open(file) for file in files}
     rows = read_json([file for file in files if not tables[file]], guess, ids)

@@ -97,9 +97,11 @@ def aliased(expressions: Mapping[str, str]) -> str:
 
 def trimmed(cell: str) -> str:
     """Text without outer white space or carriage returns, which vary with the program that saved it."""
-    clean = f"{cell} >= '!' AND NOT ({cell} LIKE '% ' OR suffix({cell}, chr(10)) OR suffix({cell}, chr(9)))"
+    ends_in_space = f"suffix({cell}, ' ') OR suffix({cell}, chr(10)) OR suffix({cell}, chr(9))"
     slowly = f"trim(replace({cell}, chr(13), ''), ' ' || chr(10) || chr(9))"
-    return f"CASE WHEN {clean} AND NOT contains({cell}, chr(13)) THEN {cell} ELSE {slowly} END"
+    # DuckDB's trim decodes every character, which takes six times as long as this pattern.
+    return rf"""CASE WHEN {cell} < '!' OR contains({cell}, chr(13)) THEN {slowly}
+        WHEN {ends_in_space} THEN regexp_replace({cell}, '[ \n\t]+$', '') ELSE {cell} END"""
 
 
 def paths(files: Iterable[Path]) -> str:

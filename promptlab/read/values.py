@@ -112,13 +112,14 @@ class Cell:
         return Value(self.sql, f"CASE {self.word} {cases} END")
 
     @property
-    def _typed(self) -> bool:
+    def typed(self) -> bool:
+        """Whether the file stores it as a number."""
         return self.dtype.startswith(("int", "uint", "double", "float"))
 
     @property
     def _double(self) -> str:
         # A 32-bit 0.7 is less than 0.7, but prints as that.
-        exact = self._typed and self.dtype != "float"
+        exact = self.typed and self.dtype != "float"
         return f"try_cast({self.sql if exact else self.text} AS DOUBLE)"
 
     def _label(self) -> str:
@@ -130,11 +131,13 @@ class Cell:
     def _whole(self) -> str:
         if self.dtype.startswith("int"):
             return f"{self.sql}::BIGINT"
+        if self.dtype == "double":
+            return f"CASE WHEN {self.sql} = trunc({self.sql}) THEN try_cast({self.sql} AS BIGINT) END"
         fraction = f"contains({self.text}, '.') AND try_cast({self.text} AS DOUBLE) % 1 <> 0"
         return f"CASE WHEN NOT ({fraction}) THEN try_cast({self.text} AS BIGINT) END"
 
     def _number(self) -> str:
-        otherwise = "NULL" if self._typed else self._spelled()
+        otherwise = "NULL" if self.typed else self._spelled()
         number = f"CASE WHEN isfinite({self._double}) THEN {self._double} ELSE {otherwise} END"
         if not self.decimal_comma:
             return number
@@ -155,9 +158,9 @@ class Cell:
         if self.dtype == "bool":
             return self.sql
         text = self.text
-        number = self._double if self._typed else f"try_cast(replace({text}, ',', '.') AS DOUBLE)"
+        number = self._double if self.typed else f"try_cast(replace({text}, ',', '.') AS DOUBLE)"
         by_number = f"CASE {number} WHEN 1 THEN true WHEN 0 THEN false END"
-        if self._typed:
+        if self.typed:
             return by_number
         # The commonest spellings come first, as they need no change of case.
         return f"""CASE WHEN {text} = 'true' OR {text} = '1' THEN true WHEN {text} = 'false' OR {text} = '0' THEN false

@@ -21,6 +21,8 @@ class Observed:
         return len(self.count)
 
     def __getitem__(self, chosen: Flags | Ints) -> "Observed":
+        if chosen.dtype == bool and chosen.all():
+            return self
         return Observed(self.count[chosen], self.total[chosen], self.squares[chosen])
 
     def __add__(self, other: "Observed") -> "Observed":
@@ -86,17 +88,20 @@ class Slices:
         return 1 / (self._unit_size[self.unit] * self.units[self.of_case])
 
     def by_unit(self, values: Floats) -> Floats:
-        return np.bincount(self.unit, values) / self._unit_size
+        return values + 0.0 if self._groups is None else np.bincount(self.unit, values) / self._unit_size
 
     def tally(self, chosen: Flags) -> Ints:
         """How many of each slice's cases are `chosen`."""
+        if self.count == 1:
+            return np.array([np.count_nonzero(chosen)])
         return np.bincount(self.of_case[chosen], minlength=self.count)
 
     def total(self, values: Floats) -> Floats:
         return np.where(self.cases > 0, np.bincount(self.of_case, values, self.count), np.nan)
 
     def mean(self, unit_values: Floats) -> Floats:
-        return np.bincount(self.of_unit, unit_values, self.count) / np.where(self.units, self.units, np.nan)
+        totals = np.sum(unit_values) if self.count == 1 else np.bincount(self.of_unit, unit_values, self.count)
+        return totals / np.where(self.units, self.units, np.nan)
 
     def members(self, of: Ints) -> list[Ints]:
         """The positions in `of` that belong to each slice."""

@@ -163,3 +163,13 @@ def test_any_executor_gives_the_same_verdict_and_catches_a_key_in_two_shards(poo
         pd.read_parquet("shards/0.parquet").head(1).to_csv("shards/again.csv", index=False)
         with pytest.raises(lab.InputError, match=r"again.csv, line 2.*twice.*0.parquet"):
             lab.compare(**arguments, executor=executor)
+
+
+def test_a_pin_that_one_attempt_in_thousands_has_is_found():
+    frame = log(["+"] * 3000, ["+"] * 3000, pin_model="m-2026-01-01", latency_ms=lambda _, i: 100 + i)
+    assert compare(frame).pins["candidate"].tolist() == [("m-2026-01-01",)]
+    frame.loc[frame.index[-1], "pin_model"] = "m-2026-02-02"
+    diff = compare(frame)
+    assert diff.pins["candidate"].tolist() == [("m-2026-01-01", "m-2026-02-02")]
+    median = diff.measures.set_index("measure").loc["latency_median", "candidate"]
+    assert median == pytest.approx(frame["latency_ms"].median(), rel=0.005)

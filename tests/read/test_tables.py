@@ -108,6 +108,11 @@ def test_late_surprises_in_a_large_file(monkeypatch, guess_from):
     assert lab.load(late)["protected"].sum() == 1
     with pytest.raises(lab.InputError, match="line 200001: passed is 'so-so'"):
         lab.rates(write("late.jsonl", lines + '{"case_id": "z", "passed": "so-so"}\n'))
+    with pytest.raises(lab.InputError, match=r"line 200001: passed is '0\.3'"):
+        lab.rates(write("late.jsonl", lines + '{"case_id": "z", "passed": 0.3}\n'))
+    whole = lines.replace('"passed": true', '"score": 4')
+    for last, score in ('"score": 0.3', 0.3), ('"score": "2,5"', 2.5):
+        assert lab.load(write("late.jsonl", f'{whole}{{"case_id": "z", {last}}}\n'))["score"].iloc[-1] == score
     accent = "case_id,passed\n" + "".join(f"c{i},1\n" for i in range(50_000)) + "é,0\n"
     assert lab.load(write("late.csv", accent.encode("cp1252")))["case_id"].iloc[-1] == "é"
 

@@ -38,7 +38,7 @@ def ranking(result: Ranking) -> Section:
 
     notes = [f"{metric.title}: {metric.legend}."] if metric.legend else []
     if len(contest.order) > 2 and not standing:
-        notes.append("The best of many is flattered by being chosen, so confirm your pick on held-out cases.")
+        notes.append("The winner of many owes a little to luck, so confirm your pick on held-out cases.")
     stamp = "" if not standing else " · dev results" if standing.overridden else " · held-out results"
     return opening(
         kind_of_page=f"Ranking{stamp}",
