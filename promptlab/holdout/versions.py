@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -55,7 +55,7 @@ def choose_versions(sums: Sums, asked: Asked, accepted: bool, release_named: boo
     if baseline is None and is_pair and not release_named:
         baseline = others[0]
     if asked.rerun is not None and baseline is None and not accepted:
-        choices = [_against(version, candidate) for version in others[:5]]
+        choices = [_against(version, candidate) for version in _across(candidate, others, account.origins, min)[:5]]
         raise Ambiguous(_say_which(versions), choices) if choices else InputError(_say_which(versions))
 
     out_of_sight = sorted(hidden.intersection([baseline, candidate, asked.rerun]))
@@ -96,19 +96,39 @@ def _sides(versions: Sequence[str], origins: Origins, asked: Asked, files: Seque
     if not rest:
         raise InputError(_say_which(versions))
     if asked.baseline is not None:
-        raise Ambiguous(_say_which(versions), [_against(asked.baseline, version) for version in rest[-5:]])
+        candidates = _across(asked.baseline, rest, origins, max)
+        raise Ambiguous(_say_which(versions), [_against(asked.baseline, version) for version in candidates[-5:]])
     if rest == list(SIDES):
         return SIDES
 
     in_order = _by_path(rest, origins)
     if in_order is None:
-        earlier, later = sorted(rest[-2:], key=_lateness)
-        raise Ambiguous(_say_which(versions), [_against(earlier, later), _against(later, earlier)])
+        raise Ambiguous(_say_which(versions), _comparisons(rest, origins))
     first, second = in_order
     if _backwards(first, second) or (len(files) == 2 and _backwards(*map(os.path.relpath, files))):
         problem = f"The first path is the baseline, but the names suggest that {first} came after {second}."
         raise Ambiguous(problem, [_against(second, first), _against(first, second)])
     return first, second
+
+
+def _comparisons(versions: Sequence[str], origins: Origins) -> list[Choice]:
+    """Those to offer. Of several paths, the first has the baseline and the last the candidate."""
+    if len({origin for version, origin in origins if version in versions}) < 2 or len(versions) == 2:
+        earlier, later = sorted(versions[-2:], key=_lateness)
+        return [_against(earlier, later), _against(later, earlier)]
+    return [
+        _against(baseline, candidate)
+        for baseline in _across(None, versions, origins, min)[-2:]
+        for candidate in _across(baseline, versions, origins, max)[-6:]
+    ]
+
+
+def _across(side: str | None, versions: Sequence[str], origins: Origins, end: Callable[[set[int]], int]) -> list[str]:
+    """The other `versions` of the path at one `end`, among the paths that do not hold `side` if there are any."""
+    others = [version for version in versions if version != side]
+    paths = {origin for version, origin in origins if version in others}
+    paths = paths - {origin for version, origin in origins if version == side} or paths
+    return [version for version in others if not paths or (version, end(paths)) in origins]
 
 
 def _against(baseline: str, candidate: str) -> Choice:

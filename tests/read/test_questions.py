@@ -215,3 +215,13 @@ def test_two_columns_that_together_name_a_case_are_offered(offered):
 def test_a_count_of_words_or_an_index_is_no_score():
     path = table("a.csv", case_id=str, relevance=4, word_count=str, best_reward_idx=str, error_count=lambda i: i % 3)
     assert list(lab.compare(path).scores["score"]) == ["relevance", "error_count"]
+
+
+@pytest.mark.parametrize("baseline", [None, "plain"])
+def test_an_offered_comparison_is_of_the_first_path_and_the_last(offered, baseline):
+    table("plain.csv", id=same, passed=True)
+    table("tuned.csv", 40, version=lambda i: f"t{i // 20}", id=lambda i: i % 20, passed=lambda i: i % 20 < 5)
+    with pytest.raises(Ambiguous) as asked:
+        lab.compare(["plain.csv", "tuned.csv"], baseline=baseline)
+    assert [(choice.baseline, choice.candidate) for choice in asked.value.choices] == [("plain", "t0"), ("plain", "t1")]
+    assert {result.code for result in offered("gate", "plain.csv", "tuned.csv").values()} == {1}
