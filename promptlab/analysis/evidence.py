@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -79,7 +79,8 @@ class Evidence:
 
     @cached_property
     def sides(self) -> tuple[Side, Side]:
-        return self.lineup.side(self.baseline, self.policy), self.lineup.side(self.candidate, self.policy)
+        before, after = (self.lineup.side(version, self.policy) for version in (self.baseline, self.candidate))
+        return _with_own_scores(before, after, [name for name, spec in self.account.scores.items() if spec.better])
 
     @cached_property
     def rerun(self) -> Side | None:
@@ -226,6 +227,23 @@ class Evidence:
     @cached_property
     def _protected_ids(self) -> set[str]:
         return protected_ids(self.sums, self.policy) | self.admitted.remembered
+
+
+def _with_own_scores(before: Side, after: Side, scores: Sequence[str]) -> tuple[Side, Side]:
+    """Count as graded the cases that both versions grade by a score of their own, in place of a verdict.
+
+    A score that also comes beside a verdict is no such thing: where it stands alone, the verdict's grader was out.
+    """
+    has_verdict = before["scored"] + after["scored"] > 0
+    counts = [np.array([before[f"count:{name}"], after[f"count:{name}"]]) for name in scores]
+    own = [count * count.all(axis=0) for count in counts if not count[:, has_verdict].any()]
+    if not own or not has_verdict.any():
+        return before, after
+    before, after = (
+        replace(side, rows=side.rows.assign(graded=np.maximum(side["graded"], graded)))
+        for side, graded in zip((before, after), np.max(own, axis=0), strict=True)
+    )
+    return before, after
 
 
 def _original(pair: Pair, verdicts: Sequence[Pair]) -> Pair:

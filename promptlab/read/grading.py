@@ -31,11 +31,17 @@ class Grading:
     basis: Basis | None
     """None where the grades are scores or preferences, and no attempt passes or fails."""
     note: str | None = None
+    binary: Collection[str] = ()
+    """The scores of 0 or 1 that became checks."""
 
     @property
     def columns(self) -> list[str]:
         present = [*self.part.columns, *self.made]
         return list(dict.fromkeys([*(role for role in ROLES if role in present), *present]))
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.part.notes, *filter(None, [self.part.spellings(self.binary), self.note])]
 
     def select(self) -> str:
         fields = {column: sql.name(column) for column in self.columns} | self.made
@@ -94,7 +100,7 @@ def grade(part: Part, settings: Settings, binary: Collection[str], any_match: bo
     if recorded and "score" not in bars:
         unused = settings.pass_at is not None and part.first.native
         note = f"{part.first.label}: the tool's own verdicts decide, so --pass-at does not apply." if unused else None
-        return Grading(part, scores, made, "passed", note)
+        return Grading(part, scores, made, "passed", note, tuple(at_the_best_end))
 
     # A recorded check with a score's name is that score's old verdict, which the bar replaces.
     checks = {name: made.get(name, sql.name(name)) for name in part.columns if name.startswith(CHECK)}
@@ -107,7 +113,7 @@ def grade(part: Part, settings: Settings, binary: Collection[str], any_match: bo
         return _without_verdicts(part, scores, made, any_match)
     made["passed"] = _verdict(part, deciding, fallback)
     basis: Basis = "score" if deciding.keys() & scores.keys() else "checks"
-    return Grading(part, scores, made, basis, _rule(part, list(deciding), scores))
+    return Grading(part, scores, made, basis, _rule(part, list(deciding), scores), tuple(at_the_best_end))
 
 
 def _verdict(part: Part, deciding: Fields, fallback: Fields) -> str:
@@ -115,13 +121,16 @@ def _verdict(part: Part, deciding: Fields, fallback: Fields) -> str:
     native = part.first.native
     # A table's `score` grades the whole attempt, as `passed` does. A check may pass an answer that never came.
     outage = "error" if "error" in part.columns and (native or "score" not in deciding) else None
-    # Nobody said that an inferred check, or one metric of a long table, is due on every case.
-    optional = deciding.keys() <= {*part.roles.inferred, *part.roles.of_metric}
-    verdict = all_pass(deciding.values(), outage, blanks_apply=not (native or optional))
+    verdict = all_pass(deciding.values(), outage, blanks_apply=not _optional(part, deciding))
     if not fallback:
         return verdict
-    otherwise = all_pass(fallback.values(), outage, blanks_apply=not native)
+    otherwise = all_pass(fallback.values(), outage, blanks_apply=not _optional(part, fallback))
     return f"CASE WHEN coalesce({', '.join(deciding.values())}) IS NULL THEN {otherwise} ELSE {verdict} END"
+
+
+def _optional(part: Part, grades: Fields) -> bool:
+    """Nobody said that another tool's grader, an inferred grade or a long table's metric is due on every case."""
+    return part.first.native or grades.keys() <= {*part.roles.inferred, *part.roles.of_metric}
 
 
 def _bars(part: Part, scores: Mapping[str, ScoreSpec], settings: Settings) -> dict[str, float]:
@@ -179,8 +188,16 @@ def _deciding(part: Part, verdicts: Fields, asked_for: Collection[str]) -> tuple
     rest = {name: verdict for name, verdict in verdicts.items() if name not in first and counted is None}
     if not first:
         return rest, {}
-    # Only in another tool's file does a blank check mean that it is not about the case.
-    return first, rest if part.first.native else {}
+    return first, {name: verdict for name, verdict in rest.items() if part.first.native or _apart(part, name, first)}
+
+
+def _apart(part: Part, score: str, checks: Collection[str]) -> bool:
+    """Whether inferred grades are of different cases. A score that comes beside a check would hide its outage."""
+    headers = part.roles.inferred
+    if not {score, *checks} <= headers.keys():
+        return False
+    own, *others = (f"{part.draft.parsed(headers[name], 'score')} IS NOT NULL" for name in (score, *checks))
+    return not part.draft.any_row(f"{own} AND ({' OR '.join(others)})")
 
 
 def reaches(column: str, spec: ScoreSpec) -> str:

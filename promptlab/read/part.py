@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from promptlab.errors import InputError
 from promptlab.read import sql
@@ -49,7 +49,6 @@ class Part:
         self._fields = fields | {name: f"c{index}" for name, index in others.items()} | {ORIGIN: str(origin)}
         self.unjudged = self._flags(others) if settings.graded and not self.first.native else ()
         self._fields |= self._by_version(settings) if alone else {}
-        self._note_spellings(settings.columns)
 
     @property
     def columns(self) -> list[str]:
@@ -232,7 +231,9 @@ class Part:
             if header in sample and sample[header].all_verdicts and self.draft.is_open(CHECK + normal(header))
         )
 
-    def _note_spellings(self, chosen: Mapping[str, str]) -> None:
+    def spellings(self, binary: Collection[str]) -> str | None:
+        """The note on which header had which role. The `binary` scores are shown as checks."""
+        chosen = self.draft.settings.columns
         guessed = [
             f"{header!r} as {role}"
             for role, header in self.roles.named.items()
@@ -240,11 +241,10 @@ class Part:
         ]
         for role, header in self.roles.inferred.items():
             kind = "number of unknown direction" if role in self.roles.undirected else role.partition("_")[0]
-            guessed.append(f"{header!r} as a {kind}")
+            guessed.append(f"{header!r} as a {'check' if role in binary else kind}")
         if self.roles.metric:
             guessed.append(f"one grade for each value of {self.roles.metric!r}")
-        if guessed:
-            self.notes.append(f"{self.first.label}: read {listing(guessed, 20)}.")
+        return f"{self.first.label}: read {listing(guessed, 20)}." if guessed else None
 
     def _of_role(self, role: str, header: str) -> str:
         if role not in self.roles.categories:

@@ -123,7 +123,7 @@ class Reading:
         files = tuple(str(source.data) for source in self.sources if isinstance(source.data, Path))
         accounts = [
             Account(
-                notes=(*grading.part.notes, *filter(None, [grading.note])),
+                notes=tuple(grading.notes),
                 decided_by=(grading.basis,) if grading.basis else (),
                 scores=grading.scores,
                 inferred=tuple(grading.part.roles.inferred),

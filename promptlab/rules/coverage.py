@@ -188,4 +188,5 @@ def _due(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     """On each side, the attempts that should have every grade. Graders often skip one that has already failed."""
     if evidence.verdicts is None:
         return evidence.scored
-    return evidence.verdicts.before.tally[0], evidence.verdicts.after.tally[0]
+    before, after = (side.recorded - side["scored"] for side in evidence.sides)
+    return evidence.verdicts.before.tally[0] + before, evidence.verdicts.after.tally[0] + after
