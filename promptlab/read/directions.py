@@ -40,11 +40,16 @@ def names_size(name: str) -> bool:
     return normal(name).removesuffix("_count").rpartition("_")[2] in _SIZES | _COUNTED
 
 
-def names_success(name: str) -> bool:
+def names_success(name: str, good: frozenset[str] = _SUCCESS) -> bool:
     """Whether true is the good value of a column of this name, such as `answer_correct` or `length_ok`."""
     words = words_of(name)
     against = (_NOT_GRADES - {"length", "len"}) | _AMOUNTS | _NOT_MERITS
-    return bool(words & _SUCCESS) and not words & against
+    return bool(words & good) and not words & against
+
+
+def names_virtue(name: str) -> bool:
+    """As `names_success`, for a column that is already known to be about a version's answer."""
+    return names_success(name, _SUCCESS | _words("check consistent valid faithful grounded safe"))
 
 
 def names_result(name: str) -> bool:

@@ -152,7 +152,7 @@ def _under_pass_at(part: Part, scores: Mapping[str, ScoreSpec]) -> list[str]:
     counted = part.first.graders.deciding or scores
     directed = [name for name, spec in scores.items() if spec.better and name in counted]
     if scores and not directed and not part.first.native:
-        headers = [(part.roles.named | part.roles.inferred)[name] for name in scores]
+        headers = [(part.roles.named | part.roles.inferred).get(name, grade_name(name)) for name in scores]
         raise InputError(
             f"{part.first.label} has no score for --pass-at, only {listing(headers)}. "
             f"Name one, as with --column score={headers[0]}."

@@ -11,7 +11,7 @@ from promptlab.read.roles import locate, role_of, words_of
 from promptlab.read.running import running_scores
 from promptlab.read.verdict_column import check_last_resort, check_not_only_calls
 from promptlab.read.wide import version_columns
-from promptlab.read.wide_scores import Versions, scored_versions
+from promptlab.read.wide_scores import Versions, named_versions, scored_versions
 from promptlab.schema import CHECK, SCORE, SIDES, TIE, is_grade, kind_of, normal, score_column
 
 _SETTINGS = "temp temperature k top_k top_p max_tokens chunk_size chunk_overlap"
@@ -43,8 +43,14 @@ def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: 
     """The roles of a table, given those that its headers have named."""
     named = draft.named
     scored = scored_versions(draft) if may_be_wide else {}
-    if len(scored) > 1:
-        return Roles({role: header for role, header in named.items() if not is_grade(role)}, versions=scored)
+    shared = {role: header for role, header in named.items() if not is_grade(role)}
+    if len(scored) > 1 and (None in draft.settings.sides or scored.keys() >= set(draft.settings.sides)):
+        return Roles(shared, versions=scored)
+    by_side, undirected = named_versions(draft) if may_be_wide else ({}, frozenset[str]())
+    if by_side:
+        ask_about_codes(draft)
+    if by_side or len(scored) > 1:
+        return Roles(shared, undirected=undirected, versions=by_side or scored)
     ungraded = not any(map(is_grade, named))
     by_match = ungraded and {"output", "expected"} <= named.keys()
     versions = version_columns(draft) if ungraded and not by_match and may_be_wide else ()

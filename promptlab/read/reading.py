@@ -79,7 +79,10 @@ class Reading:
         trial = self._trial({"case_id": header})
         each_alone = replace(trial.settings, graded=False, several_files=False)
         try:
-            return pairs_one_to_one(trial._parts(self.sources, trial._names, each_alone))
+            if pairs_one_to_one(trial._parts(self.sources, trial._names, each_alone)):
+                return True
+            # The versions of a wide table only show once its grades are found.
+            return all(self.settings.sides) and pairs_one_to_one(trial._parts(self.sources, trial._names))
         except InputError:
             return False
 

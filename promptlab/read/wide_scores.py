@@ -1,12 +1,13 @@
 """A table with a score for each version on one row, such as `old_f1`, `new_f1`, `old_answer` and `new_answer`."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
-from promptlab.read.directions import known_direction
+from promptlab.read.directions import known_direction, names_size, names_virtue
 from promptlab.read.draft import Draft
 from promptlab.read.roles import HEADERS, find, role_of
 from promptlab.read.wide import could_be_a_version, is_of_one_version
-from promptlab.schema import MEASURES, SCORE, is_grade, kind_of, normal, score_column
+from promptlab.schema import CHECK, MEASURES, SCORE, is_grade, kind_of, normal, score_column
 
 Versions = dict[str, dict[str, str]]
 """Version → role → header."""
@@ -36,6 +37,55 @@ def scored_versions(draft: Draft) -> Versions:
     if sum(found.all_verdicts for found in numbers.values()) > 1:
         return {}
     return {header: {"score": header} for header in numbers}
+
+
+def named_versions(draft: Draft) -> tuple[Versions, frozenset[str]]:
+    """The columns that differ only in having the baseline's name or the candidate's, and the undirected scores.
+
+    Empty unless they hold all the row's grades.
+    """
+    sides = [side for side in draft.settings.sides if side and side != draft.table.name]
+    if len(sides) < 2 or "version" in draft.named or draft.settings.several_files:
+        return {}, frozenset()
+    graded = [header for role, header in draft.named.items() if is_grade(role) and role not in draft.settled]
+    holders = {path.rpartition(".")[0] for path in draft.nested}
+    headers = [header for header in (*draft.free, *graded, *draft.nested) if header not in holders]
+    old, new = ({_without(side, header): header for header in headers} for side in sides)
+    versions: Versions = {side: {} for side in sides}
+    undirected = set()
+    for name in (name for name in old if name is not None and name in new):
+        pair = old[name], new[name]
+        role = _role_by_values(draft, name, pair)
+        if role and (role not in draft.named or is_grade(role)) and role not in draft.settled:
+            for side, header in zip(sides, pair, strict=True):
+                versions[side][role] = header
+            if role.startswith(SCORE) and _role(name) != role:
+                undirected.add(role)
+    # A header that is a version's name and no more is for the plain wide layout.
+    is_plain = "" in old and draft.sample([old[""]])[old[""]].mostly_numbers
+    if is_plain or not any(map(is_grade, versions[sides[0]])) or not _take_every_grade(versions, draft):
+        return {}, frozenset()
+    return versions, frozenset(undirected)
+
+
+def _without(version: str, header: str) -> str | None:
+    """The rest of a header that has the words of a version's name."""
+    start, found, end = f"_{normal(header)}_".partition(f"_{normal(version)}_")
+    return f"{start}_{end}".strip("_") if found else None
+
+
+def _role_by_values(draft: Draft, name: str, headers: Sequence[str]) -> str | None:
+    """The role of each version's column `name`. Of a number or a flag with no known name, either way may be better."""
+    found = draft.sample(headers).values()
+    role = _role(name) if name else "output"
+    if not any(own.mostly_numbers for own in found):
+        return role if role == "output" or not kind_of(role or "") else None
+    if role and kind_of(role):
+        return role
+    are_flags = all(own.all_verdicts or not own.filled for own in found)
+    if are_flags and (names_virtue(name) or all(own.pass_words == own.filled for own in found)):
+        return CHECK + name.removeprefix(CHECK)
+    return role if names_size(name) and not are_flags else score_column(name)
 
 
 def _by_name(headers: list[str], cut: int) -> Versions:
