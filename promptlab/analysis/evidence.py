@@ -141,7 +141,7 @@ class Evidence:
         pairs = [Pair(metric, *self.sides) for metric in (*metrics, *filter(None, [self.corrected]))]
         pairs = [pair for pair in pairs if not _one_sided_copy(pair, pairs)]
         present = [pair for pair in pairs if pair.before.count.any() or pair.after.count.any()]
-        if any(pair.metric.better and pair.metric.judged for pair in present):
+        if any(pair.metric.judged and (pair.metric.better or not pair.identical) for pair in present):
             # A number that nobody called a grade, and that no case changed, describes the cases.
             present = [pair for pair in present if pair.metric.better or not pair.metric.judged or not pair.identical]
         # With no verdict or no grade at all, the first is still the one whose lack is reported.

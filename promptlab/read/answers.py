@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import product
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.directions import GRADING, known_direction, names_grade
+from promptlab.read.directions import GRADING, known_direction, names_grade, names_result, names_size
 from promptlab.read.draft import Draft
 from promptlab.read.matching import matches
 from promptlab.read.roles import words_of
@@ -23,6 +23,9 @@ _OF_THE_FORM = {"json", "parsed", "parsable", "format"}
 
 def answer_columns(draft: Draft) -> dict[str, str]:
     """Role → header, for a pair that is often equal and is all that could grade the rows. With a rival, it asks."""
+    results = [header for header in draft.free if names_result(header) and known_direction(header)]
+    if any(found.all_verdicts for found in draft.whole(results).values()):
+        return {}
     pairs = [pair for pair in _pairs(draft) if _share(draft, _match(draft, *pair)) >= _OFTEN]
     if not pairs:
         return {}
@@ -76,7 +79,8 @@ def _pairs(draft: Draft) -> Iterator[tuple[str, str]]:
         for role, alike in (("output", outputs), ("expected", wanted))
     ]
     for output, expected in product(*sides):
-        if output != expected:
+        # `predicted_1` is no answer to `true_2`.
+        if output != expected and len({*filter(str.isdecimal, words_of(output) | words_of(expected))}) < 2:
             yield output, expected
             if draft.cells.holds_single_items(output):
                 yield f"{output}.0", expected

@@ -1,5 +1,6 @@
 """What a column's name says: whether it is a grade, and which way is better."""
 
+import re
 from typing import Literal
 
 from promptlab.read.roles import words_of
@@ -18,6 +19,7 @@ _LOWER = _words("toxicity bias hallucination hallucinations wer cer ter loss per
 _SUCCESS = _words("correct ok pass passes passed success successful solved resolved match matches matched hit")
 GRADING = _words("score grade graded judge judgement judgment eval em similarity status")
 _OF_THE_WHOLE = _words("answer overall final total mean average avg normalized normalised llm judge eval quality")
+_OF_THE_WHOLE |= _words("combined composite weighted aggregate")
 """Beside `score`, these leave it a score of the answer itself, and not of something that it might have too much of."""
 
 _NEGATIONS = _words("no non not free without inverse neg negative")
@@ -54,7 +56,8 @@ def names_virtue(name: str) -> bool:
 
 def names_result(name: str) -> bool:
     """Whether a score of this name is about the whole attempt, and not one aspect of it."""
-    return names_success(name) or normal(name) in _RESULTS or _is_plain_score(words_of(name))
+    unranked = re.sub(r"^top_?\d+_|_(at|top)_?\d+$", "", normal(name))
+    return names_success(name) or unranked in _RESULTS or _is_plain_score(words_of(name))
 
 
 def is_grader(name: str) -> bool:

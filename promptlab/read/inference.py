@@ -14,7 +14,7 @@ from promptlab.read.wide import version_columns
 from promptlab.read.wide_scores import Versions, named_versions, scored_versions
 from promptlab.schema import CHECK, SCORE, SIDES, TIE, is_grade, kind_of, normal, score_column
 
-_SETTINGS = "temp temperature k top_k top_p max_tokens chunk_size chunk_overlap"
+_SETTINGS = "temp temperature k top_k top_p max_tokens chunk_size chunk_overlap year"
 
 
 @dataclass(frozen=True)
