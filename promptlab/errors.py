@@ -138,7 +138,7 @@ def completed(question: Ambiguous, attempt: Callable[[Choice], Choice], *, only_
         if choices and only_first:
             break
     if not choices:
-        raise InputError(" ".join([problem, *faults[:1]]))
+        raise InputError("\n".join([problem, *faults[:1]]))
     return Ambiguous(problem, choices)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.cells import SAMPLE
@@ -196,13 +197,29 @@ def _holds_metrics(draft: Draft, header: str) -> bool:
     return any(map(names_grade, filter(None, values.to_pylist())))
 
 
+def _own_keys(draft: Draft) -> list[str]:
+    """The ids that a name and a label make, such as `name+language`, if they tell every row of a version apart."""
+    rows, sample = draft.rows(), draft.sample(draft.free)
+    runs = [draft.named[role] for role in ("version", "repeat") if role in draft.named]
+    labels = [name for name, found in sample.items() if 1 < found.distinct <= found.filled / 2 and not found.numbers]
+    labels.sort(key=lambda name: sample[name].distinct)
+    pairs = product([name for name in labels if words_of(name) & {"name", "id", "title"}], labels)
+    return [JOIN.join(pair) for pair in pairs if draft.distinct(*pair, *runs) == rows]
+
+
 def _what_is(draft: Draft, headers: Sequence[str], alone: bool) -> Ambiguous:
     names = listing(headers)
-    version = JOIN.join([*_version_so_far(draft, headers, alone), *headers])
+    texts = [header for header in headers if draft.any_row(f"contains({draft.cells[header].text}, chr(10))")]
+    # A text that hardly any rows share is the case's rendered prompt.
+    is_rendered = any(2 * draft.distinct(header) > draft.rows() for header in texts)
+    parts = [f"hash({header})" if header in texts else header for header in headers]
+    version = JOIN.join([*_version_so_far(draft, headers, alone), *parts])
     as_version = Choice(f"{names} tells versions apart", {"version": version})
-    as_case = Choice(f"{names} tells cases apart", {"case_id": JOIN.join([*headers, draft.named["case_id"]])})
+    as_case = Choice(f"{names} tells cases apart", {"case_id": JOIN.join([*parts, draft.named["case_id"]])})
     is_of_the_case = any(draft.named.get(role) in headers for role in _OF_THE_CASE)
     choices = [as_version, as_case] if alone and not is_of_the_case else [as_case, as_version]
+    if is_rendered:
+        choices = [*(Choice(f"{key} names the case", {"case_id": key}) for key in _own_keys(draft)[:1]), as_case]
     if len(headers) == 1 and draft.is_open(METRIC) and _holds_metrics(draft, headers[0]):
         choices.insert(0, Choice(f"{names} says which metric a row has", {METRIC: headers[0]}))
     choices.append(Choice("the rows are attempts at one case", {"repeat": ""}))

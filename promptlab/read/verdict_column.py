@@ -26,6 +26,7 @@ def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
     if choices:
         raise Ambiguous(f"{draft.label}: {partial[0]!r} has a category between pass and fail.", choices)
     if [normal(header) for header in claimants] == ["passed"]:
+        _ask_about_counts(draft, claimants[0])
         return claimants[0]
     fitting = [header for header in claimants if _fits(draft, header)]
     if not fitting and not _has_verdicts(draft):
@@ -86,6 +87,15 @@ def check_not_only_calls(draft: Draft, grades: Sequence[str]) -> None:
     if of_calls and not any(draft.any_row(f"NOT {draft.parsed(header, 'verdict')}") for header in grades):
         problem = f"{draft.label}: {grades[0]!r} is never false, so it may only say that a call worked."
         raise Ambiguous(f"{problem} No other column is named as a grade.", list(map(as_verdict, grades)))
+
+
+def _ask_about_counts(draft: Draft, header: str) -> None:
+    """A `passed` that holds other numbers than 0 and 1 may count an attempt's tests, beside the real verdict."""
+    found = draft.sample([header])[header]
+    if found.all_numbers and not found.all_verdicts:
+        others = [name for name, own in draft.sample(draft.free).items() if 2 * own.pass_words > own.filled]
+        if others:
+            raise Ambiguous(f"{draft.label}: {header!r} holds counts, and not verdicts.", list(map(as_verdict, others)))
 
 
 def _is_match(draft: Draft, choice: Choice, match: str) -> bool:

@@ -20,3 +20,21 @@ def test_a_combined_score_is_better_when_higher():
 def test_numbers_that_describe_the_cases_are_left_out_beside_one_that_moves():
     frame = scored([3, 4] * 10, [4, 2] * 10, "depth", year=2025, marks=lambda _, i: i)
     assert list(compare(frame).cases.filter(regex="candidate_.*(depth|year|marks)")) == ["candidate_score_depth"]
+
+
+def test_a_count_called_passed_and_an_id_of_two_columns_are_asked_about_at_once():
+    columns = {
+        "name": lambda i: f"n{i // 2}",
+        "language": lambda i: ["go", "c"][i % 2],
+        "input": lambda i: f"task {i // 4}",
+        "prompt": lambda i: f"Write it.\nNumber {i}",
+        "passed": lambda i: i % 7,
+        "status": lambda i: "PASS" if i < 5 else "FAIL",
+    }
+    logs = [table(name, **columns) for name in ("a.jsonl", "b.jsonl")]
+    with pytest.raises(Ambiguous) as asked:
+        lab.rates(logs)
+    choices = asked.value.choices
+    assert choices[0].columns == {"passed": "status", "case_id": "name+language"}
+    assert not any("version" in choice.columns for choice in choices)
+    assert pass_rates(logs, **choices[0].keywords) == {"a": 0.25, "b": 0.25}
