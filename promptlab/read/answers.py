@@ -68,12 +68,32 @@ def _share(draft: Draft, condition: str) -> float:
     return float(draft.cells.summarise({0: f"avg(({condition})::INTEGER)"})[0] or 0)
 
 
+def texts_to_show(draft: Draft) -> dict[str, str]:
+    """Role → header, for an output and an expected answer that decide nothing, where one header's words say so."""
+    free = [header for header in draft.free if not names_size(header) and not words_of(header) & GRADING]
+    texts: dict[str, str] = {}
+    for role, alike in zip(("output", "expected"), _by_words(free), strict=True):
+        sample = draft.sample(name for name in alike if draft.is_open(role) and name not in texts.values())
+        fitting = [name for name, found in sample.items() if found.filled and not found.all_verdicts]
+        fitting = [name for name in fitting if words_of(name) <= _PLAIN or not sample[name].all_numbers]
+        # A bare `answer` could be either, so it takes only the role that nothing else claims.
+        fitting = [name for name in fitting if normal(name) != "answer"] or fitting
+        if len(fitting) == 1:
+            texts[role] = fitting[0]
+    return texts
+
+
+def _by_words(free: list[str]) -> tuple[list[str], list[str]]:
+    """The headers that could be an output, and those that could be an expected answer."""
+    # In `true_answer` and `model_answer`, "answer" is on both sides, and the other word tells which is which.
+    outputs = [name for name in free if words_of(name) & _ANSWERED and not words_of(name) & _only(_WANTED) - {"label"}]
+    return outputs, [name for name in free if words_of(name) & _WANTED and not words_of(name) & _only(_ANSWERED)]
+
+
 def _pairs(draft: Draft) -> Iterator[tuple[str, str]]:
     """The columns that could be an output and its expected answer, by their names."""
     free = [header for header in draft.free if not known_direction(header) and not words_of(header) & GRADING]
-    # In `true_answer` and `model_answer`, "answer" is on both sides, and the other word tells which is which.
-    outputs = [name for name in free if words_of(name) & _ANSWERED and not words_of(name) & _only(_WANTED) - {"label"}]
-    wanted = [name for name in free if words_of(name) & _WANTED and not words_of(name) & _only(_ANSWERED)]
+    outputs, wanted = _by_words(free)
     sides = [
         [draft.named[role]] if role in draft.named else alike if draft.is_open(role) else []
         for role, alike in (("output", outputs), ("expected", wanted))

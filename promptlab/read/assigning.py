@@ -1,8 +1,10 @@
 """The steps by which a table's columns get their roles, from what the user said down to what the values suggest."""
 
 import re
+from dataclasses import replace
 
 from promptlab.errors import Ambiguous, Choice, InputError, unknown
+from promptlab.read.answers import texts_to_show
 from promptlab.read.case_column import case_column
 from promptlab.read.categories import name_categories, split_passing
 from promptlab.read.cells import Cells
@@ -93,7 +95,8 @@ def assign(draft: Draft, name: str | None) -> Roles:
     for role, wanted in settings.columns.items():
         if wanted and role == SCORE + wanted and role not in roles.named and not roles.versions:
             raise MissingColumn(str(unknown("column", wanted, filter(None, table.headers), table.label)), role)
-    return roles
+    has_verdict = any(kind_of(role) == "verdict" for role in (*roles.named, *roles.inferred))
+    return replace(roles, shown=texts_to_show(draft)) if has_verdict and not is_long else roles
 
 
 def _most_usual(role: str, headers: list[str]) -> list[str]:

@@ -35,6 +35,8 @@ class Roles:
     """In a long table, the metric whose rows hold each grade."""
     answers: Mapping[str, str] = field(default_factory=dict)
     """The output and the expected answer, where only their being often equal gave them away."""
+    shown: Mapping[str, str] = field(default_factory=dict)
+    """The output and the expected answer, where they decide nothing and were guessed. These columns also stay."""
     tallies: frozenset[str] = frozenset()
     """What would have been scores, were they not running tallies."""
 

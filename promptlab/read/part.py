@@ -117,7 +117,7 @@ class Part:
 
     def _recorded(self, by_task: bool) -> Fields:
         """The columns that have a role, those of `ROLES` first."""
-        found = self.roles.named | self.roles.inferred
+        found = {**self.roles.named, **self.roles.inferred, **self.roles.shown}
         roles = {role: found[role] for role in ROLES if role in found} | found
         fields = {role: self._of_role(role, header) for role, header in roles.items()}
         if SECONDS in fields:
@@ -236,7 +236,7 @@ class Part:
         chosen = self.draft.settings.columns
         guessed = [
             f"{header!r} as {role}"
-            for role, header in self.roles.named.items()
+            for role, header in (*self.roles.named.items(), *self.roles.shown.items())
             if role in (*ROLES, SECONDS) and normal(header) != role and role not in chosen
         ]
         for role, header in self.roles.inferred.items():

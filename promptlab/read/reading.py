@@ -60,7 +60,7 @@ class Reading:
             refuse_appended_run(parts)
             refuse_call_status(parts)
         binary = self._always_0_or_1(parts) if self.settings.graded else []
-        torn = [part for part in parts if part.roles.inferred and {"output", "expected"} <= set(part.columns)]
+        torn = [part for part in parts if part.roles.inferred and {"output", "expected"} <= part.roles.named.keys()]
         matches = bool(torn and select(torn, f"SELECT 1 FROM obs WHERE {EXACT_MATCH} LIMIT 1").num_rows)
         return [grade(part, self.settings, binary, matches) for part in parts]
 

@@ -38,3 +38,14 @@ def test_a_count_called_passed_and_an_id_of_two_columns_are_asked_about_at_once(
     assert choices[0].columns == {"passed": "status", "case_id": "name+language"}
     assert not any("version" in choice.columns for choice in choices)
     assert pass_rates(logs, **choices[0].keywords) == {"a": 0.25, "b": 0.25}
+
+
+@pytest.mark.parametrize(
+    ("output", "expected", "verdict"),
+    [("generated_sql", "gold_sql", "execution_match"), ("predicted", "answer", "correct")],
+)
+def test_answers_beside_a_verdict_are_shown_and_decide_nothing(output, expected, verdict):
+    columns = {output: "mine", expected: "right", verdict: lambda i: i < 5, "gold_success": True, "answer_length": 4}
+    frame = lab.load(table("run.csv", id=lambda i: i, **columns))
+    assert frame[["output", "expected", output]].iloc[0].tolist() == ["mine", "right", "mine"]
+    assert frame["passed"].mean() == 0.25
