@@ -17,6 +17,7 @@ from promptlab.read.roles import METRIC, ROW, MissingColumn, by_hand, claims, co
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.verdict_column import verdict_column
+from promptlab.read.wide_scores import without
 from promptlab.schema import MEASURES, ROLES, SCORE, SECONDS, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
 
@@ -28,8 +29,9 @@ def start(table: Table, cells: Cells, settings: Settings) -> Draft:
     """A draft with the roles that the user chose."""
     columns = {role: split_passing(role, wanted, table.headers)[0] for role, wanted in settings.columns.items()}
     columns = {role: _as_spelled(wanted, table, cells, settings) for role, wanted in columns.items()}
-    if METRIC in columns or any(map(names_metric, table.headers)):
-        # In a long table, `score_tone=tone` is about the rows of that metric, and no column.
+    is_wide = all(side and any(without(side, name) is not None for name in table.headers) for side in settings.sides)
+    if is_wide or METRIC in columns or any(map(names_metric, table.headers)):
+        # `score_tone=tone` is about a long table's rows of that metric, or a wide one's column for each version.
         absent = [
             role for role, wanted in columns.items() if role == SCORE + wanted and not find(wanted, table.headers)
         ]
@@ -92,8 +94,9 @@ def assign(draft: Draft, name: str | None) -> Roles:
     is_long = METRIC in draft.named
     roles = infer(draft, categories, may_be_wide=name is None and not settings.several_paths and not is_long)
     roles = by_metric(draft, roles) if is_long else roles
+    found = set(roles.named).union(*roles.versions.values())
     for role, wanted in settings.columns.items():
-        if wanted and role == SCORE + wanted and role not in roles.named and not roles.versions:
+        if wanted and role == SCORE + wanted and role not in found and role not in draft.named:
             raise MissingColumn(str(unknown("column", wanted, filter(None, table.headers), table.label)), role)
     has_verdict = any(kind_of(role) == "verdict" for role in (*roles.named, *roles.inferred))
     return replace(roles, shown=texts_to_show(draft)) if has_verdict and not is_long else roles

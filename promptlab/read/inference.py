@@ -13,6 +13,7 @@ from promptlab.read.verdict_column import check_last_resort, check_not_only_call
 from promptlab.read.wide import version_columns
 from promptlab.read.wide_scores import Versions, named_versions, scored_versions
 from promptlab.schema import CHECK, SCORE, SIDES, TIE, is_grade, kind_of, normal, score_column
+from promptlab.wording.phrases import listing
 
 _SETTINGS = "temp temperature k top_k top_p max_tokens chunk_size chunk_overlap year"
 
@@ -51,6 +52,8 @@ def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: 
     by_side, undirected = named_versions(draft) if may_be_wide else ({}, frozenset[str]())
     if by_side:
         ask_about_codes(draft)
+        grades = [repr(header) for own in by_side.values() for role, header in own.items() if is_grade(role)]
+        draft.notes.append(f"{draft.label}: the grades are in {listing(grades, 10)}.")
     if by_side or len(scored) > 1:
         return Roles(shared, undirected=undirected, versions=by_side or scored)
     ungraded = not any(map(is_grade, named))

@@ -50,7 +50,7 @@ def named_versions(draft: Draft) -> tuple[Versions, frozenset[str]]:
     graded = [header for role, header in draft.named.items() if is_grade(role) and role not in draft.settled]
     holders = {path.rpartition(".")[0] for path in draft.nested}
     headers = [header for header in (*draft.free, *graded, *draft.nested) if header not in holders]
-    old, new = ({_without(side, header): header for header in headers} for side in sides)
+    old, new = ({without(side, header): header for header in headers} for side in sides)
     versions: Versions = {side: {} for side in sides}
     undirected = set()
     for name in (name for name in old if name is not None and name in new):
@@ -59,7 +59,7 @@ def named_versions(draft: Draft) -> tuple[Versions, frozenset[str]]:
         if role and (role not in draft.named or is_grade(role)) and role not in draft.settled:
             for side, header in zip(sides, pair, strict=True):
                 versions[side][role] = header
-            if role.startswith(SCORE) and _role(name) != role:
+            if role.startswith(SCORE) and _role(name) != role and role not in draft.settings.columns:
                 undirected.add(role)
     # A header that is a version's name and no more is for the plain wide layout.
     is_plain = "" in old and draft.sample([old[""]])[old[""]].mostly_numbers
@@ -68,7 +68,7 @@ def named_versions(draft: Draft) -> tuple[Versions, frozenset[str]]:
     return versions, frozenset(undirected)
 
 
-def _without(version: str, header: str) -> str | None:
+def without(version: str, header: str) -> str | None:
     """The rest of a header that has the words of a version's name."""
     start, found, end = f"_{normal(header)}_".partition(f"_{normal(version)}_")
     return f"{start}_{end}".strip("_") if found else None

@@ -15,6 +15,11 @@ def test_each_version_has_several_metrics():
     assert (comparison.cases["candidate_score_depth"] - comparison.cases["baseline_score_depth"]).eq(-1).all()
     assert comparison.cases["candidate_score_f1"].eq(0.5).all()
     assert "inconclusive" in {finding.level for finding in lab.gate(comparison).findings}
+    directed = lab.compare(log, **SIDES, columns={"score_depth": "depth"})
+    assert "block" in {finding.level for finding in lab.gate(directed).findings}
+    assert "candidate_score_depth" not in lab.compare(log, **SIDES, columns={"score_depth": ""}).cases
+    with pytest.raises(lab.InputError, match="no column 'dept'"):
+        lab.compare(log, **SIDES, columns={"score_dept": "dept"})
 
 
 @pytest.mark.parametrize(("field", "level"), [("is_consistent", "block"), ("made_things_up", "inconclusive")])
