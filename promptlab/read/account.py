@@ -38,7 +38,7 @@ class Account:
     scores: Mapping[str, ScoreSpec] = field(default_factory=dict)
     """What the policy, the tool or its name says of each score, by column."""
     inferred: tuple[str, ...] = ()
-    """Grades that were worked out from columns with no role."""
+    """Grades, or an expected answer, that were worked out from columns with no role."""
     unjudged: tuple[str, ...] = ()
     """Columns of true and false that have no role, and so decide nothing."""
     may_be_wide: bool = False

@@ -61,6 +61,11 @@ class Part:
         return (*made, *names_from_text(self.roles.named))
 
     @property
+    def inferred(self) -> tuple[str, ...]:
+        """The inferred grades and, beside a named output, a guess at `expected`, on which no review may depend."""
+        return (*self.roles.inferred, *(self.roles.shown if "output" in self.roles.named else ()))
+
+    @property
     def may_be_wide(self) -> bool:
         grades = [header for header in (*self.roles.inferred.values(), *self.unjudged) if not is_grader(header)]
         return len(grades) > 1 and not (self.draft.settings.several_paths or is_of_one_version(self.draft))

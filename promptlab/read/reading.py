@@ -129,7 +129,7 @@ class Reading:
                 notes=tuple(grading.notes),
                 decided_by=(grading.basis,) if grading.basis else (),
                 scores=grading.scores,
-                inferred=tuple(grading.part.roles.inferred),
+                inferred=grading.part.inferred,
                 unjudged=grading.part.unjudged,
                 may_be_wide=grading.part.may_be_wide,
                 from_text=grading.part.from_text,

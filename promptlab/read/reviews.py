@@ -23,7 +23,8 @@ _AS_GRADED = "CASE {} WHEN 'pass' THEN true WHEN 'fail' THEN false END"
 
 def fingerprint(log: Log) -> str:
     """SQL for what a reviewer read. Its prefix keeps a spreadsheet from taking it for a number."""
-    parts = (sql.trimmed(c) if c in log.columns else "NULL" for c in ("input", "expected", "output"))
+    named = set(log.columns).difference(log.account.inferred)
+    parts = (sql.trimmed(c) if c in named else "NULL" for c in ("input", "expected", "output"))
     return f"'md5:' || left(md5(concat({', chr(31), '.join(parts)})), 20)"
 
 

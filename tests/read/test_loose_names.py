@@ -1,10 +1,12 @@
 """Constructed tables whose headers only hint at their roles."""
 
+import pandas as pd
 import pytest
 
 import promptlab as lab
 from promptlab.errors import Ambiguous
 from tests.logs import compare, findings, pass_rates, scored, table
+from tests.reviews import decision, protected_breaks
 
 
 def test_a_ranked_accuracy_is_the_verdict():
@@ -49,3 +51,10 @@ def test_answers_beside_a_verdict_are_shown_and_decide_nothing(output, expected,
     frame = lab.load(table("run.csv", id=lambda i: i, **columns))
     assert frame[["output", "expected", output]].iloc[0].tolist() == ["mine", "right", "mine"]
     assert frame["passed"].mean() == 0.25
+
+
+def test_a_review_of_a_named_output_does_not_depend_on_a_guessed_expected_answer():
+    frame = protected_breaks().assign(gold_sql="right")
+    pd.DataFrame([decision(frame, "c0", "ana", "pass")]).to_csv("reviews.csv", index=False)
+    for log in frame, lab.load(frame):
+        assert compare(log, reviews="reviews.csv").broke == ["c1"]
