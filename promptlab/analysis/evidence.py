@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -79,7 +79,8 @@ class Evidence:
 
     @cached_property
     def sides(self) -> tuple[Side, Side]:
-        return self.lineup.side(self.baseline, self.policy), self.lineup.side(self.candidate, self.policy)
+        before, after = (self.lineup.side(version, self.policy) for version in (self.baseline, self.candidate))
+        return _with_own_scores(before, after, [name for name, spec in self.account.scores.items() if spec.better])
 
     @cached_property
     def rerun(self) -> Side | None:
@@ -140,7 +141,7 @@ class Evidence:
         pairs = [Pair(metric, *self.sides) for metric in (*metrics, *filter(None, [self.corrected]))]
         pairs = [pair for pair in pairs if not _one_sided_copy(pair, pairs)]
         present = [pair for pair in pairs if pair.before.count.any() or pair.after.count.any()]
-        if any(pair.metric.better and pair.metric.judged for pair in present):
+        if any(pair.metric.judged and (pair.metric.better or not pair.identical) for pair in present):
             # A number that nobody called a grade, and that no case changed, describes the cases.
             present = [pair for pair in present if pair.metric.better or not pair.metric.judged or not pair.identical]
         # With no verdict or no grade at all, the first is still the one whose lack is reported.
@@ -226,6 +227,23 @@ class Evidence:
     @cached_property
     def _protected_ids(self) -> set[str]:
         return protected_ids(self.sums, self.policy) | self.admitted.remembered
+
+
+def _with_own_scores(before: Side, after: Side, scores: Sequence[str]) -> tuple[Side, Side]:
+    """Count as graded the cases that both versions grade by a score of their own, in place of a verdict.
+
+    A score that also comes beside a verdict is no such thing: where it stands alone, the verdict's grader was out.
+    """
+    has_verdict = before["scored"] + after["scored"] > 0
+    counts = [np.array([before[f"count:{name}"], after[f"count:{name}"]]) for name in scores]
+    own = [count * count.all(axis=0) for count in counts if not count[:, has_verdict].any()]
+    if not own or not has_verdict.any():
+        return before, after
+    before, after = (
+        replace(side, rows=side.rows.assign(graded=np.maximum(side["graded"], graded)))
+        for side, graded in zip((before, after), np.max(own, axis=0), strict=True)
+    )
+    return before, after
 
 
 def _original(pair: Pair, verdicts: Sequence[Pair]) -> Pair:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import product
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.directions import GRADING, known_direction, names_grade
+from promptlab.read.directions import GRADING, known_direction, names_grade, names_result, names_size
 from promptlab.read.draft import Draft
 from promptlab.read.matching import matches
 from promptlab.read.roles import words_of
@@ -23,6 +23,9 @@ _OF_THE_FORM = {"json", "parsed", "parsable", "format"}
 
 def answer_columns(draft: Draft) -> dict[str, str]:
     """Role → header, for a pair that is often equal and is all that could grade the rows. With a rival, it asks."""
+    results = [header for header in draft.free if names_result(header) and known_direction(header)]
+    if any(found.all_verdicts for found in draft.whole(results).values()):
+        return {}
     pairs = [pair for pair in _pairs(draft) if _share(draft, _match(draft, *pair)) >= _OFTEN]
     if not pairs:
         return {}
@@ -65,18 +68,39 @@ def _share(draft: Draft, condition: str) -> float:
     return float(draft.cells.summarise({0: f"avg(({condition})::INTEGER)"})[0] or 0)
 
 
+def texts_to_show(draft: Draft) -> dict[str, str]:
+    """Role → header, for an output and an expected answer that decide nothing, where one header's words say so."""
+    free = [header for header in draft.free if not names_size(header) and not words_of(header) & GRADING]
+    texts: dict[str, str] = {}
+    for role, alike in zip(("output", "expected"), _by_words(free), strict=True):
+        sample = draft.sample(name for name in alike if draft.is_open(role) and name not in texts.values())
+        fitting = [name for name, found in sample.items() if found.filled and not found.all_verdicts]
+        fitting = [name for name in fitting if words_of(name) <= _PLAIN or not sample[name].all_numbers]
+        # A bare `answer` could be either, so it takes only the role that nothing else claims.
+        fitting = [name for name in fitting if normal(name) != "answer"] or fitting
+        if len(fitting) == 1:
+            texts[role] = fitting[0]
+    return texts
+
+
+def _by_words(free: list[str]) -> tuple[list[str], list[str]]:
+    """The headers that could be an output, and those that could be an expected answer."""
+    # In `true_answer` and `model_answer`, "answer" is on both sides, and the other word tells which is which.
+    outputs = [name for name in free if words_of(name) & _ANSWERED and not words_of(name) & _only(_WANTED) - {"label"}]
+    return outputs, [name for name in free if words_of(name) & _WANTED and not words_of(name) & _only(_ANSWERED)]
+
+
 def _pairs(draft: Draft) -> Iterator[tuple[str, str]]:
     """The columns that could be an output and its expected answer, by their names."""
     free = [header for header in draft.free if not known_direction(header) and not words_of(header) & GRADING]
-    # In `true_answer` and `model_answer`, "answer" is on both sides, and the other word tells which is which.
-    outputs = [name for name in free if words_of(name) & _ANSWERED and not words_of(name) & _only(_WANTED) - {"label"}]
-    wanted = [name for name in free if words_of(name) & _WANTED and not words_of(name) & _only(_ANSWERED)]
+    outputs, wanted = _by_words(free)
     sides = [
         [draft.named[role]] if role in draft.named else alike if draft.is_open(role) else []
         for role, alike in (("output", outputs), ("expected", wanted))
     ]
     for output, expected in product(*sides):
-        if output != expected:
+        # `predicted_1` is no answer to `true_2`.
+        if output != expected and len({*filter(str.isdecimal, words_of(output) | words_of(expected))}) < 2:
             yield output, expected
             if draft.cells.holds_single_items(output):
                 yield f"{output}.0", expected

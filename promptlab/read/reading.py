@@ -61,7 +61,7 @@ class Reading:
             refuse_appended_run(parts)
             refuse_call_status(parts)
         binary = self._always_0_or_1(parts) if self.settings.graded else []
-        torn = [part for part in parts if part.roles.inferred and {"output", "expected"} <= set(part.columns)]
+        torn = [part for part in parts if part.roles.inferred and {"output", "expected"} <= part.roles.named.keys()]
         matches = bool(torn and select(torn, f"SELECT 1 FROM obs WHERE {EXACT_MATCH} LIMIT 1").num_rows)
         return [grade(part, self.settings, binary, matches) for part in parts]
 
@@ -80,7 +80,10 @@ class Reading:
         trial = self._trial({"case_id": header})
         each_alone = replace(trial.settings, graded=False, several_files=False)
         try:
-            return pairs_one_to_one(trial._parts(self.sources, trial._names, each_alone))
+            if pairs_one_to_one(trial._parts(self.sources, trial._names, each_alone)):
+                return True
+            # The versions of a wide table only show once its grades are found.
+            return all(self.settings.sides) and pairs_one_to_one(trial._parts(self.sources, trial._names))
         except InputError:
             return False
 
@@ -124,10 +127,10 @@ class Reading:
         files = tuple(str(source.data) for source in self.sources if isinstance(source.data, Path))
         accounts = [
             Account(
-                notes=(*grading.part.notes, *filter(None, [grading.note])),
+                notes=tuple(grading.notes),
                 decided_by=(grading.basis,) if grading.basis else (),
                 scores=grading.scores,
-                inferred=tuple(grading.part.roles.inferred),
+                inferred=grading.part.inferred,
                 unjudged=grading.part.unjudged,
                 may_be_wide=grading.part.may_be_wide,
                 from_text=grading.part.from_text,
