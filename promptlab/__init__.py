@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from promptlab.api.judges import calibrate as calibrate
     from promptlab.api.logs import load as load
     from promptlab.api.logs import rates as rates
+    from promptlab.api.logs import turns as turns
     from promptlab.api.rankings import history as history
     from promptlab.api.rankings import rank as rank
     from promptlab.api.releases import accept as accept
@@ -64,6 +65,7 @@ _HOMES = {
     "rates": "api.logs",
     "show": "view.show",
     "split": "api.splits",
+    "turns": "api.logs",
 }
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from promptlab.analysis import error_types, measures, outputs, plan, price, results
+from promptlab.analysis import behaviour, error_types, measures, outputs, plan, price, results
 from promptlab.analysis.cases import case_table
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.frozen import Result, attribute
@@ -151,6 +151,11 @@ class Comparison(Result):
     def error_moves(self) -> pd.DataFrame:
         """How many cases moved from each type of failure to each other."""
         return error_types.moves(self._evidence)
+
+    @attribute
+    def tools(self) -> pd.DataFrame:
+        """A row for each tool: each side's calls per attempt, their paired change, and its calls, errors and cases."""
+        return behaviour.tables(self._evidence).tools
 
     @attribute
     def pins(self) -> pd.DataFrame:

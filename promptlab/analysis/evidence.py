@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from promptlab.analysis.conduct import Conduct, conduct_of
 from promptlab.analysis.pairs import Pair, Shared
 from promptlab.analysis.pins import pin_table
 from promptlab.analysis.results import adjusted_together
@@ -128,6 +129,11 @@ class Evidence:
     @cached_property
     def pins(self) -> pd.DataFrame:
         return pin_table(self.sums, self.baseline, self.candidate)
+
+    @cached_property
+    def conduct(self) -> tuple[Conduct, Conduct]:
+        """What each version did in its transcripts, which takes a pass over them."""
+        return conduct_of(self.admitted, self.ids)
 
     # The metrics
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from promptlab.analysis.behaviour import tool_leads
 from promptlab.analysis.cases import broke_on_any, watched
 from promptlab.analysis.error_types import failing
 from promptlab.analysis.evidence import Evidence
@@ -37,10 +38,12 @@ class Leads:
     shared: pd.DataFrame
     """kind (error type, check or reason), value, members: what two or more broken cases have in common."""
     broke: int
+    tools: pd.DataFrame
+    """The tools that the broken cases started or stopped calling, as `tool_leads` gives them."""
 
 
 def leads(evidence: Evidence) -> Leads:
-    """Takes at most one pass over the log, and none if it has neither other columns nor reasons."""
+    """Takes at most one pass over the log, and none if it has neither other columns nor reasons, besides its transcripts'."""
     fallen = [pair for pair in watched(evidence) if pair.metric.better and (pair.fall > 0).any()]
     broke = broke_on_any(evidence)
     inferred = set(map(grade_name, evidence.account.inferred))
@@ -59,7 +62,8 @@ def leads(evidence: Evidence) -> Leads:
     ]
     tables = [table for table in tables if len(table)]
     shared = _shared(evidence, broke, found.get("reasons"))
-    return Leads(_worse(tables), sum(map(len, tables)), _moved(evidence, numeric, found), shared, int(broke.sum()))
+    moved, tools = _moved(evidence, numeric, found), tool_leads(evidence, broke)
+    return Leads(_worse(tables), sum(map(len, tables)), moved, shared, int(broke.sum()), tools)
 
 
 def failed_checks(evidence: Evidence) -> dict[str, Ints]:

@@ -38,6 +38,28 @@ def load(logs: Logs, **options: Unpack[Options]) -> pd.DataFrame:
 
 
 @verb
+def turns(logs: Logs, **options: Unpack[Options]) -> pd.DataFrame:
+    """The conversations in a log: one row for each message, tool call and tool result.
+
+    Args:
+        text: False leaves out `text` and `arguments`, and hides any name that reads as text.
+
+    Returns:
+        A plain DataFrame of `version`, `case_id`, `repeat`, `turn`, `role`, `text`, `tool`, `arguments` and `error`,
+        which is empty if the log has no transcripts. `role` is system, user or assistant, `call` for a tool call, or
+        `tool` for its result. `turn` counts an attempt's messages from 0, so a call has that of its message.
+
+    Example:
+        >>> turns = lab.turns(lab.example("agent.jsonl"))
+        >>> turns.query("error")["tool"].unique().tolist()
+        ['issue_refund']
+    """
+    from promptlab.read.turn_rows import turn_table
+
+    return turn_table(door_to(logs, options).shown())
+
+
+@verb
 def rates(
     logs: Logs, by: str | Sequence[str] | None = None, *, metric: str | None = None, **options: Unpack[Options]
 ) -> pd.DataFrame:

@@ -56,6 +56,11 @@ class Cells:
         self._fields[header] = Cell(f"coalesce({number}, {listed}[1], {unlisted})")
         return True
 
+    def as_json(self, header: str) -> None:
+        """If a column is of typed lists, as Parquet has them, read it from now on as their JSON."""
+        if "list<" in self[header].dtype:
+            self._fields[header] = Cell(f"{self._json(header)}::VARCHAR")
+
     def holds_single_items(self, header: str) -> bool:
         """Whether the first rows of a column are all JSON lists of one item."""
         single = f"coalesce(json_array_length({self._json(header)}) = 1, false)"

@@ -30,7 +30,7 @@ def as_frame(rows: pa.Table, account: Account) -> pd.DataFrame:
     account = replace(account, scores={name: spec for name, spec in account.scores.items() if name not in copies})
 
     for index, name in enumerate(rows.column_names):
-        if not kind_of(name):
+        if not kind_of(name) or name == "messages":  # In a tool's metadata, that may be a count.
             rows = rows.set_column(index, name, _as_numbers(rows[name]))
     frame = rows.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
     frame["repeat"] = _numbered(frame)

@@ -42,7 +42,11 @@ def _open(file: File) -> list[Table]:
     if native:
         notes = tuple(f"{file.path}: {note}" for note in native.notes)
         of_the_tool = {"native": True, "tool": native.format, "graders": native.graders, "from_text": native.from_text}
-        return [from_records(str(file.path), file.name, native.rows, notes=notes, **of_the_tool)]
+        return [
+            from_records(
+                str(file.path), file.name, native.rows, notes=notes, deferred=native.transcripts, **of_the_tool
+            )
+        ]
     if file.binary:
         return read_workbook(file)
     return [] if is_json(file) else [read_delimited(file)]

@@ -18,6 +18,8 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from promptlab.read import deferred
+
 SAME_JSON = "promptlab_same_json"
 """The SQL function for whether two texts are the same JSON value."""
 _SETTINGS: dict[str, Any] = {
@@ -36,9 +38,9 @@ def _database(process: int) -> duckdb.DuckDBPyConnection:
 
 
 @cache
-def _define_same_json(process: int) -> None:
+def _define(function: str, process: int) -> None:
     """Only when a query needs it, since defining a function imports NumPy."""
-    _database(process).create_function(SAME_JSON, _same_json, ["VARCHAR", "VARCHAR"], "BOOLEAN")
+    _database(process).create_function(function, *_FUNCTIONS[function])
 
 
 def _same_json(one: str, other: str) -> bool:
@@ -54,10 +56,17 @@ def _same_json(one: str, other: str) -> bool:
         return False
 
 
+_FUNCTIONS: dict[str, tuple[Any, ...]] = {
+    SAME_JSON: (_same_json, ["VARCHAR", "VARCHAR"], "BOOLEAN"),
+    deferred.FUNCTION: (deferred.deferred_text, ["BIGINT", "BIGINT"], "VARCHAR"),
+}
+
+
 def run(sql: str, tables: Mapping[str, pa.Table] | None = None) -> pa.Table:
     """The result of one query, which can name any of `tables`."""
-    if SAME_JSON in sql:
-        _define_same_json(os.getpid())
+    for function in _FUNCTIONS:
+        if function in sql:
+            _define(function, os.getpid())
     with _database(os.getpid()).cursor() as connection:
         connection.execute("SET enable_progress_bar = false; SET max_expression_depth = 100000")
         for key, table in (tables or {}).items():

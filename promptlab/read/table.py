@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from promptlab.errors import InputError
 from promptlab.read import sql
+from promptlab.read.deferred import Deferred
 from promptlab.schema import ScoreSpec
 from promptlab.wording.phrases import shorten
 
@@ -100,9 +101,14 @@ class Memory(Table):
     lines: Sequence[int | str] = field(default=(), repr=False)
     """Each row's number or key in its source, which messages put after `unit`."""
     unit: str = "row"
+    deferred: Deferred | None = None
 
     def scan(self, tables: Sequence[Any]) -> str:
-        return f"SELECT *, 0 AS file_index FROM memory_{id(self)}"
+        cells = "*"
+        if self.deferred:
+            column = self.columns[self.headers.index(self.deferred.header)]
+            cells = f"* REPLACE ({self.deferred.sql(column)} AS {column})"
+        return f"SELECT {cells}, 0 AS file_index FROM memory_{id(self)}"
 
     def data(self) -> dict[str, pa.Table]:
         return {f"memory_{id(self)}": self.rows.rename_columns(self.columns)}
@@ -149,7 +155,12 @@ def text_column(values: Iterable[object]) -> pa.Array:
         return pa.array([cell and _valid(cell) for cell in cells], pa.large_string())
 
 
-to_json = json.JSONEncoder(ensure_ascii=False, default=str, separators=(",", ":")).encode
+def _plain(value: Any) -> object:
+    """pandas reads the lists in a Parquet file as arrays."""
+    return value.tolist() if getattr(value, "ndim", 0) and hasattr(value, "tolist") else str(value)
+
+
+to_json = json.JSONEncoder(ensure_ascii=False, default=_plain, separators=(",", ":")).encode
 """Compact JSON. What JSON has no type for, such as a date or a decimal kept as written, becomes a string."""
 
 

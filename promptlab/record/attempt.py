@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from promptlab.errors import InputError
+from promptlab.read.formats.conversations import only, opening
+from promptlab.read.table import to_json
 from promptlab.record.case_file import Case
 from promptlab.record.client import Client, Meter, Request, Unscored
 from promptlab.record.examples import Mark, Store
@@ -43,13 +45,14 @@ class Target:
         self.tools = load_json(folder / spec.tools, list[dict[str, Any]]) if spec.tools else []
         recordings = load_json(folder / suite.recordings, list[Recording]) if suite.recordings else []
         self.recordings = Recordings(recordings)
+        self.is_agent = bool(self.tools or recordings)
 
         self.pins = self.client.pins | {"prompt": self.prompt.text}
         if self.store:
             self.pins["index"] = self.store.pin
         if self.schema:
             self.pins["schema"] = f"{self.schema.pin}, retries: {spec.schema_retries}"
-        if self.tools or recordings:
+        if self.is_agent:
             recorded = [recording.model_dump() for recording in recordings]
             self.pins["tools"] = digest([self.tools, spec.tool_rounds, recorded])
 
@@ -96,6 +99,7 @@ class Conversation:
     def __init__(self, target: Target, request: Request) -> None:
         self.target = target
         self.request = request
+        self.prompt = request.messages
         self.meter = Meter(target.client)
         self.calls: list[ToolCall] = []
         self.tool_rounds = 0
@@ -121,7 +125,16 @@ class Conversation:
         columns = {"ending": end.ending, "output": self.meter.replies[-1].text, "tool_calls": calls}
         if end.fault:
             columns["fault"] = end.fault
+        if self.target.is_agent or self.calls:
+            columns["messages"] = self._transcript()
         return columns
+
+    def _transcript(self) -> str:
+        """All that was said, from the question to the last reply, without the thinking that providers add."""
+        last = self.meter.replies[-1]
+        final = {"role": "assistant", "content": last.text, "tool_calls": last.tool_calls or None}
+        messages = [*opening(self.prompt), *self.request.messages[len(self.prompt) :], final]
+        return to_json([only(message, ("role", "content", "tool_calls", "tool_call_id")) for message in messages])
 
     def spending(self) -> Row:
         """The columns for time, tokens, cost and retries. There are none if no reply came."""

@@ -1,5 +1,6 @@
 """What is kept out of a recorded log: secrets always, and all text if the suite stores hashes."""
 
+import json
 import os
 from pathlib import Path
 from urllib.parse import unquote
@@ -43,6 +44,8 @@ class Redactor:
     def stored_result(self, row: Row) -> Row:
         """The same for columns that came from a model or a grader, and so may quote a secret or a case."""
         row = {name: self.hide_secrets(value) if isinstance(value, str) else value for name, value in row.items()}
+        if not self.keeps_text:
+            row.pop("messages", None)
         # Only now is the error cut short, since part of a secret would not be recognised.
         error = row.get("error")
         if error:
@@ -63,4 +66,12 @@ def _find_secrets(suite: Suite) -> list[str]:
             name, _, value = parameter.partition("=")
             if name.upper().endswith(SECRET_ENDINGS):
                 values += [value, unquote(value)]
-    return [value for value in values if len(value) >= SHORTEST_SECRET]
+    secrets = [value for value in values if len(value) >= SHORTEST_SECRET]
+    # A transcript is JSON, and so may be a result or the arguments inside it.
+    escaped = [spelling for secret in secrets for spelling in _in_json(secret)]
+    twice = [spelling for secret in escaped for spelling in _in_json(secret)]
+    return list(dict.fromkeys([*twice, *escaped, *secrets]))
+
+
+def _in_json(text: str) -> list[str]:
+    return [json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)]

@@ -130,9 +130,9 @@ class Runner:
         return [journal.rows[job.key] for job in jobs]
 
     def _check_kept_columns(self) -> None:
-        """A copied column must not have a name that means something to a reader of the log."""
+        """A copied column must not have a name that means something to a reader of the log, whatever its values."""
         aliases = {alias for role in ROLES.values() for alias in role.aliases.split()}
-        free = [name for name in self.cases[0] if not kind_of(name) and name not in aliases]
+        free = [name for name in self.cases[0] if name == "messages" or not (kind_of(name) or name in aliases)]
         refused = [name for name in self.suite.keep if name not in free]
         if refused:
             raise unknown("further column", refused[0], free, f"{self.path} sets `keep`, but the case file")

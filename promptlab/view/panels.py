@@ -9,6 +9,7 @@ from promptlab.view.blocks import Block, Figure, Template
 from promptlab.view.html import MARK, about, fragment, styled
 from promptlab.view.section import Section
 from promptlab.view.sections import results
+from promptlab.view.sections.behaviour import behaviour
 from promptlab.view.sections.case_grid import case_grid
 from promptlab.view.sections.error_types import error_types
 from promptlab.view.sections.summary import summary
@@ -16,7 +17,7 @@ from promptlab.view.sections.transitions import matrix
 from promptlab.view.sections.where import where
 from promptlab.view.text import as_text
 
-SECTIONS = (matrix, results.scores, results.families, results.checks, where, error_types)
+SECTIONS = (matrix, results.scores, results.families, results.checks, where, behaviour, error_types)
 SNAPSHOT_CASES = 10
 
 

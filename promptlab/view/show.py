@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from promptlab.view.section import Section
+from promptlab.view.sections.behaviour import behaviour
 from promptlab.view.sections.calibration import calibration, judge_method
 from promptlab.view.sections.calibration_tables import (
     agreement,
@@ -36,6 +37,7 @@ __all__ = [
     "agreement",
     "all_cases",
     "balance",
+    "behaviour",
     "calibration",
     "card",
     "case_map",

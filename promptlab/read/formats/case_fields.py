@@ -13,7 +13,7 @@ DESCRIPTIVE = ("family", "protected", "group", "error_type")
 RESERVED = {"task"} | {
     name
     for role in schema.ROLES.values()
-    if role.name not in DESCRIPTIVE
+    if role.name not in (*DESCRIPTIVE, "messages")
     for name in (role.name, *role.aliases.split())
 }
 # The same few names recur on every row.

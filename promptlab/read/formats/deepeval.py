@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from promptlab.read.files import File
 from promptlab.read.formats.case_fields import metadata, number
 from promptlab.read.formats.case_ids import content_id, identifier, stated_id, tell_apart
+from promptlab.read.formats.conversations import deepeval_converses, deepeval_transcript, when_wanted
 from promptlab.read.formats.native import Attempt, Native, drop_echoes, tabulate
 from promptlab.read.formats.promised import unnamed
 from promptlab.read.formats.tool_grades import Grade, flag, grade_cells, key_of, outage
@@ -30,15 +31,12 @@ def matches(file: File, first: Record) -> bool:
 
 
 def read(file: File) -> Native:
-    saved = document(file)
-    run = saved.get("testRunData", saved)
+    run = _run(file)
     attempts, results = [], []
-    for part in PARTS:
-        in_order = sorted(enumerate(run.get(part) or ()), key=lambda pair: dig(pair[1], "order") or 0)
-        for index, case in in_order:
-            with place(file, f"{part}[{index}]"):
-                attempts.append(_attempt(case))
-                results += _results(case)
+    for record, (where, case) in enumerate(_cases(run)):
+        with place(file, where):
+            attempts.append(replace(_attempt(case), record=record))
+            results += _results(case)
 
     notes = []
     # A default name is the case's position, which changes with the order of the run.
@@ -58,7 +56,26 @@ def read(file: File) -> Native:
         "version": run.get("identifier") if re.fullmatch(DEFAULT_FILE_NAME, file.name) else None,
         "pin_judge": joined(result.get("evaluationModel") for result in results),
     }
-    return tabulate("DeepEval", attempts, shared=shared, notes=notes, scores=scores, own_verdicts=True)
+    later = when_wanted(file, _transcripts) if any(deepeval_converses(case) for _, case in _cases(run)) else None
+    return tabulate(
+        "DeepEval", attempts, shared=shared, notes=notes, scores=scores, own_verdicts=True, transcripts=later
+    )
+
+
+def _run(file: File) -> Any:
+    saved = document(file)
+    return saved.get("testRunData", saved)
+
+
+def _cases(run: Record) -> Iterator[tuple[str, Any]]:
+    """Each case with its place in the file, in the order of the run."""
+    for part in PARTS:
+        for index, case in sorted(enumerate(run.get(part) or ()), key=lambda pair: dig(pair[1], "order") or 0):
+            yield f"{part}[{index}]", case
+
+
+def _transcripts(file: File) -> list[str | None]:
+    return [deepeval_transcript(case) for _, case in _cases(_run(file))]
 
 
 def _attempt(case: Record) -> Attempt:

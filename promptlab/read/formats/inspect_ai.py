@@ -7,8 +7,10 @@ from promptlab.errors import InputError
 from promptlab.read.files import ZIP, File
 from promptlab.read.formats.case_fields import message_text, metadata, number
 from promptlab.read.formats.case_ids import identifier
+from promptlab.read.formats.conversations import when_wanted
 from promptlab.read.formats.inspect_calls import Calls, usage_cells
 from promptlab.read.formats.inspect_files import records, task_name, tries, with_attachments
+from promptlab.read.formats.inspect_messages import may_converse, transcripts
 from promptlab.read.formats.inspect_pins import RunPins, served_model
 from promptlab.read.formats.inspect_scores import Scorers
 from promptlab.read.formats.native import Attempt, Native, error_text, tabulate
@@ -37,7 +39,8 @@ def read(file: File) -> Native:
     spec = log["eval"]
     model = str(spec["model"])
     scorers, pins = Scorers(spec), RunPins(log)
-    attempts = []
+    attempts: list[Attempt] = []
+    converses = False
     for where, sample in samples:
         with place(file, where):
             calls = Calls.of(sample)
@@ -46,7 +49,9 @@ def read(file: File) -> Native:
             _add_outcome(attempt, sample, scorers)
             if attempt.grades:
                 pins.add(sample, calls, [_question(sample), attempt.cells["output"]])
+            attempt.record = len(attempts)
             attempts.append(attempt)
+            converses = converses or may_converse(sample, calls)
     if not attempts and dig(spec, "config", "log_samples") is False:
         raise InputError(f"{file.path} holds totals and no samples. Run it again without --no-log-samples.")
 
@@ -60,7 +65,10 @@ def read(file: File) -> Native:
         **pins.cells(),
     }
     notes = [*_notes(file, log, attempts), *scorers.notes()]
-    return tabulate("Inspect AI", attempts, shared=shared, notes=notes, scores=scores, names_deciders=True)
+    later = when_wanted(file, transcripts) if converses else None
+    return tabulate(
+        "Inspect AI", attempts, shared=shared, notes=notes, scores=scores, names_deciders=True, transcripts=later
+    )
 
 
 def _cells(sample: Record, spec: Record, calls: Calls) -> Record:

@@ -3,6 +3,7 @@
 import glob
 import re
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from promptlab.read.json_values import Record, dig, document, has, parse, place
 SAMPLE = re.compile(r"(?s)(?P<stem>samples/.*_epoch_\d+)(?P<in_folder>/sample)?\.json")
 LOG_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d:+-]+(?P<task>_.+_[0-9A-Za-z]{22}\.(eval|json))")
 """The name that Inspect gives a log: when it started, its task and the id that a retry of that task keeps."""
+POOL = "promptlab_pool"
+"""In a sample that is a folder, the function that reads its messages while the archive is open."""
 
 
 def tries(path: Path) -> list[Path]:
@@ -100,17 +103,22 @@ def _from_archive(file: File) -> Iterator[tuple[str, Any]]:
 
 def _kept_apart(folder: str, members: Collection[str], load: Callable[[str], Any]) -> Record:
     """A large sample is a folder, with its metadata and its long texts in members of their own."""
-    texts: list[str] = []
-    while True:
-        name = f"{folder}/attachments/{len(texts)}.json"
-        more = load(name) if name in members else None
-        if not more:
-            break
-        texts += more
+    texts = _sequence(f"{folder}/attachments", members, load)
     parts: Record = {"attachments": {str(index): text for index, text in enumerate(texts)}}
     if f"{folder}/metadata.json" in members:
         parts["metadata"] = load(f"{folder}/metadata.json")
-    return parts
+    return parts | {POOL: partial(_sequence, f"{folder}/messages", members, load)}
+
+
+def _sequence(folder: str, members: Collection[str], load: Callable[[str], Any]) -> list[Any]:
+    """A list that is kept in chunks, each named by the place of its first item."""
+    items: list[Any] = []
+    while True:
+        name = f"{folder}/{len(items)}.json"
+        more = load(name) if name in members else None
+        if not more:
+            return items
+        items += more
 
 
 def with_attachments(text: str, sample: Record) -> str:

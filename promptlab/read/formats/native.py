@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from promptlab.read.deferred import Deferred
 from promptlab.read.formats.tool_grades import Grade, grade_cells, outage, reasons
 from promptlab.read.json_values import Record
-from promptlab.read.table import Graders
+from promptlab.read.table import MOST_COLUMNS, Graders
 from promptlab.schema import CHECK, MISSING, SCORE, ScoreSpec
 from promptlab.wording.phrases import plural
 
@@ -25,6 +26,8 @@ class Attempt:
     """The tool's own verdict, if it writes one."""
     error: str | None = None
     """Why it could not be graded."""
+    record: int | None = None
+    """Its place among the file's records, by which its transcript is found."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Native:
     graders: Graders = field(default_factory=Graders)
     from_text: tuple[str, ...] = ()
     """`case_id` if any id is a description, and `version` if any version is called by its prompt's text."""
+    transcripts: Deferred | None = None
 
 
 def tabulate(
@@ -49,12 +53,13 @@ def tabulate(
     own_verdicts: bool = False,
     names_deciders: bool = False,
     from_text: Iterable[str] = (),
+    transcripts: Deferred | None = None,
 ) -> Native:
     """The table of `attempts`, with no empty cells.
 
     `shared` are the cells of every attempt that has none of its own, and `scores` is what the tool says of each
     score, by column. With `own_verdicts` the table has a `passed` column. With `names_deciders`, the grades that
-    count make up the verdict, whether they are checks or scores.
+    count make up the verdict, whether they are checks or scores. `transcripts` never displace a case's metadata.
     """
     shared = _filled(shared)
     rows = [shared | _row(attempt, own_verdicts) for attempt in attempts]
@@ -62,11 +67,17 @@ def tabulate(
     stated = {column: spec for column, spec in (scores or {}).items() if column in columns}
     deciding = _deciding(attempts, columns) if names_deciders else None
 
+    if transcripts and transcripts.header not in columns and len(columns) < MOST_COLUMNS:
+        for row, attempt in zip(rows, attempts, strict=True):
+            row[transcripts.header] = attempt.record
+    else:
+        transcripts = None
+
     notes = list(notes)
     missing = sum(attempt.error == MISSING for attempt in attempts)
     if missing:
         notes.append(f"It lacks {plural(missing, 'attempt')} of the {len(rows):,} that the run promised.")
-    return Native(tool, rows, tuple(notes), Graders(stated, deciding), tuple(from_text))
+    return Native(tool, rows, tuple(notes), Graders(stated, deciding), tuple(from_text), transcripts)
 
 
 def _row(attempt: Attempt, own_verdicts: bool) -> Record:

@@ -10,6 +10,7 @@ from promptlab.errors import InputError
 from promptlab.read.files import File
 from promptlab.read.formats.case_fields import canonical, metadata, number, own_input, token_cells
 from promptlab.read.formats.case_ids import content_id, identifier, stated_id, tell_apart
+from promptlab.read.formats.conversations import promptfoo_converses, promptfoo_transcript, when_wanted
 from promptlab.read.formats.native import Attempt, Native, drop_echoes, tabulate
 from promptlab.read.formats.promised import lacking, unnamed
 from promptlab.read.formats.promptfoo_grades import add_grades, assertions, score_specs
@@ -60,17 +61,16 @@ def read(file: File) -> Native:
             f"{file.path} is promptfoo's CSV export, which loses ids, repeats and errors. "
             "Export JSON instead: promptfoo eval --output results.json"
         )
-    # JSONL has the results and nothing about the run.
-    run = {} if _is_result(first) else document(file)
-    summary = run["results"] if isinstance(run.get("results"), dict) else run
+    run, summary = _run(file, first)
     placed = _results(file, summary)
     results = [result for _, result in placed]
 
     attempts = []
     versions: dict[Any, Version] = {}
-    for where, result in placed:
+    for record, (where, result) in enumerate(placed):
         with place(file, where):
             attempts.append(_attempt(result))
+            attempts[-1].record = record
             key = result.get("promptIdx", canonical([result.get("provider"), prompt_label(result)]))
             if key not in versions:
                 prompt = dig(summary, "prompts", key)
@@ -94,7 +94,19 @@ def read(file: File) -> Native:
         scores=score_specs(attempts),
         own_verdicts=True,
         from_text=_from_text(results, [version.setup for version in in_order]),
+        transcripts=when_wanted(file, _transcripts) if any(map(promptfoo_converses, results)) else None,
     )
+
+
+def _run(file: File, first: Record) -> tuple[Any, Any]:
+    """The whole run, and the part of it that lists the results. JSONL has the results and nothing about the run."""
+    run = {} if _is_result(first) else document(file)
+    return run, run["results"] if isinstance(run.get("results"), dict) else run
+
+
+def _transcripts(file: File) -> list[str | None]:
+    _, summary = _run(file, first_record(file))
+    return [promptfoo_transcript(result) for _, result in _results(file, summary)]
 
 
 def _from_text(results: Sequence[Record], setups: Sequence[Setup]) -> list[str]:

@@ -8,7 +8,7 @@ from promptlab.analysis.comparison import Comparison, evidence_of
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.leads import Leads, leads
 from promptlab.view.blocks import Block, Cell, Columns, Grid, Row
-from promptlab.view.picks import flags_at, link
+from promptlab.view.picks import counted, flags_at, link
 from promptlab.view.section import Section
 from promptlab.view.table_cells import change_cell, change_heading
 from promptlab.wording.numbers import amount, p_value
@@ -35,6 +35,9 @@ def where(diff: Comparison) -> Section:
         blocks += [words, _moved(found)]
     if len(found.shared):
         blocks += [f"What the {found.broke:,} broken cases have in common.", _shared(evidence, found)]
+    if len(found.tools):
+        words = "The broken cases changed their use of these tools more than the others did, and beyond chance."
+        blocks += [words, _tools(evidence, found)]
     return Section("Where to look", blocks)
 
 
@@ -73,6 +76,24 @@ def _moved(found: Leads) -> Grid:
         ">p": lambda row: p_value(row["p_adjusted"]),
     }
     return Grid.of(found.moved, columns)
+
+
+def _tools(evidence: Evidence, found: Leads) -> Grid:
+    def what(row: Row) -> str:
+        return f"{row['change']} calling {shorten(row['tool'])}"
+
+    def among(row: Row, cases: str, label: str) -> Cell:
+        return Cell(counted(evidence, f"{label} {what(row)}", row[cases]), aside=f"of {row[f'all_{cases}']:,}")
+
+    columns: Columns = {
+        "Change": lambda row: link(
+            evidence, what(row)[0].upper() + what(row)[1:], f"Broke, and {what(row)}", lambda: row["broken"]
+        ),
+        ">Broken cases": lambda row: among(row, "broken", "Broke, and"),
+        ">Other cases": lambda row: among(row, "others", "Did not break, and"),
+        ">p": lambda row: p_value(row["p_adjusted"]),
+    }
+    return Grid.of(found.tools, columns, MOST_LEADS)
 
 
 def _shared(evidence: Evidence, found: Leads) -> Grid:
