@@ -72,7 +72,7 @@ def tool_leads(evidence: Evidence, broke: Flags) -> pd.DataFrame:
     """The tools that the cases which `broke` started or stopped calling, clearly more often than the others.
 
     A row has the tool, the change, the flags of the `broken` cases and the `others` that made it, and how many of
-    each there are in all. The test is Fisher's, one-sided, with Holm's adjustment over every change that two cases made.
+    each there are in all. The test is Fisher's, one-sided, adjusted over every change that two or more cases made.
     """
     rows = []
     if broke.sum() > 1:

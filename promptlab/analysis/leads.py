@@ -43,7 +43,7 @@ class Leads:
 
 
 def leads(evidence: Evidence) -> Leads:
-    """Takes at most one pass over the log, and none if it has neither other columns nor reasons, besides its transcripts'."""
+    """Takes one pass over the log if it has other columns or reasons, and one over any transcripts."""
     fallen = [pair for pair in watched(evidence) if pair.metric.better and (pair.fall > 0).any()]
     broke = broke_on_any(evidence)
     inferred = set(map(grade_name, evidence.account.inferred))

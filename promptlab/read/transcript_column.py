@@ -31,4 +31,4 @@ def _holds_messages(draft: Draft, header: str) -> bool:
     filled = f"CASE WHEN strlen({cell.text}) > 9 THEN true ELSE NOT ({cell.blank} OR {cell.text} = '[]') END"
     found = draft.cells.ask(f"SELECT {cell.text} FROM raw WHERE {filled} LIMIT {_ASKED}")
     transcripts = [text for text in found[0].to_pylist() if turns_of(text)]
-    return 2 * len(transcripts) > found.num_rows
+    return 2 * len(transcripts) > len(found)

@@ -145,12 +145,12 @@ class _Reader:
             return [self._result(fields, _first(fields, ("content", *_OUTPUT)))]
         return None
 
-    def _call(self, call: object) -> Iterator[Turn]:
+    def _call(self, call: Any) -> Iterator[Turn]:
         """A call, and then its result if the same record has that."""
         if not isinstance(call, dict):
             is_name = isinstance(call, str) and re.fullmatch(r"[\w.-]+", call)
             call = {"name": call} if is_name else {"arguments": call}
-        inner = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), call)
+        inner: Record = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), call)
         name = _first(inner, _NAME)
         if not isinstance(name, str):
             # A provider's own tool is named only by its type, such as `web_search_call`.

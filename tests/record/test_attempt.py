@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+import promptlab as lab
+
 SCHEMA = {"type": "object", "required": ["total"], "properties": {"total": {"type": "integer"}}}
 TOOLS = [{"type": "function", "function": {"name": "lookup"}}]
 
@@ -78,3 +80,30 @@ def test_a_conversation_that_goes_astray_never_passes(agent, mock, answer, passe
     agent.run()
     [row] = agent.run()
     assert (row["passed"], row["error_type"], len(mock.requests)) == (passed, kind, requests)
+
+
+def test_the_transcript_keeps_tool_results_and_no_secret(agent, mock, monkeypatch):
+    monkeypatch.setenv("SHOP_PASSWORD", 'my"pass\\wörd')
+    agent.write("world.json", [{"tool": "lookup", "result": {"login": 'my"pass\\wörd'}}])
+    mock.script(call("lookup", {}) | {"reasoning_content": "Hm."}, "Sent.")
+    [row] = agent.run()
+    turns = lab.turns(agent.log)
+    assert turns["role"].tolist()[-4:] == ["user", "call", "tool", "assistant"] and "Hm." not in row["messages"]
+    assert turns["text"].tolist()[-2:] == ['{"login": "[secret]"}', "Sent."]
+
+
+def test_a_log_without_transcripts_resumes(agent, mock):
+    mock.script("Sent.")
+    [row] = agent.run()
+    del row["messages"]
+    agent.log.write_text(json.dumps(row) + "\n")
+    agent.cases(2)
+    assert [row["messages"] is None for row in agent.run()] == [True, False] and len(mock.requests) == 2
+    assert lab.turns(agent.log)["case_id"].unique().tolist() == ["c1"]
+
+
+@pytest.mark.parametrize(("top", "version"), [('store = "hashes"', 'tools = "tools.json"'), ("", "")])
+def test_no_transcript_is_stored_with_hashes_or_without_tools(agent, mock, top, version):
+    agent.setup(top=top, version=version)
+    mock.script("Sent.")
+    assert "messages" not in agent.run()[0]
