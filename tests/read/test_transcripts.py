@@ -19,7 +19,11 @@ BLOCK = {"type": "tool_use", "id": "c", "name": "find", "input": {"id": 7}}
 SHAPES = {
     "chat": [
         ASKED,
-        {"role": "assistant", "content": None, "tool_calls": [{"id": "c", "function": {"name": "find", "arguments": ARGUMENTS}}]},
+        {
+            "role": "assistant",
+            "content": None,
+            "tool_calls": [{"id": "c", "function": {"name": "find", "arguments": ARGUMENTS}}],
+        },
         {"role": "tool", "tool_call_id": "c", "content": "gone", "status": "error"},
         ANSWERED,
     ],
@@ -40,7 +44,17 @@ SHAPES = {
     "anthropic": [
         ASKED,
         {"role": "assistant", "content": [{"type": "thinking", "thinking": "Hm."}, BLOCK]},
-        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "is_error": True, "content": [{"type": "text", "text": "gone"}]}]},
+        {
+            "role": "user",
+            "content": [
+                {
+                    "type": "tool_result",
+                    "tool_use_id": "c",
+                    "is_error": True,
+                    "content": [{"type": "text", "text": "gone"}],
+                }
+            ],
+        },
         ANSWERED,
     ],
     "inspect": [
@@ -61,8 +75,12 @@ SHAPES = {
         {"role": "user", "parts": [{"functionResponse": {"name": "find", "response": "gone", "error": True}}]},
         {"role": "model", "parts": [{"text": "Lost."}]},
     ],
-    "tools called": [ASKED, ANSWERED | {"toolsCalled": [{"name": "find", "inputParameters": {"id": 7}, "output": "gone", "is_error": True}]}],
-}  # fmt: skip
+    "tools called": [
+        ASKED,
+        ANSWERED
+        | {"toolsCalled": [{"name": "find", "inputParameters": {"id": 7}, "output": "gone", "is_error": True}]},
+    ],
+}
 
 
 @pytest.mark.parametrize("shape", SHAPES)

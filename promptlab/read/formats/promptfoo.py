@@ -15,7 +15,7 @@ from promptlab.read.formats.native import Attempt, Native, drop_echoes, tabulate
 from promptlab.read.formats.promised import lacking, unnamed
 from promptlab.read.formats.promptfoo_grades import add_grades, assertions, score_specs
 from promptlab.read.formats.promptfoo_versions import NAMED_PROMPT, Setup, judge_pin, prompt_label, version_names
-from promptlab.read.json_values import Record, Unreadable, dig, document, first_record, has, lines, place
+from promptlab.read.json_values import Record, Unreadable, as_list, dig, document, first_record, has, lines, place
 from promptlab.wording.phrases import plural
 
 PROMPT_TOTALS = ("testPassCount", "testFailCount", "testErrorCount")
@@ -86,6 +86,8 @@ def read(file: File) -> Native:
 
     in_order = [versions[key] for key in sorted(versions, key=lambda key: key if isinstance(key, int) else 0)]
     attempts = _all_promised(in_order, repeats, _total(summary.get("stats"), RUN_TOTALS))
+    has_tools = any(dig(provider, "config", "tools") for provider in as_list(dig(run, "config", "providers")))
+    converses = has_tools or any(map(promptfoo_converses, results))
     return tabulate(
         "promptfoo",
         attempts,
@@ -94,7 +96,7 @@ def read(file: File) -> Native:
         scores=score_specs(attempts),
         own_verdicts=True,
         from_text=_from_text(results, [version.setup for version in in_order]),
-        transcripts=when_wanted(file, _transcripts) if any(map(promptfoo_converses, results)) else None,
+        transcripts=when_wanted(file, _transcripts) if converses else None,
     )
 
 

@@ -27,7 +27,7 @@ def behaviour(diff: Comparison) -> Section:
         return Section()
     found = tables(evidence)
     is_paired = paired(evidence).any()
-    blocks: list[Block] = [" ".join(filter(None, [*_absences(evidence), when(is_paired, _finding(found))]))]
+    blocks: list[Block] = [" ".join(filter(None, [*_absences(evidence), when(is_paired, _finding(evidence, found))]))]
     measures = found.measures if len(found.tools) else found.measures.iloc[:1]
     blocks += [_measures(evidence, measures), _tools(evidence, found.tools) if len(found.tools) else None]
     return Section("Behaviour", [*filter(None, blocks), _method(evidence, len(found.tools) > 0)])
@@ -47,7 +47,7 @@ def _absences(evidence: Evidence) -> Iterator[str]:
         yield "No transcript has a tool call."
 
 
-def _finding(found: Tables) -> str:
+def _finding(evidence: Evidence, found: Tables) -> str:
     moved = found.measures[found.measures["direction"] != ""]
     changes = [f"{row['direction']} {_TITLES[row['measure']].lower()}" for row in moved.to_dict("records")]
     sentences = [when(changes, f"The candidate has {and_listing(changes).replace(' by the model', '')} per attempt.")]
@@ -55,7 +55,8 @@ def _finding(found: Tables) -> str:
         tools = found.tools["tool"][found.tools["direction"] == direction]
         subject = "It" if any(sentences) else "The candidate"
         sentences.append(when(len(tools), f"{subject} calls {and_listing(tools)} {word} often."))
-    return " ".join(filter(None, sentences)) or "There is no clear change in behaviour."
+    before, after = (bool(side.tools) for side in evidence.conduct)
+    return " ".join(filter(None, sentences)) or when(before == after, "There is no clear change in behaviour.")
 
 
 def _method(evidence: Evidence, has_tools: bool) -> str:
@@ -104,7 +105,7 @@ def _tools(evidence: Evidence, table: pd.DataFrame) -> Grid:
         **_figures(evidence),
         ">Cases that started": (lambda row: switch(row, "started")) if is_paired else None,
         ">Stopped": (lambda row: switch(row, "stopped")) if is_paired else None,
-        ">Had an error": failing if table[["baseline_errors", "candidate_errors"]].gt(0).any(axis=None) else None,
+        ">Had errors": failing if table[["baseline_errors", "candidate_errors"]].gt(0).any(axis=None) else None,
     }
     return Grid.of(table, columns, MOST_TOOLS)
 

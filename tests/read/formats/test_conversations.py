@@ -20,7 +20,7 @@ def told(log, case):
 @pytest.mark.parametrize("name", ["agent-v1.eval", "agent-v1-chunked.eval"])
 def test_an_agent_that_inspect_ran(name):
     turns = lab.turns(FIXTURES / name)
-    assert turns["role"].tolist() == ["system", "user", "call", "tool", "assistant"] * 2
+    assert turns["role"].tolist() == ["system", "user", "assistant", "call", "tool", "assistant"] * 2
     assert turns["arguments"].dropna().map(json.loads).tolist() == [{"order": "A1"}, {"order": "B2"}]
     found, failed = turns.query("role == 'tool'").itertuples()
     assert (found.error, found.text) == (False, "The order was sent on Monday. " + "It is with the carrier. " * 6)
@@ -70,6 +70,12 @@ def test_promptfoos_calls(sample, save, response):
     assert told(save(run), "refund")[1:] == [("call", "find")]
     assert told(save(run), "address") == [("user", "Be brief. Change my address"), ("assistant", "Settings, fool.")]
     assert told(save(run), "outage") == []
+
+
+def test_a_promptfoo_provider_that_has_tools_and_calls_none(sample, save):
+    run = sample("promptfoo.json")
+    run["config"]["providers"][0]["config"]["tools"] = [{"name": "find"}]
+    assert [role for role, _ in told(save(run), "refund")] == ["user", "assistant"]
 
 
 def test_promptfoos_simulated_user(sample, save):
