@@ -35,7 +35,8 @@ def texts(evidence: Evidence, order: Ints) -> list[dict[str, Any]]:
     """A comparison's text for the cases at `order`, by side."""
     attempts = (evidence.sides[0]["attempts"] + evidence.sides[1]["attempts"])[order]
     cells = attempt_cells(evidence.log, [pair.metric for pair in valued(evidence)], bool(evidence.verdicts))
-    if "messages" in evidence.log.columns:
+    # One question and one answer would only repeat the input and the output.
+    if "messages" in evidence.log.columns and ("output" not in cells or any(own.converses for own in evidence.conduct)):
         cells["messages"] = f"CASE WHEN strlen(messages) <= {LONGEST_TRANSCRIPT} THEN messages ELSE 'too long' END"
     found = case_texts(evidence.log, [evidence.baseline, evidence.candidate], evidence.ids.iloc[order], attempts, cells)
     return [dict(zip(SIDES, sides, strict=True)) for sides in found]

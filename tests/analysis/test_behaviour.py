@@ -101,6 +101,13 @@ def test_single_answers_have_no_section():
     assert not lab.show.behaviour(diff) and diff.tools.empty
 
 
+def test_single_answers_add_nothing_to_the_page():
+    rows = pd.DataFrame({"version": ["a", "b"], "case_id": "c", "passed": [True, False], "output": "Yes."})
+    diff = lab.compare(rows.assign(messages=transcript()), baseline="a", candidate="b")
+    plain = lab.compare(rows, baseline="a", candidate="b")
+    assert abs(len(lab.show.cases(diff).html()) - len(lab.show.cases(plain).html())) < 10
+
+
 def test_without_text_the_counts_stay():
     before, after = [transcript("find", "tell PRIVATE now")] * 12, [transcript()] * 5 + [transcript("find")] * 7
     shown, hidden = (compare(before, after, 5, "Is PRIVATE number {} here?", text=text) for text in (True, False))

@@ -7,14 +7,16 @@ from promptlab.read.files import MAX_RECORD, File
 from promptlab.read.formats.conversations import only, records_in
 from promptlab.read.formats.inspect_calls import Calls
 from promptlab.read.formats.inspect_files import POOL, records
-from promptlab.read.json_values import Record, as_list
+from promptlab.read.json_values import Record, as_list, dig
 from promptlab.read.table import to_json
 
 
 def may_converse(sample: Record, calls: Calls) -> bool:
     """Whether the model had tools, or answered more than once. Answers in the sample's input are only examples."""
     if callable(sample.get(POOL)):
-        return True
+        # Its messages are kept apart, so their number has to do: a system prompt, a question and an answer are three.
+        ends_in_a_call = bool(dig(sample, "output", "choices", 0, "message", "tool_calls"))
+        return ends_in_a_call or sum(stop - start for start, stop in _ranges(sample)) > 3
     had_tools = any(call.get("tools") for call in calls.solving[:1])
     return had_tools or _converses(records_in(sample.get("messages")))
 
@@ -38,11 +40,14 @@ def _converses(messages: list[Record]) -> bool:
     return sum(answer.get("source") == "generate" for answer in answers) > 1
 
 
-def _pooled(sample: Record) -> list[Record]:
+def _ranges(sample: Record) -> list[list[int]]:
     """A large sample lists ranges of the messages that are kept beside it."""
+    return [pair for pair in as_list(sample.get("message_refs")) if list(map(type, as_list(pair))) == [int, int]]
+
+
+def _pooled(sample: Record) -> list[Record]:
     pool = sample[POOL]()
-    ranges = [pair for pair in as_list(sample.get("message_refs")) if list(map(type, as_list(pair))) == [int, int]]
-    messages = (message for start, stop in ranges for message in pool[start:stop])
+    messages = (message for start, stop in _ranges(sample) for message in pool[start:stop])
     return records_in(list(islice(messages, 10 * len(pool))))
 
 

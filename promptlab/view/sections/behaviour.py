@@ -29,7 +29,11 @@ def behaviour(diff: Comparison) -> Section:
     is_paired = paired(evidence).any()
     blocks: list[Block] = [" ".join(filter(None, [*_absences(evidence), when(is_paired, _finding(evidence, found))]))]
     measures = found.measures if len(found.tools) else found.measures.iloc[:1]
-    blocks += [_measures(evidence, measures), _tools(evidence, found.tools) if len(found.tools) else None]
+    blocks.append(_measures(evidence, measures))
+    if len(found.tools):
+        words = "How often each tool is called."
+        words += when(is_paired, " A case started or stopped if only one version ever calls that tool in it.")
+        blocks += [words, _tools(evidence, found.tools)]
     return Section("Behaviour", [*filter(None, blocks), _method(evidence, len(found.tools) > 0)])
 
 
@@ -48,6 +52,10 @@ def _absences(evidence: Evidence) -> Iterator[str]:
 
 
 def _finding(evidence: Evidence, found: Tables) -> str:
+    """Where only one version calls tools, fewer calls and errors go without saying, and would sound like a gain."""
+    before, after = (bool(side.tools) for side in evidence.conduct)
+    if before != after:
+        return ""
     moved = found.measures[found.measures["direction"] != ""]
     changes = [f"{row['direction']} {_TITLES[row['measure']].lower()}" for row in moved.to_dict("records")]
     sentences = [when(changes, f"The candidate has {and_listing(changes).replace(' by the model', '')} per attempt.")]
@@ -55,8 +63,7 @@ def _finding(evidence: Evidence, found: Tables) -> str:
         tools = found.tools["tool"][found.tools["direction"] == direction]
         subject = "It" if any(sentences) else "The candidate"
         sentences.append(when(len(tools), f"{subject} calls {and_listing(tools)} {word} often."))
-    before, after = (bool(side.tools) for side in evidence.conduct)
-    return " ".join(filter(None, sentences)) or when(before == after, "There is no clear change in behaviour.")
+    return " ".join(filter(None, sentences)) or "There is no clear change in behaviour."
 
 
 def _method(evidence: Evidence, has_tools: bool) -> str:

@@ -8,7 +8,8 @@ import promptlab as lab
 from promptlab.read.deferred import Deferred
 
 FIXTURES = Path(__file__).with_name("fixtures")
-RUNS = {version: FIXTURES / f"agent-{version}.eval" for version in ("v1", "v2")}
+AGENT = Path(__file__).parents[2] / "fixtures/inspect-agent"
+RUNS = {version: AGENT / f"agent-{version}.eval" for version in ("v1", "v2")}
 CALL = {"id": "c", "type": "function", "function": {"name": "find", "arguments": "{}"}}
 
 
@@ -19,7 +20,7 @@ def told(log, case):
 
 @pytest.mark.parametrize("name", ["agent-v1.eval", "agent-v1-chunked.eval"])
 def test_an_agent_that_inspect_ran(name):
-    turns = lab.turns(FIXTURES / name)
+    turns = lab.turns(AGENT / name)
     assert turns["role"].tolist() == ["system", "user", "assistant", "call", "tool", "assistant"] * 2
     assert turns["arguments"].dropna().map(json.loads).tolist() == [{"order": "A1"}, {"order": "B2"}]
     found, failed = turns.query("role == 'tool'").itertuples()
@@ -41,6 +42,22 @@ def test_the_gate_makes_no_transcript(cli, monkeypatch, options):
     assert cli("gate", *RUNS.values(), *options).code != 2 and not asked
     lab.load(RUNS)
     assert asked
+
+
+def test_attachments_are_resolved(sample, save):
+    log = sample("inspect.json")
+    long = 'A "long" text.\n'
+    log["samples"][0]["attachments"] = {"a1": long}
+    log["samples"][0]["messages"] = [
+        {
+            "role": "assistant",
+            "content": "",
+            "tool_calls": [{"function": "find", "arguments": {"q": "attachment://a1"}}],
+        },
+        {"role": "tool", "content": [{"type": "text", "text": "attachment://a1"}, {"type": "image", "image": "data:"}]},
+    ]
+    call, result = lab.turns(save(log)).itertuples()
+    assert (json.loads(call.arguments), result.text) == ({"q": long}, long + "\n[image]")
 
 
 def test_a_replaced_file_does_not_lend_its_transcripts():
