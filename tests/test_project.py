@@ -95,13 +95,16 @@ def test_help_has_an_example(cli, command):
     assert result.code == 0 and re.search(rf"Examples?:\s+promptlab {command}", result.out)
 
 
-def test_a_wheel_in_a_fresh_environment_renders_a_review():
+@pytest.mark.parametrize("versions", ["highest", "lowest-direct"])
+def test_a_wheel_in_a_fresh_environment_renders_a_review(versions):
     def uv(*words):
         subprocess.run([sys.executable, "-m", "uv", "--quiet", *words], check=True)
 
     uv("build", "--wheel", "--out-dir", "dist", ROOT)
     uv("venv", "--python", sys.executable, "fresh")
-    uv("pip", "install", "--python", "fresh", *Path("dist").glob("*.whl"))
+    # Given pyproject.toml, uv counts our own dependencies as direct.
+    wanted = [*Path("dist").glob("*.whl"), "--requirements", ROOT / "pyproject.toml"]
+    uv("pip", "install", "--python", "fresh", "--resolution", versions, *wanted)
     shutil.copy(DATA / "claims.csv", "log.csv")
     env = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
     subprocess.run(

@@ -150,6 +150,8 @@ def report(notebook: Path, parameters: Mapping[str, object], out: Path | None) -
     """Render a notebook, then print its first screen and where the page went."""
     from promptlab.report.render import render
 
+    if "executor" in parameters:
+        raise InputError("A page reads the cases' text on this machine, so --out takes no --scheduler.")
     given = {name: value for name, value in parameters.items() if value is not None}
     with working("Making the report") as progress:
         made = render(notebook, given, out, progress)

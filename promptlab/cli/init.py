@@ -12,7 +12,7 @@ from promptlab.policy import DEFAULT_FILE
 from promptlab.write.atomic import write_atomic
 
 
-@takes("baseline", "columns", "pass_at", "split")
+@takes("baseline", "columns", "pass_at", "split", "scheduler")
 def init(logs: Logs, out: Annotated[Path, Option(metavar="FILE")] = DEFAULT_FILE, *, options: Options) -> None:
     """Write a commented policy. It has this log's families, checks and error types in it.
 

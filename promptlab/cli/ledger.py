@@ -74,7 +74,7 @@ def _whether_in_force(file: Path, options: Options) -> str:
     return f"It seals nothing until you give --split {file}, or set split in the policy."
 
 
-@takes(*VERSIONS, *READING)
+@takes(*VERSIONS, *READING, "scheduler")
 def accept(
     logs: Logs,
     reason: Annotated[
@@ -141,7 +141,7 @@ def ledger(
         print(as_text([*sections, lab.show.wear(status)]))
 
 
-@takes("metric", *READING, *HELD_OUT, "no_text")
+@takes("metric", *READING, *HELD_OUT, "no_text", "scheduler")
 def history(
     logs: MaybeLogs = None,
     version: Annotated[

@@ -30,7 +30,7 @@ def tell(notes: list[str]) -> None:
         print(harmless(note), file=sys.stderr)
 
 
-@takes("metric", *READING, *HELD_OUT, "no_text")
+@takes("metric", *READING, *HELD_OUT, "no_text", "scheduler")
 def rates(logs: Logs, by: By = None, format: Literal["text", "json", "csv"] = "text", *, options: Options) -> None:
     """Print each version's pass rate or mean score, with its 95% interval.
 
@@ -47,7 +47,7 @@ def rates(logs: Logs, by: By = None, format: Literal["text", "json", "csv"] = "t
         tell([*table.attrs["notes"], f"Policy: {table.attrs['policy']}."])
 
 
-@takes("baseline", "candidate", "metric", *READING)
+@takes("baseline", "candidate", "metric", *READING, "scheduler")
 def plan(
     logs: Logs,
     change: Annotated[float | None, Option(help="The change to detect. Default: a twentieth of the scale.")] = None,

@@ -34,8 +34,8 @@ def rank(
     Example: promptlab rank data/assistant.csv --baseline v7 --out reports/rank.html
     """
     asked = {"versions": version, "baseline": baseline, **options}
-    if out and (format != "text" or "executor" in options):
-        raise InputError("--out writes a page on this machine, so it takes no --format or --scheduler.")
+    if out and format != "text":
+        raise InputError("--out writes a page, so it takes no --format.")
     if out:
         report(shipped.notebook("rank"), {"logs": logs, **asked}, out)
         return
@@ -43,6 +43,7 @@ def rank(
         import_meanwhile("promptlab.view.sections.ranking", "scipy.special")
         ranking = lab.rank(logs, **asked)
 
+    from promptlab.analysis.ranking import contest_of
     from promptlab.view.json_text import strict_json
     from promptlab.view.sections import ranking as sections
     from promptlab.view.text import as_text
@@ -55,3 +56,4 @@ def rank(
     else:
         parts = sections.ranking, sections.standings, sections.grades, sections.factors, sections.suite
         print(as_text(part(ranking) for part in parts))
+        tell(contest_of(ranking).field.sums.account.spellings)

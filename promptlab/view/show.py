@@ -25,7 +25,7 @@ from promptlab.view.sections.ledger import balance, entries, retirements, wear
 from promptlab.view.sections.method import method
 from promptlab.view.sections.pins import pins
 from promptlab.view.sections.planning import plan, rates
-from promptlab.view.sections.ranking import factors, frontier, grades, ranking, standings, suite
+from promptlab.view.sections.ranking import factors, frontier, grades, ranking, ranking_method, standings, suite
 from promptlab.view.sections.ranking_maps import all_cases, head_to_head, strengths
 from promptlab.view.sections.results import checks, families, scores
 from promptlab.view.sections.summary import overview, summary
@@ -64,6 +64,7 @@ __all__ = [
     "plan",
     "price",
     "ranking",
+    "ranking_method",
     "rates",
     "retirements",
     "scores",

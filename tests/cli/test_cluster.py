@@ -38,6 +38,12 @@ def test_a_cluster_gives_the_same_verdict_even_if_a_worker_is_killed(cli):
 
         threading.Thread(target=kill_a_busy_worker, daemon=True).start()
         assert cli(*remote).json() == alone and killed
+        sides = ("--baseline", "v7", "--candidate", "v9")
+        for command in ("rates", "shards"), ("rank", "shards"), ("history", "shards"), ("plan", "shards", *sides):
+            assert cli(*command, *remote[-2:]).out == cli(*command).out != ""
+        assert cli("init", "shards", "--out", "starter.toml", *remote[-2:]).code == 0
+        assert cli("accept", "shards", *sides, "--ledger", "kept/ledger.jsonl", *remote[-2:]).code == 0
+        assert "takes no --scheduler" in cli("history", "shards", "--out", "page.html", *remote[-2:]).err
         frame.head(1).to_csv("shards/again.csv", index=False)
         result = cli(*remote)
         assert (result.code, result.out) == (2, "") and "given twice" in result.err

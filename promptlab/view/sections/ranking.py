@@ -13,6 +13,7 @@ from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure, Grid, Row
 from promptlab.view.field_picks import field_count, field_link, field_names, scored_label
 from promptlab.view.links import Linked
 from promptlab.view.section import Section
+from promptlab.view.sections.method import provenance
 from promptlab.view.sections.opening import opening
 from promptlab.view.table_cells import estimate_cell
 from promptlab.wording.names import short_names
@@ -48,7 +49,7 @@ def ranking(result: Ranking) -> Section:
         answer=ranking_answer.answer(contest),
         reasons=ranking_answer.reasons(contest),
         tiles=tiles,
-        notes=[*notes, *result.notes],
+        notes=[*notes, *(note for note in result.notes if note not in field.sums.account.spellings)],
     )
 
 
@@ -97,6 +98,8 @@ def standings(result: Ranking) -> Section:
         "Beside each figure is its 95% interval. A version could hold any rank in its range. Ranks come from comparing "
         "versions case by case, so two can clearly differ although their intervals overlap."
     )
+    priced = table[["cost", "latency_ms"]].notna().any(axis=None)
+    reading += when(priced, " A version is on the frontier if no other does as well for less.")
     reading += when(contest.unranked, " A version with no rank has its figure on its own cases.")
     chart = Figure(lambda: plot.ranks(result), f"{metric.title} of each version, with its interval and its ranks.")
     return Section("Standings", [chart, Grid.of(table, columns, most=MOST_VERSIONS), reading])
@@ -207,3 +210,15 @@ def _about_cases(contest: Contest, kind: str) -> tuple[str, str]:
     ends = (contest.order[0], contest.order[-1]) if kind == "inverted" else ()
     count = field_count(field, label, cases, *ends, noun="case")
     return label, Linked(count, f". {advice}{when(kind != 'all_pass', ': ' + listing(field.ids[cases], 3))}.")
+
+
+def ranking_method(result: Ranking) -> Section:
+    """The statistics in a few lines, how the columns were read, and the inputs' hashes."""
+    field = contest_of(result).field
+    policy, account = field.policy, field.sums.account
+    facts = {
+        "Estimates": field.metric.method(policy.scope),
+        "Ranks": "Every pair is tested on the cases that all versions have, with Holm's adjustment across the pairs.",
+        "Columns": " ".join(account.spellings),
+    }
+    return Section("Method", [Facts(facts.items()), *provenance([policy.path, policy.split, *account.files], [])])
