@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from promptlab.analysis import error_types, measures, outputs, plan, price, results
 from promptlab.analysis.cases import case_table
+from promptlab.analysis.classes import CLASS_COLUMNS, CONFUSION_COLUMNS, Classes, find_classes
 from promptlab.analysis.evidence import Evidence
+from promptlab.analysis.fields import FIELD_COLUMNS, Fields, find_fields
 from promptlab.analysis.frozen import Result, attribute
 from promptlab.analysis.pairs import Pair
 from promptlab.errors import unknown, wrong_object
@@ -174,6 +177,32 @@ class Comparison(Result):
         return outputs.compare_outputs(self._evidence.log, self.baseline, self.candidate)
 
     @attribute
+    def classes(self) -> pd.DataFrame:
+        """Each class's precision, recall and F1 in both versions. Empty unless the answers are labels.
+
+        The mean of `candidate_f1` is the candidate's macro-F1, and `delta` is the change in F1.
+        """
+        return self._classes.table if self._classes else pd.DataFrame(columns=CLASS_COLUMNS)
+
+    @attribute
+    def confusions(self) -> pd.DataFrame:
+        """The cases of each version that got one `output` where another was `expected`. What grew most is first."""
+        return self._classes.confusions if self._classes else pd.DataFrame(columns=CONFUSION_COLUMNS)
+
+    @attribute
+    def fields(self) -> pd.DataFrame:
+        """For each field of the expected objects and each version: cases right, wrong, missing, extra, unparseable."""
+        return self._fields.table if self._fields else pd.DataFrame(columns=FIELD_COLUMNS)
+
+    @cached_property
+    def _classes(self) -> Classes | None:
+        return find_classes(self._evidence)
+
+    @cached_property
+    def _fields(self) -> Fields | None:
+        return find_fields(self._evidence)
+
+    @attribute
     def changed_outputs(self) -> pd.DataFrame:
         """The rows of `cases` where the versions have no output in common."""
         found = self.outputs
@@ -232,6 +261,14 @@ def _case_ids(cases: object) -> pd.Series:
 def evidence_of(diff: Comparison) -> Evidence:
     """What rules and views read. It holds only rows that the door let out."""
     return diff._evidence
+
+
+def classes_of(diff: Comparison) -> Classes | None:
+    return diff._classes
+
+
+def fields_of(diff: Comparison) -> Fields | None:
+    return diff._fields
 
 
 def compare_again(diff: Comparison, asked: Asked, policy: Policy) -> Comparison:

@@ -14,6 +14,7 @@ from promptlab.holdout.splits import DEV, HELD_OUT, split_in_force
 from promptlab.metrics.sums import TABLES, Sums
 from promptlab.policy import Policy
 from promptlab.read.account import Account
+from promptlab.read.label_shape import LABEL_SUM
 from promptlab.schema import ScoreSpec, grade_name
 from promptlab.wording.phrases import plural
 from promptlab.write.atomic import write_atomic
@@ -31,7 +32,9 @@ def store(ledger: Path, sums: Sums) -> tuple[str, str]:
     """Write one version's sums, and give the file's place and fingerprint. Protection is the ledger's to keep."""
     tables: dict[str, Any] = {}
     for name in TABLES:
-        table = getattr(sums, name).drop(columns=["version", "protected", "rank", "set_aside"], errors="ignore")
+        table = getattr(sums, name).drop(
+            columns=["version", "protected", "rank", "set_aside", LABEL_SUM], errors="ignore"
+        )
         table = table.sort_values(list(table.columns[:2]))
         # The last digits of a sum depend on its order, and the same results must give the same file.
         table = table.apply(lambda column: column.map(_steady) if str(column.name).startswith(_SUMMED) else column)

@@ -11,7 +11,7 @@ from promptlab.holdout.ledger import Entry, appending, case_key, fingerprint, sl
 from promptlab.holdout.usage import distinct, scored_on
 from promptlab.metrics.sums import Sums
 from promptlab.read.account import Standing
-from promptlab.schema import SERVED, is_grade
+from promptlab.schema import CHECK, SERVED, is_grade
 
 Kind = Literal["scoring", "judge_scoring"]
 _OTHER_RESULT = "other"
@@ -81,10 +81,15 @@ def version_scoring(sums: Sums, version: str) -> Entry:
 
 
 def _other_grades(sums: Sums) -> Iterator[list[str | None]]:
-    """For each sum of a check, score or preference, what it is on each case that has that grade."""
+    """For each sum of a check, score or preference, what it is on each case that has that grade.
+
+    The checks of fields are left out, so that a scoring that was recorded without them still matches.
+    """
     for name in sums.cases:
         what, _, column = name.partition(":")
         checked = what in ("passes", "scored") and column
+        if checked and CHECK + column in sums.account.field_checks:
+            continue
         if checked or (is_grade(column) and what not in ("least", "most", "squares")):
             present = sums.cases[f"scored:{column}" if checked else f"count:{column}"] > 0
             # Nine digits, since the last ones depend on the order of a sum.

@@ -16,6 +16,7 @@ from promptlab.metrics.kinds import KINDS
 from promptlab.metrics.summary_rows import refuse_summary_rows
 from promptlab.metrics.sums import UNTYPED, Sums
 from promptlab.read import sql
+from promptlab.read.label_shape import LABEL_SUM, label_fingerprint
 from promptlab.read.log import KEY_BITS, TWICE, Log
 from promptlab.read.split_marks import may_hold_out, split_column
 from promptlab.read.values import Cell
@@ -71,6 +72,8 @@ def _about_attempts(log: Log, portable: bool) -> dict[str, str]:
         sums["cached"] = "count_if(cached)::BIGINT"
     if "input" in columns:
         sums["input"] = input_fingerprint(portable)
+    if "expected" in columns and "output" in columns:
+        sums[LABEL_SUM] = label_fingerprint()
     for column in log.account.unjudged:
         if column in columns:
             flag = Cell(sql.name(column)).value("verdict").parsed

@@ -39,6 +39,10 @@ class Account:
     """What the policy, the tool or its name says of each score, by column."""
     inferred: tuple[str, ...] = ()
     """Grades that were worked out from columns with no role."""
+    expects_objects: bool = False
+    """Whether outputs are held to expected JSON objects, field by field."""
+    field_checks: tuple[str, ...] = ()
+    """The checks that were made of those fields, and that no grader recorded."""
     unjudged: tuple[str, ...] = ()
     """Columns of true and false that have no role, and so decide nothing."""
     may_be_wide: bool = False

@@ -8,6 +8,7 @@ from typing import Literal
 from promptlab.errors import InputError
 from promptlab.read import sql
 from promptlab.read.directions import known_direction, names_result
+from promptlab.read.field_checks import FieldChecks
 from promptlab.read.matching import matches
 from promptlab.read.part import Fields, Part
 from promptlab.read.settings import Settings
@@ -31,15 +32,26 @@ class Grading:
     basis: Basis | None
     """None where the grades are scores or preferences, and no attempt passes or fails."""
     note: str | None = None
+    fields: FieldChecks | None = None
+    """Set where JSON objects are expected. Their checks have no say in `passed`."""
+
+    @property
+    def field_checks(self) -> tuple[str, ...]:
+        return self.fields.columns if self.fields else ()
 
     @property
     def columns(self) -> list[str]:
+        return [*self._own_columns, *self.field_checks]
+
+    @property
+    def _own_columns(self) -> list[str]:
         present = [*self.part.columns, *self.made]
         return list(dict.fromkeys([*(role for role in ROLES if role in present), *present]))
 
     def select(self) -> str:
-        fields = {column: sql.name(column) for column in self.columns} | self.made
-        return f"SELECT {sql.aliased(fields)} FROM ({self.part.select()})"
+        fields = {column: sql.name(column) for column in self._own_columns} | self.made
+        rows = f"SELECT {sql.aliased(fields)} FROM ({self.part.select()})"
+        return self.fields.added_to(rows) if self.fields and self.field_checks else rows
 
 
 def all_pass(checks: Iterable[str], outage: str | None, blanks_apply: bool) -> str:

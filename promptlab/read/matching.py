@@ -1,6 +1,9 @@
 """Exact match, as SQL. How a text was stored does not matter, and JSON is compared as values."""
 
 from promptlab.read import sql
+from promptlab.read.objects import same_json
+
+_SAME_JSON = sql.function("promptlab_same_json", same_json, texts=2, returns="BOOLEAN")
 
 
 def matches(output: str, expected: str) -> str:
@@ -9,5 +12,5 @@ def matches(output: str, expected: str) -> str:
     wanted = f"nfc_normalize(nullif({sql.trimmed(expected)}, ''))"
     structured = f"(prefix({wanted}, '{{') OR prefix({wanted}, '['))"
     # Python is called only for those that could be JSON and differ as text.
-    return f"""CASE WHEN {structured} AND {given} <> {wanted} THEN {sql.SAME_JSON}({given}, {wanted})
+    return f"""CASE WHEN {structured} AND {given} <> {wanted} THEN {_SAME_JSON}({given}, {wanted})
         ELSE {given} = {wanted} END"""

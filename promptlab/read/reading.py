@@ -18,6 +18,7 @@ from promptlab.read.account import Account, check_directions
 from promptlab.read.agreeing import check_categories, parts_of, refuse_appended_run, refuse_call_status
 from promptlab.read.case_column import NoCaseColumn
 from promptlab.read.cells import SAMPLE
+from promptlab.read.field_search import with_field_checks
 from promptlab.read.files import open_file
 from promptlab.read.formats import is_companion
 from promptlab.read.grading import EXACT_MATCH, Grading, could_be_verdicts, grade
@@ -62,7 +63,7 @@ class Reading:
         binary = self._always_0_or_1(parts) if self.settings.graded else []
         torn = [part for part in parts if part.roles.inferred and {"output", "expected"} <= set(part.columns)]
         matches = bool(torn and select(torn, f"SELECT 1 FROM obs WHERE {EXACT_MATCH} LIMIT 1").num_rows)
-        return [grade(part, self.settings, binary, matches) for part in parts]
+        return with_field_checks([grade(part, self.settings, binary, matches) for part in parts], self.settings)
 
     def _parts_with_ids(self) -> list[Part]:
         """A column with no usual name is the case id, unasked, if it pairs the versions' rows one to one."""
@@ -127,6 +128,8 @@ class Reading:
                 decided_by=(grading.basis,) if grading.basis else (),
                 scores=grading.scores,
                 inferred=tuple(grading.part.roles.inferred),
+                expects_objects=grading.fields is not None,
+                field_checks=grading.field_checks,
                 unjudged=grading.part.unjudged,
                 may_be_wide=grading.part.may_be_wide,
                 from_text=grading.part.from_text,

@@ -40,7 +40,7 @@ def keeps_graded(log: Log) -> bool:
 
 
 def apply_reviews(log: Log, paths: Sequence[Path], sealed: Collection[str]) -> Log:
-    """`log` with the verdicts of some review files and folders. Each check and score keeps its own value.
+    """`log` with the verdicts of some review files and folders. Each recorded check and score keeps its own value.
 
     Reviews of `sealed` cases are left unread.
     """
@@ -120,9 +120,15 @@ def _overturning(log: Log, cases: Collection[str]) -> str:
     again = BEFORE in log.columns
     dropped = f"promptlab_key, {BEFORE}" if again else "promptlab_key"
     earlier = BEFORE if again else "NULL"
+    # A field's check is only exact match, which a reviewer's pass overrules.
+    accepted = "promptlab_key IN (SELECT key FROM reviews WHERE verdict = 'pass')"
+    checks = [sql.name(name) for name in log.account.field_checks if name in log.columns]
+    fields = "".join(
+        f"CASE WHEN NOT {name} THEN coalesce({accepted}, false) ELSE {name} END AS {name}, " for name in checks
+    )
     return f"""
-        SELECT * EXCLUDE ({dropped}) REPLACE (CASE
-            WHEN promptlab_key IN (SELECT key FROM reviews WHERE verdict = 'pass') THEN true
+        SELECT * EXCLUDE ({dropped}) REPLACE ({fields}CASE
+            WHEN {accepted} THEN true
             WHEN promptlab_key IN (SELECT key FROM reviews WHERE verdict = 'fail') THEN false
             WHEN promptlab_key IN (SELECT key FROM reviews) THEN {_AS_GRADED.format(graded(again))}
             ELSE passed END AS passed),

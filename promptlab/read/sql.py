@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import atexit
 import glob
-import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Mapping
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from tempfile import gettempdir
@@ -18,8 +16,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-SAME_JSON = "promptlab_same_json"
-"""The SQL function for whether two texts are the same JSON value."""
+_FUNCTIONS: dict[str, tuple[Any, Any, Any]] = {}
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "python_enable_replacements": False,
@@ -35,29 +32,23 @@ def _database(process: int) -> duckdb.DuckDBPyConnection:
     return duckdb.connect(config=_SETTINGS | {"temp_directory": str(spill)})
 
 
+def function(name: str, python: Callable[..., object], *, texts: int, returns: str) -> str:
+    """`name`, by which any query can now call a Python function of some `texts`."""
+    _FUNCTIONS[name] = python, ["VARCHAR"] * texts, returns
+    return name
+
+
 @cache
-def _define_same_json(process: int) -> None:
+def _define(name: str, process: int) -> None:
     """Only when a query needs it, since defining a function imports NumPy."""
-    _database(process).create_function(SAME_JSON, _same_json, ["VARCHAR", "VARCHAR"], "BOOLEAN")
-
-
-def _same_json(one: str, other: str) -> bool:
-    """The order of keys, white space and the spelling of a number do not matter. `true` is not 1."""
-
-    def number(text: str) -> tuple[Decimal]:
-        return (Decimal(text),)
-
-    try:
-        first, second = (json.loads(text, parse_int=number, parse_float=number) for text in (one, other))
-        return bool(first == second)
-    except (ValueError, ArithmeticError, RecursionError):
-        return False
+    _database(process).create_function(name, *_FUNCTIONS[name])
 
 
 def run(sql: str, tables: Mapping[str, pa.Table] | None = None) -> pa.Table:
     """The result of one query, which can name any of `tables`."""
-    if SAME_JSON in sql:
-        _define_same_json(os.getpid())
+    for called in _FUNCTIONS:
+        if called in sql:
+            _define(called, os.getpid())
     with _database(os.getpid()).cursor() as connection:
         connection.execute("SET enable_progress_bar = false; SET max_expression_depth = 100000")
         for key, table in (tables or {}).items():

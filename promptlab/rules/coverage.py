@@ -114,7 +114,7 @@ def same_grades(evidence: Evidence) -> Findings:
     if not (np.minimum(*evidence.scored) > 0).any():
         return
     dropped = [pair for pair in _others(evidence) if pair.before.count.any() and not pair.after.count.any()]
-    checks = evidence.of_kind("check")
+    checks = [pair for pair in evidence.of_kind("check") if pair.metric.column not in evidence.account.field_checks]
     both_checked = all(any(pair.observed[side].count.any() for pair in checks) for side in (0, 1))
     if both_checked and not any(pair.before.count.any() and pair.after.count.any() for pair in checks):
         message = "The versions have no check in common. Make sure that they were graded alike."

@@ -30,6 +30,7 @@ SCRIPTS = (
     "explorer-reviews.js",
     "explorer-review-controls.js",
     "explorer-grades.js",
+    "explorer-fields.js",
     "explorer-case.js",
     "explorer-comparison.js",
 )

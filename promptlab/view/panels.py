@@ -10,13 +10,15 @@ from promptlab.view.html import MARK, about, fragment, styled
 from promptlab.view.section import Section
 from promptlab.view.sections import results
 from promptlab.view.sections.case_grid import case_grid
+from promptlab.view.sections.classes import classes
 from promptlab.view.sections.error_types import error_types
+from promptlab.view.sections.fields import fields
 from promptlab.view.sections.summary import summary
 from promptlab.view.sections.transitions import matrix
 from promptlab.view.sections.where import where
 from promptlab.view.text import as_text
 
-SECTIONS = (matrix, results.scores, results.families, results.checks, where, error_types)
+SECTIONS = (matrix, results.scores, results.families, results.checks, fields, classes, where, error_types)
 SNAPSHOT_CASES = 10
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from promptlab.view.charts.calibration import confusion as confusion
     from promptlab.view.charts.calibration import roc as roc
+    from promptlab.view.charts.classes import classes as classes
     from promptlab.view.charts.comparison import intervals as intervals
     from promptlab.view.charts.comparison import outputs as outputs
     from promptlab.view.charts.comparison import transitions as transitions
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "balance": "history",
     "case_map": "history",
+    "classes": "classes",
     "confusion": "calibration",
     "frontier": "ranking",
     "head_to_head": "ranking",

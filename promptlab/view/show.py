@@ -17,8 +17,10 @@ from promptlab.view.sections.calibration_tables import (
 )
 from promptlab.view.sections.cases import cases
 from promptlab.view.sections.change import card, outputs, price
+from promptlab.view.sections.classes import classes
 from promptlab.view.sections.correction import corrected
 from promptlab.view.sections.error_types import error_types
+from promptlab.view.sections.fields import fields
 from promptlab.view.sections.history import case_map, history, trends
 from promptlab.view.sections.ledger import balance, entries, retirements, wear
 from promptlab.view.sections.method import method
@@ -41,12 +43,14 @@ __all__ = [
     "case_map",
     "cases",
     "checks",
+    "classes",
     "corrected",
     "disagreements",
     "entries",
     "error_types",
     "factors",
     "families",
+    "fields",
     "frontier",
     "grades",
     "head_to_head",

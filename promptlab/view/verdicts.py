@@ -6,15 +6,17 @@ from xml.etree import ElementTree
 
 from promptlab.analysis.card import card
 from promptlab.analysis.cases import needs_repeats
-from promptlab.analysis.comparison import Comparison, evidence_of
+from promptlab.analysis.comparison import Comparison, classes_of, evidence_of
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
 from promptlab.analysis.results import named
 from promptlab.rules.verdict import Verdict
+from promptlab.schema import SIDES
 from promptlab.view.json_text import strict_json
 from promptlab.view.section import Section
 from promptlab.view.sections import change, results
 from promptlab.view.sections.case_grid import case_grid
+from promptlab.view.sections.classes import classes_in_brief
 from promptlab.view.sections.correction import corrected, corrected_json
 from promptlab.view.sections.error_types import error_types
 from promptlab.view.sections.pins import pins
@@ -40,6 +42,7 @@ def _sections(verdict: Verdict, cases: int) -> list[Section]:
         results.scores(diff),
         results.families(diff),
         results.checks(diff),
+        classes_in_brief(diff),
         Section("Cases", [case_grid(evidence_of(diff), cases)]),
         error_types(diff),
         change.price(diff),
@@ -94,6 +97,7 @@ def as_json(verdict: Verdict) -> str:
         "consistency": diff.consistency,
         "paired_attempts": diff.paired_attempts if policy.shared_seeds else None,
         "outputs": _outputs(diff),
+        "classes": _classes(diff),
         "corrected": corrected_json(evidence),
         "sealed": account.sealed,
         "held_out": standing and asdict(standing),
@@ -133,6 +137,14 @@ def _outputs(diff: Comparison) -> dict[str, Any] | None:
     if found is None:
         return None
     return {"agreement": found.agreement, "mix": found.mix, "changed": diff.changed_outputs["case_id"].tolist()}
+
+
+def _classes(diff: Comparison) -> dict[str, Any] | None:
+    found = classes_of(diff)
+    if found is None:
+        return None
+    macro_f1 = {f"{side}_macro_f1": found.macro_f1(side) for side in SIDES}
+    return macro_f1 | {f"{side}_unknown": found.unknown(side) for side in SIDES} | {"rows": found.table}
 
 
 def junit(verdict: Verdict) -> str:

@@ -60,6 +60,7 @@ function caseBody(item, view) {
         output.error_type?.map((type) => el("bdi.x-type", null, type)),
         item.counts[i][2] > 1 && el("small.x-end", null, which)),
       output.output ? (spaced ? spacing : passage)(output.output, spaced || other, i ? "ins" : "del") : fingerprint && el("p.muted", null, "No output."),
+      fieldMarks(output, expected),
       fact("Scores", output.scores), fact("Check", output.checks?.map((names) => `${MARKS.fail} ${names}`)), fact("Error", output.error), fact("Grader", reason && [reason]),
       reasons[0] && el("details", null, el("summary", null, plural(reasons.length, "other reason")), fact("", reasons)),
       view.reviews && fingerprint && graded && (output.output || graded !== "unscored") && reviewForm(subject, grades, view.reviews),

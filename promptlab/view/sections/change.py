@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from promptlab.analysis.card import card as card_of
-from promptlab.analysis.comparison import Comparison, evidence_of
+from promptlab.analysis.comparison import Comparison, classes_of, evidence_of
 from promptlab.policy import Budget
 from promptlab.view import plot
 from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure, Grid, Row
@@ -106,7 +106,7 @@ def _measures(diff: Comparison, table: pd.DataFrame) -> Grid:
 
 
 def outputs(diff: Comparison) -> Section:
-    """How far the versions' answers agree, whatever their verdicts."""
+    """How far the versions' answers agree, whatever their verdicts. Classes and fields take the label mix's place."""
     found = diff.outputs
     evidence = evidence_of(diff)
     if not found:
@@ -122,7 +122,7 @@ def outputs(diff: Comparison) -> Section:
         "Related cases": when(consistent, f"Two cases of a group get the same output {consistent}."),
     }
     blocks: list[Block] = [Facts(facts.items())]
-    if len(found.mix) > 1:
+    if len(found.mix) > 1 and not (classes_of(diff) or evidence.account.expects_objects):
         columns = {
             "Label": lambda row: row["label"],
             ">Baseline": lambda row: percent(row["baseline"]),

@@ -1,0 +1,71 @@
+"""Finding the fields that a log's expected objects have, so that each can be a check."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from promptlab.read import sql
+from promptlab.read.cells import SAMPLE
+from promptlab.read.field_checks import OTHER_FIELDS, FieldChecks, is_object, name_checks
+from promptlab.read.grading import Grading
+from promptlab.read.objects import as_object, dotted, paths, unfenced
+from promptlab.read.part import Part
+from promptlab.read.roles import role_of
+from promptlab.read.selecting import select
+from promptlab.read.settings import Settings
+from promptlab.read.table import query
+
+
+def with_field_checks(gradings: Sequence[Grading], settings: Settings) -> list[Grading]:
+    """`gradings`, with a check for each expected field. A recorded check of that name stands in its place.
+
+    The first rows say whether objects are expected. Only then is the whole log read, so that no late field is missed.
+    """
+    able = [one for one in gradings if one.basis and {"output", "expected"} <= set(one.part.columns)]
+    parts = [one.part for one in able]
+    if not parts or not _expect_objects(parts):
+        return list(gradings)
+    cases_of, cases = _expected_fields(parts)
+    # Beside a grader of its own, an expected object may be a rubric that no output is meant to resemble.
+    if not cases_of or not (any(one.basis == "match" for one in able) or _some_output_has_a_field(parts)):
+        return list(gradings)
+    of_field = name_checks(cases_of, cases)
+    declined = {role_of(role) for role, header in settings.columns.items() if not header}
+    wanted = sorted({of_field.get(field, OTHER_FIELDS) for field in cases_of} - declined)
+
+    def checked(grading: Grading) -> Grading:
+        own = grading.columns
+        return replace(grading, fields=FieldChecks(of_field, tuple(name for name in wanted if name not in own)))
+
+    return [checked(one) if one.part in parts else one for one in gradings]
+
+
+def _expect_objects(parts: Sequence[Part]) -> bool:
+    def build() -> str:
+        firsts = " UNION ALL ".join(f"(SELECT expected FROM ({part.select()}) LIMIT {SAMPLE})" for part in parts)
+        return f"SELECT 1 FROM ({firsts}) WHERE {is_object('expected')} LIMIT 1"
+
+    return bool(query([table for part in parts for table in part.tables], build).num_rows)
+
+
+def _expected_fields(parts: Sequence[Part]) -> tuple[Counter[str], int]:
+    """How many cases expect each field, and how many expect any."""
+    found = select(
+        parts, f"SELECT list(DISTINCT expected) AS texts FROM obs WHERE {is_object('expected')} GROUP BY case_id"
+    )
+    cases_of: Counter[str] = Counter()
+    for texts in found["texts"].to_pylist():
+        cases_of.update({dotted(path) for text in texts for path in paths(as_object(text))})
+    return cases_of, found.num_rows
+
+
+def _some_output_has_a_field(parts: Sequence[Part]) -> bool:
+    shares = f"CASE WHEN {is_object('expected')} AND contains(output, '{{') THEN {_SHARES_A_KEY}(expected, output) END"
+    return bool(select(parts, f"SELECT 1 FROM obs WHERE {shares} LIMIT 1").num_rows)
+
+
+def _shares_a_key(expected: str, output: str) -> bool:
+    return not (as_object(expected) or {}).keys().isdisjoint(as_object(unfenced(output)) or {})
+
+
+_SHARES_A_KEY = sql.function("promptlab_shares_a_key", _shares_a_key, texts=2, returns="BOOLEAN")

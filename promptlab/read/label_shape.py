@@ -1,0 +1,25 @@
+"""What the label of a class looks like, as SQL."""
+
+from promptlab.read import sql
+
+LONGEST_LABEL = 80
+"""Bytes."""
+LABEL_SUM = "least:label"
+"""Among a case's sums: a fingerprint of its expected label, or `NO_LABEL` if it expects something else."""
+NO_LABEL = -1
+_NOT_A_LABEL = "|".join(
+    [
+        r"^[^\pL]*$",  # A number, a date or a formula.
+        r"^[^\pL\d]*\d[\d.,/:]*(\s|[a-z]{1,2}$)",  # An amount with its unit.
+        r"[\n={}\[\]]",  # JSON or code.
+        r"(\s+\S+){6}|\s.*[.!]$|[\x{3002}\x{ff01}]",  # A sentence.
+    ]
+)
+
+
+def label_fingerprint() -> str:
+    """The aggregate for `LABEL_SUM`. Of the numbers, only 0 and 1 can be labels."""
+    text = sql.trimmed("expected")
+    return f"""min(CASE WHEN strlen(expected) > {LONGEST_LABEL} THEN {NO_LABEL} WHEN {text} = '' THEN NULL
+        WHEN {text} NOT IN ('0', '1') AND regexp_matches({text}, '{_NOT_A_LABEL}') THEN {NO_LABEL}
+        WHEN expected IS NOT NULL THEN (hash({text}) >> 11)::DOUBLE END)"""

@@ -1,0 +1,76 @@
+"""The confusion matrix of a classifier."""
+
+from numbers import Integral
+
+import altair as alt
+
+from promptlab.analysis.comparison import Comparison, classes_of, evidence_of
+from promptlab.errors import InputError
+from promptlab.view.answer_cells import CHANGE
+from promptlab.view.charts import colours, labels
+from promptlab.view.charts.base import depth, heading, layered
+from promptlab.view.charts.display import Chart
+from promptlab.view.class_matrix import MOST_CLASSES, Entry, Matrix
+from promptlab.view.versions import short_versions
+from promptlab.wording.phrases import plural, when
+
+_FEW, _MANY = 7, 30
+"""Columns. A few have room for large figures, and many only for small ones."""
+
+
+def classes(diff: Comparison, *, of: str = "candidate", classes: int = MOST_CLASSES) -> Chart:
+    """Cases by their expected label and their answer, `of` the "baseline", the "candidate" or the "change".
+
+    `classes` is the most to show. If there are more, those that are most confused are shown, and the chart says so.
+    """
+    found = classes_of(diff)
+    if found is None:
+        raise InputError("This chart needs a log whose expected answers and outputs are labels, with its text.")
+    possible = [*found.answers.sides, CHANGE] if len(found.answers.sides) > 1 else list(found.answers.sides)
+    if of not in possible:
+        raise InputError(f"of is {' or '.join(map(repr, possible))} for this comparison, and not {of!r}.")
+    if not isinstance(classes, Integral) or classes < 2:
+        raise InputError(f"classes is the most classes to show, such as 20, and not {classes!r}.")
+    matrix = Matrix(found, classes)
+    entries = list(matrix.entries(of))
+    few, many = len(matrix.answers) <= _FEW, len(matrix.answers) > _MANY
+    width, height, size = (68, 42, 14) if few else (15, 15, 9) if many else (30, 27, 12)
+    most = max((abs(entry.tally.value) for entry in entries), default=0)
+    cells = [_cell(entry, most, many) for entry in entries]
+
+    small = {"labelFontSize": 10} if many else {}
+    lines = {"grid": True, "tickBand": "extent"} | small
+    base = alt.Chart().encode(
+        labels.columns("answer", matrix.answers, (0, width), orient="top", title="Answer", **lines),
+        labels.rows("expected", matrix.labels, (14, 34), 1 if many else 2, title="Expected", **lines),
+        tooltip=["expected:N", "answer:N", alt.Tooltip("cases:N", title="change" if of == CHANGE else "cases")],
+    )
+    lifted = alt.ExprRef(f"datum.note ? {-size * 0.4} : 0")
+    layers = [
+        base.mark_rect(cornerRadius=3).encode(alt.Fill("colour:N", scale=None), alt.FillOpacity("depth:Q", scale=None)),
+        base.mark_text(fontSize=size, fontWeight=600, dy=lifted).encode(text="text:N"),
+        base.mark_text(fontSize=size - 3, dy=size * 0.62).encode(text="note:N"),
+    ]
+    baseline, candidate = short_versions(evidence_of(diff))
+    title = {"baseline": f"Baseline: {baseline}", "candidate": f"Candidate: {candidate}", CHANGE: "What changed"}[of]
+    cut = len(matrix.labels) < len(found.table)
+    note = when(cut, f"The {len(matrix.labels)} most confused of {len(found.table):,} classes")
+    note = note if entries else "No case changed its answer"
+    return layered(cells, layers, width=alt.Step(width), height=alt.Step(height), title=heading(title, note))
+
+
+def _cell(entry: Entry, most: float, many: bool) -> dict[str, object]:
+    """More cases are good on the diagonal and bad off it."""
+    tally = entry.tally
+    good = (tally.value > 0) == (entry.expected == entry.answer)
+    within = when(not tally.is_a_count, f"in {plural(len(tally.cases), 'case')}")
+    return {
+        "expected": entry.expected,
+        "answer": entry.answer,
+        "pick": entry.pick,
+        "cases": f"{tally.text} {within}".strip(),
+        "text": tally.text,
+        "note": when(within and not many, f"in {len(tally.cases):,}"),
+        "colour": colours.GREY if not tally.value else colours.GOOD if good else colours.BAD,
+        "depth": depth(abs(tally.value), most),
+    }
