@@ -15,7 +15,7 @@ from promptlab.stats.intervals import Flags
 @dataclass(frozen=True)
 class Answers:
     rows: pd.DataFrame
-    """side, case (its position), expected, output, attempts, passes, and their `share` of the case's scored attempts."""
+    """side, case (its position), expected, output, attempts, passes, and `share` of the case's scored attempts."""
     sides: tuple[str, ...]
     """The candidate is alone if the baseline has no answers, as an accepted release has none."""
     expected: frozenset[str]

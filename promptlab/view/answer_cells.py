@@ -39,7 +39,7 @@ class Tally:
 
     @property
     def text(self) -> str:
-        return amount(round(self.value, 1 if abs(self.value) >= 1 else 2) or self.value, self.signed)
+        return amount(round(self.value, 3) or self.value, self.signed)
 
     @property
     def is_a_count(self) -> bool:
@@ -64,12 +64,13 @@ def rise_tone(change: float, good: bool) -> Tone:
 
 
 def in_each(evidence: Evidence, answers: Answers, rows: pd.DataFrame, label: str) -> str:
-    """How many cases of each side have one of `rows`. It is empty if none has."""
+    """How many cases of each side have one of `rows`. A side that has none is not mentioned."""
     parts: list[str] = []
-    for side in answers.sides if len(rows) else ():
+    for side in answers.sides:
         members = flags_at(evidence, Tally.of(rows, side).cases)
-        count = counted(evidence, f"{side.capitalize()}: {label}", members, "case") if members.any() else "no case"
-        parts += [" and ", count, when(len(answers.sides) > 1, f" in the {side}")]
+        if members.any():
+            count = counted(evidence, f"{side.capitalize()}: {label}", members, "case")
+            parts += [" and ", count, when(len(answers.sides) > 1, f" in the {side}")]
     return Linked(*parts[1:])
 
 

@@ -58,6 +58,7 @@ def gallery():
         "intervals": lab.plot.intervals(diff),
         "some intervals": lab.plot.intervals(diff, families=5),
         "thresholds": lab.plot.intervals(router),
+        "classes": lab.plot.classes(router, of="change"),
         "trends": lab.plot.trends(history),
         "case map": lab.plot.case_map(history),
         "balance": lab.plot.balance(strata),

@@ -22,6 +22,8 @@ SECTIONS = [
     "transitions",
     "families",
     "checks",
+    "fields",
+    "classes",
     "where",
     "outputs",
     "cases",

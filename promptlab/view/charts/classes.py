@@ -34,9 +34,14 @@ def classes(diff: Comparison, *, of: str = "candidate", classes: int = MOST_CLAS
     matrix = Matrix(found, classes)
     entries = list(matrix.entries(of))
     few, many = len(matrix.answers) <= _FEW, len(matrix.answers) > _MANY
-    width, height, size = (68, 42, 14) if few else (15, 15, 9) if many else (30, 27, 12)
+    width, height, size = (68, 42, 14) if few else (15, 15, 9) if many else (30, 30, 12)
     most = max((abs(entry.tally.value) for entry in entries), default=0)
     cells = [_cell(entry, most, many) for entry in entries]
+    width = max([width, *(round(0.62 * size * len(entry.tally.text)) + 4 for entry in entries)])
+    # The diagonal shows even where it is empty, so that the eye can find it.
+    filled = {entry.expected for entry in entries if entry.expected == entry.answer}
+    empty = {"cases": "0", "text": "", "note": "", "colour": colours.GREY, "depth": 0.14}
+    cells += [{"expected": label, "answer": label, **empty} for label in matrix.labels if label not in filled]
 
     small = {"labelFontSize": 10} if many else {}
     lines = {"grid": True, "tickBand": "extent"} | small

@@ -6,7 +6,7 @@ from promptlab.analysis.comparison import Comparison, evidence_of, fields_of
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.fields import Fields
 from promptlab.read.objects import EXTRA, OUTCOMES, RIGHT, UNPARSEABLE
-from promptlab.view.answer_cells import Tally, coverage, grouped, in_each
+from promptlab.view.answer_cells import CHANGE, Tally, coverage, grouped, in_each, rise_tone
 from promptlab.view.blocks import Cell, Columns, Facts, Grid, Row
 from promptlab.view.links import Linked
 from promptlab.view.section import Section
@@ -45,7 +45,10 @@ def _grid(evidence: Evidence, found: Fields) -> Grid:
 
     def figure(outcome: str, row: Row) -> Cell:
         label = f"{row['side'].capitalize()}: {shorten(row['field'])} {outcome}"
-        return Tally.of(rows_of(row["field"], outcome), row["side"]).cell(evidence, label)
+        rows = rows_of(row["field"], outcome)
+        changed = outcome != RIGHT and row["side"] != sides[0]
+        tone = rise_tone(Tally.of(rows, CHANGE).value, good=False) if changed else ""
+        return Tally.of(rows, row["side"]).cell(evidence, label, tone)
 
     columns: Columns = {
         "Field": lambda row: Cell(shorten(row["field"]), aside=when(len(sides) > 1, row["side"])),
