@@ -10,6 +10,7 @@ import pandas as pd
 from promptlab.analysis.contest import FRONTIERS
 from promptlab.analysis.ranking import Ranking, contest_of
 from promptlab.errors import InputError, unknown
+from promptlab.stats.intervals import Floats
 from promptlab.view.charts import colours, labels
 from promptlab.view.charts.base import depth, heading, layered, value_axis
 from promptlab.view.charts.display import FLUID, Chart
@@ -49,7 +50,7 @@ def _points(ranking: Ranking) -> list[dict[str, Any]]:
 def _by_standing(points: Sequence[Mapping[str, Any]], legend: bool = True) -> tuple[alt.Color, alt.Shape]:
     seen = [name for name in _MARKS if any(point["standing"] == name for point in points)]
     tints, shapes = (alt.Scale(domain=seen, range=[_MARKS[name][part] for name in seen]) for part in (0, 1))
-    key = alt.Legend(title=None, orient="top") if legend else None
+    key = labels.legend(seen) if legend else None
     return alt.Color("standing:N", scale=tints, legend=key), alt.Shape("standing:N", scale=shapes, legend=key)
 
 
@@ -90,7 +91,8 @@ def frontier(ranking: Ranking, *, against: str = "cost") -> Chart:
     is_wide = bool(prices.min() > 0 and prices.max() > 30 * prices.min())
     for point in points:
         point |= {"price": point[against], "paid": amount(point[against]), "frontier": point["version"] in on_it}
-    _label(points, np.log(prices) if is_wide else prices, first=contest.recommended)
+    places = np.log(prices / prices.min()) if is_wide else prices
+    _label(points, places / (places.max() or 1), contest.recommended, metric.sign)
 
     scale = alt.Scale(type="log", nice=False, padding=24) if is_wide else alt.Scale(zero=True, nice=True)
     across = alt.Axis(title=_PRICES[against] + when(is_wide, " (log scale)"), tickCount=5, format=",~r")
@@ -108,25 +110,29 @@ def frontier(ranking: Ranking, *, against: str = "cost") -> Chart:
         "align": alt.ExprRef("datum.left ? 'right' : 'left'"),
         "dx": alt.ExprRef("datum.left ? -8 : 8"),
     }
-    names = base.mark_text(fontSize=11.5, dy=-9, **side).encode(text="label:N")
+    # The frontier runs through its points, so their names keep to the two corners that it leaves free.
+    side["dy"] = alt.ExprRef(f"{-10 * metric.sign} * (datum.left ? 1 : -1)")
+    fitted = base.transform_calculate(name=f"datum.labels[{labels.by_screen(0, 1)['expr']}]")
+    names = fitted.mark_text(fontSize=11.5, **side).encode(text="name:N")
     return layered(points, [line, bars, dots, names], width=FLUID, height=320)
 
 
-def _label(points: Sequence[dict[str, Any]], places: Any, first: str | None) -> None:
+def _label(points: Sequence[dict[str, Any]], across: Floats, first: str | None, sign: int) -> None:
     """Name the pick, the frontier and, among few, the rest, wherever a name would not run into one already there."""
-    short = short_names([point["version"] for point in points], 24)
+    on_phone, on_wide = (short_names([point["version"] for point in points], letters) for letters in (14, 26))
     span = np.ptp([point[end] for point in points for end in ("lower", "upper", "estimate")]) or 1
-    across = (places - places.min()) / (np.ptp(places) or 1)
     taken: list[tuple[float, float]] = []
     by_need = sorted(
         zip(points, across, strict=True), key=lambda own: (own[0]["version"] != first, not own[0]["frontier"])
     )
     for point, x in by_need:
-        y, left = point["estimate"] / span, bool(x > 0.55)
+        # A phone's plot is about 32 letters wide.
+        left = bool(x > (0.35 if point["frontier"] else 1 - len(on_phone[point["version"]]) / 32))
+        y = sign * point["estimate"] / span + (0.03 if left else -0.03)
         middle = x + (-0.2 if left else 0.2)
         is_wanted = point["frontier"] or point["version"] == first or len(points) <= 15
         fits = is_wanted and all(abs(y - other_y) > 0.05 or abs(middle - other_x) > 0.55 for other_x, other_y in taken)
-        point |= {"label": when(fits, short[point["version"]]), "left": left}
+        point |= {"labels": [when(fits, short[point["version"]]) for short in (on_phone, on_wide)], "left": left}
         if fits:
             taken.append((middle, y))
 
@@ -160,14 +166,14 @@ def strengths(ranking: Ranking) -> Chart:
     table = table[table["family"].isin(families)]
     gains = metric.sign * table["estimate"]
     table = table.assign(
-        height=(gains - gains.min()) ** 2, bold=gains == gains.groupby(table["family"]).transform("max")
+        height=(gains - gains.min()) ** 3, bold=gains == gains.groupby(table["family"]).transform("max")
     )
-    most = table["height"].max()
+    most, in_percent = table["height"].max(), metric.unit == "points"
     cells = [
         {
             "row": row["version"],
             "column": row["family"],
-            "text": metric.show(row["estimate"], -1 if metric.unit == "points" else 0),
+            "text": metric.show(row["estimate"], -1 if in_percent else 0).removesuffix("%"),
             "detail": f"{metric.show_span(row['lower'], row['upper'])}, on {row['cases']:,}",
             "colour": colours.ACCENT,
             "depth": depth(row["height"], most),
@@ -177,15 +183,16 @@ def strengths(ranking: Ranking) -> Chart:
         for row in table.to_dict("records")
     ]
     which = f"The {len(families)} largest of {len(every):,} families" if every != families else "Largest family first"
-    return _matrix(cells, contest.order, families, f"{which}. The best in each is in bold.")
+    note = f"{metric.title}{when(in_percent, ', in percent')}. {which}. The best in each is in bold."
+    return _matrix(cells, contest.order, families, note)
 
 
 def _matrix(cells: Sequence[Mapping[str, Any]], rows: Sequence[str], columns: Sequence[str], note: str) -> Chart:
     """Each cell has a `row`, `column`, `text`, `detail`, `colour` and `depth`, and may be `bold`."""
-    width = 96 if len(columns) <= 5 else 50
+    width = max(96 if len(columns) <= 5 else 50, 9 * max(len(cell["text"]) for cell in cells) + 6)
     base = alt.Chart().encode(
         labels.columns("column", columns, (min(width, 180 / len(columns)), width), orient="top"),
-        labels.rows("row", rows, (16, 34)),
+        labels.rows("row", rows, (16 if len(columns) <= 5 else 10, 34)),
         tooltip=["row:N", "column:N", alt.Tooltip("text:N", title="value"), "detail:N"],
     )
     weight: Any = alt.ExprRef("datum.bold ? 700 : 400")
