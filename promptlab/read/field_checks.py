@@ -44,12 +44,25 @@ class FieldChecks:
 
     def added_to(self, rows: str) -> str:
         """A SELECT of `rows` and the checks. They are blank where the attempt is unscored or the field not expected."""
+        marked, checks = self._marked(rows, "passed IS NOT NULL")
+        return f"SELECT * EXCLUDE (promptlab_marks), {sql.aliased(checks)} FROM ({marked})"
+
+    def restored(self, where: str) -> str:
+        """A SELECT of `obs` in which the rows that meet `where` have their checks as they were before any review."""
+        marked, checks = self._marked("FROM obs", where)
+        again = {
+            name: f"CASE WHEN {sql.name(name)} IS NOT NULL THEN coalesce({check}, {sql.name(name)}) END"
+            for name, check in checks.items()
+        }
+        return f"SELECT * EXCLUDE (promptlab_marks) REPLACE ({sql.aliased(again)}) FROM ({marked})"
+
+    def _marked(self, rows: str, where: str) -> tuple[str, dict[str, str]]:
+        """`rows` with one column for all the checks, so that Python is called once a row, and the SQL for each."""
         plan = sql.text(json.dumps([self.of_field, self.columns]))
-        marks = f"""CASE WHEN passed IS NOT NULL AND {is_object("expected")}
+        marks = f"""CASE WHEN {where} AND {is_object("expected")}
             THEN {_MARKS}(expected, coalesce(output, ''), {plan}) END"""
         checks = {name: f"nullif(promptlab_marks[{place}], '-') = '1'" for place, name in enumerate(self.columns, 1)}
-        marked = f"SELECT *, {marks} AS promptlab_marks FROM ({rows})"
-        return f"SELECT * EXCLUDE (promptlab_marks), {sql.aliased(checks)} FROM ({marked})"
+        return f"SELECT *, {marks} AS promptlab_marks FROM ({rows})", checks
 
 
 def _marks(expected: str, output: str, plan: str) -> str:

@@ -92,6 +92,8 @@ def undo_reviews(log: Log, only: Collection[Decision] | None = None) -> Log:
         if "output" not in log.columns:  # A frame that was loaded without text cannot tell a case's outputs apart.
             key, keys = "concat_ws(chr(31), version, case_id)", [f"{one.version}\x1f{one.case_id}" for one in only]
         undone = f"CASE WHEN {undone} THEN {key} IN ({sql.texts(['', *keys])}) END"
+    for fields in {one.field_checks: one.fields for one in log.reading.gradings if one.field_checks}.values():
+        log = log.derive(fields and fields.restored(f"({undone})"))
     passed = f"CASE WHEN {undone} THEN {_AS_GRADED.format(graded(True))} ELSE passed END"
     return log.derive(f"SELECT * REPLACE ({passed} AS passed) FROM obs")
 
@@ -120,12 +122,11 @@ def _overturning(log: Log, cases: Collection[str]) -> str:
     again = BEFORE in log.columns
     dropped = f"promptlab_key, {BEFORE}" if again else "promptlab_key"
     earlier = BEFORE if again else "NULL"
-    # A field's check is only exact match, which a reviewer's pass overrules.
     accepted = "promptlab_key IN (SELECT key FROM reviews WHERE verdict = 'pass')"
+    # A field's check is only exact match, so it gives way to a reviewer who overturns the failure.
+    overturned = f"({accepted} AND {graded(again)} = 'fail') IS TRUE"
     checks = [sql.name(name) for name in log.account.field_checks if name in log.columns]
-    fields = "".join(
-        f"CASE WHEN NOT {name} THEN coalesce({accepted}, false) ELSE {name} END AS {name}, " for name in checks
-    )
+    fields = "".join(f"CASE WHEN NOT {name} THEN {overturned} ELSE {name} END AS {name}, " for name in checks)
     return f"""
         SELECT * EXCLUDE ({dropped}) REPLACE ({fields}CASE
             WHEN {accepted} THEN true

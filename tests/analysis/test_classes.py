@@ -143,7 +143,7 @@ def test_a_label_stays_text():
 
 
 def test_banking77(corpus, cli):
-    path = corpus / "banking77/observations.csv"
+    path = corpus / "real/banking77/observations.csv"
     found = cli("gate", path, "--baseline", "gpt-5.2", "--candidate", "claude-sonnet-4.5", "--format", "json").json()
     classes = found["classes"]
     assert [classes["baseline_macro_f1"], classes["candidate_macro_f1"]] == pytest.approx([0.5846, 0.5733], abs=5.1e-5)

@@ -117,12 +117,18 @@ def test_a_policy_can_limit_a_field():
     assert lab.gate(compare(frame, "[thresholds]\ncheck = { date = 0.9 }")).verdict == "block"
 
 
-def test_a_reviewer_who_passes_an_output_passes_its_fields():
+def test_a_reviewer_who_overturns_a_failure_passes_its_fields():
     frame = invoices()
     reviews = [decision(frame.assign(passed=False), f"c{i}", "Ada", "pass") for i in range(8)]
     pd.DataFrame(reviews).to_csv("reviews.csv", index=False)
     diff = compare(frame, reviews="reviews.csv")
-    assert (rates(diff)["date"], lab.gate(diff).verdict) == (1, "pass")
+    assert (rates(diff)["date"], lab.gate(diff).verdict) == (1, "warn")
+
+    # The baseline fails throughout, so only the field shows what the review changed.
+    failing = frame.assign(passed=frame["case_id"] == "c19")
+    assert findings(failing)["check_worse"] == "block"
+    assert findings(failing, reviews="reviews.csv")["review_changed_verdict"] == "warn"
+    assert findings(frame.assign(passed=True), reviews="reviews.csv")["check_worse"] == "block"
 
 
 def test_a_release_that_lacks_the_checks_still_serves():
