@@ -17,6 +17,7 @@ from promptlab.wording.phrases import plural, when
 
 CHANGE = "change"
 """Stands where a side does, for the candidate less the baseline."""
+NO_CASES = Cell("0", "muted")
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Tally:
     def cell(self, evidence: Evidence, label: str, tone: Tone = "") -> Cell:
         """The figure, leading to its cases."""
         if not len(self.cases):
-            return Cell("0", "muted")
+            return NO_CASES
         if self.is_a_count:
             return Cell(self._link(evidence, self.text, label), tone)
         return Cell(self.text, tone, self._link(evidence, f"in {plural(len(self.cases), 'case')}", label))

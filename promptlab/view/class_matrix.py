@@ -7,6 +7,8 @@ from promptlab.analysis.classes import OTHER_CLASS, RIGHT, Classes
 from promptlab.view.answer_cells import CHANGE, Tally, grouped
 
 MOST_CLASSES = 16
+FEW_COLUMNS = 7
+"""So many have room for large figures, and for their names in a table."""
 OTHERS, NO_CLASS = "(another class)", "(no class)"
 
 

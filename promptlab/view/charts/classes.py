@@ -1,6 +1,7 @@
 """The confusion matrix of a classifier."""
 
 from numbers import Integral
+from typing import Any
 
 import altair as alt
 
@@ -10,12 +11,12 @@ from promptlab.view.answer_cells import CHANGE
 from promptlab.view.charts import colours, labels
 from promptlab.view.charts.base import depth, heading, layered
 from promptlab.view.charts.display import Chart
-from promptlab.view.class_matrix import MOST_CLASSES, Entry, Matrix
+from promptlab.view.class_matrix import FEW_COLUMNS, MOST_CLASSES, Entry, Matrix
 from promptlab.view.versions import short_versions
 from promptlab.wording.phrases import plural, when
 
-_FEW, _MANY = 7, 30
-"""Columns. A few have room for large figures, and many only for small ones."""
+_MANY_COLUMNS = 30
+"""More have room only for small figures."""
 
 
 def classes(diff: Comparison, *, of: str = "candidate", classes: int = MOST_CLASSES) -> Chart:
@@ -33,7 +34,7 @@ def classes(diff: Comparison, *, of: str = "candidate", classes: int = MOST_CLAS
         raise InputError(f"classes is the most classes to show, such as 20, and not {classes!r}.")
     matrix = Matrix(found, classes)
     entries = list(matrix.entries(of))
-    few, many = len(matrix.answers) <= _FEW, len(matrix.answers) > _MANY
+    few, many = len(matrix.answers) <= FEW_COLUMNS, len(matrix.answers) > _MANY_COLUMNS
     width, height, size = (68, 42, 14) if few else (15, 15, 9) if many else (30, 30, 12)
     most = max((abs(entry.tally.value) for entry in entries), default=0)
     cells = [_cell(entry, most, many) for entry in entries]
@@ -45,15 +46,17 @@ def classes(diff: Comparison, *, of: str = "candidate", classes: int = MOST_CLAS
 
     small = {"labelFontSize": 10} if many else {}
     lines = {"grid": True, "tickBand": "extent"} | small
+    upright = {"labelAngle": -90} if many else {}
     base = alt.Chart().encode(
-        labels.columns("answer", matrix.answers, (0, width), orient="top", title="Answer", **lines),
+        labels.columns("answer", matrix.answers, (0, width), orient="top", title="Answer", **lines | upright),
         labels.rows("expected", matrix.labels, (14, 34), 1 if many else 2, title="Expected", **lines),
         tooltip=["expected:N", "answer:N", alt.Tooltip("cases:N", title="change" if of == CHANGE else "cases")],
     )
+    font: Any = labels.by_screen(min(size, 11), size)
     lifted = alt.ExprRef(f"datum.note ? {-size * 0.4} : 0")
     layers = [
         base.mark_rect(cornerRadius=3).encode(alt.Fill("colour:N", scale=None), alt.FillOpacity("depth:Q", scale=None)),
-        base.mark_text(fontSize=size, fontWeight=600, dy=lifted).encode(text="text:N"),
+        base.mark_text(fontSize=font, fontWeight=600, dy=lifted).encode(text="text:N"),
         base.mark_text(fontSize=size - 3, dy=size * 0.62).encode(text="note:N"),
     ]
     baseline, candidate = short_versions(evidence_of(diff))

@@ -1,6 +1,8 @@
 """A classifier's classes, and what it takes for what."""
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import product
 
 import pandas as pd
 
@@ -8,9 +10,9 @@ from promptlab.analysis.classes import NEAR_MISS, OTHER_CLASS, RIGHT, UNKNOWN, C
 from promptlab.analysis.comparison import Comparison, classes_of, evidence_of
 from promptlab.analysis.evidence import Evidence
 from promptlab.view import plot
-from promptlab.view.answer_cells import CHANGE, Tally, coverage, grouped, in_each, rise_tone
+from promptlab.view.answer_cells import CHANGE, NO_CASES, Tally, coverage, grouped, in_each, rise_tone
 from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure, Folded, Grid, Heading, Row, Template
-from promptlab.view.class_matrix import Matrix, confusion_label
+from promptlab.view.class_matrix import FEW_COLUMNS, Matrix, confusion_label
 from promptlab.view.links import Linked
 from promptlab.view.picks import counted, flags_at
 from promptlab.view.section import Section
@@ -139,7 +141,11 @@ def _matrices(diff: Comparison, found: Classes) -> list[Block]:
     cut = f" To draw them all, call lab.plot.classes(diff, classes={len(found.table)}) in a notebook."
     words += when(len(matrix.labels) < len(found.table), f" The tables above have every class.{cut}")
     charts = [Figure(partial(_chart, diff, side), f"Cases by expected label and answer: the {side}.") for side in shown]
-    tables = [Folded(f"The {side} as a table", [_as_grid(evidence_of(diff), matrix, side)]) for side in shown]
+    evidence = evidence_of(diff)
+    if len(matrix.answers) <= FEW_COLUMNS:
+        tables = [Folded(f"The {side} as a table", [_as_grid(evidence, matrix, side)]) for side in shown]
+    else:
+        tables = [Folded("The matrices as a table", [_as_list(evidence, matrix, shown)])]
     return [Heading("Confusion matrices"), Template("caption.html", {"text": words}), *charts, *tables]
 
 
@@ -148,14 +154,24 @@ def _chart(diff: Comparison, side: str) -> object:
     return plot.classes(diff, of=side)
 
 
+def _cells(evidence: Evidence, matrix: Matrix, side: str) -> dict[tuple[str, str], Cell]:
+    return {(one.expected, one.answer): one.tally.cell(evidence, one.pick) for one in matrix.entries(side)}
+
+
 def _as_grid(evidence: Evidence, matrix: Matrix, side: str) -> Grid:
-    """Columns go by their class's number, since the names of many would not fit side by side."""
-    cells = {(one.expected, one.answer): one.tally.cell(evidence, one.pick) for one in matrix.entries(side)}
-    numbers = {label: str(number) for number, label in enumerate(matrix.labels, 1)}
+    cells = _cells(evidence, matrix, side)
     rows: list[list[str | Cell]] = [
-        [f"{number}. {label}", *(cells.get((label, answer), "") for answer in matrix.answers)]
-        for label, number in numbers.items()
+        [label, *(cells.get((label, answer), NO_CASES) for answer in matrix.answers)] for label in matrix.labels
     ]
-    return Grid(
-        ["Expected ↓  Answer →", *(f">{numbers.get(name, name)}" for name in matrix.answers)], rows, matrix=True
-    )
+    return Grid(["Expected ↓  Answer →", *(f">{answer}" for answer in matrix.answers)], rows, matrix=True)
+
+
+def _as_list(evidence: Evidence, matrix: Matrix, sides: Sequence[str]) -> Grid:
+    """A row for each cell that has cases, since the names of many classes do not fit side by side."""
+    of_side = [_cells(evidence, matrix, side) for side in sides]
+    rows: list[list[str | Cell]] = [
+        [*place, *(cells.get(place, NO_CASES) for cells in of_side)]
+        for place in product(matrix.labels, matrix.answers)
+        if any(place in cells for cells in of_side)
+    ]
+    return Grid(["Expected", "Answer", *(f">{side.capitalize()}" for side in sides)], rows)
