@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from promptlab.analysis import error_types, measures, outputs, plan, price, results
+from promptlab.analysis import behaviour, error_types, measures, outputs, plan, price, results
 from promptlab.analysis.cases import case_table
 from promptlab.analysis.classes import CLASS_COLUMNS, CONFUSION_COLUMNS, Classes, find_classes
 from promptlab.analysis.evidence import Evidence
@@ -154,6 +154,11 @@ class Comparison(Result):
     def error_moves(self) -> pd.DataFrame:
         """How many cases moved from each type of failure to each other."""
         return error_types.moves(self._evidence)
+
+    @attribute
+    def tools(self) -> pd.DataFrame:
+        """A row for each tool: each side's calls per attempt, their paired change, and its calls, errors and cases."""
+        return behaviour.tables(self._evidence).tools
 
     @attribute
     def pins(self) -> pd.DataFrame:

@@ -38,7 +38,7 @@ class Account:
     scores: Mapping[str, ScoreSpec] = field(default_factory=dict)
     """What the policy, the tool or its name says of each score, by column."""
     inferred: tuple[str, ...] = ()
-    """Grades that were worked out from columns with no role."""
+    """Grades, or an expected answer, that were worked out from columns with no role."""
     expects_objects: bool = False
     """Whether outputs are held to expected JSON objects, field by field."""
     field_checks: tuple[str, ...] = ()

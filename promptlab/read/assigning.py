@@ -1,8 +1,10 @@
 """The steps by which a table's columns get their roles, from what the user said down to what the values suggest."""
 
 import re
+from dataclasses import replace
 
 from promptlab.errors import Ambiguous, Choice, InputError, unknown
+from promptlab.read.answers import texts_to_show
 from promptlab.read.case_column import case_column
 from promptlab.read.categories import name_categories, split_passing
 from promptlab.read.cells import Cells
@@ -16,6 +18,7 @@ from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.transcript_column import name_transcript
 from promptlab.read.verdict_column import verdict_column
+from promptlab.read.wide_scores import without
 from promptlab.schema import MEASURES, ROLES, SCORE, SECONDS, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
 
@@ -27,8 +30,9 @@ def start(table: Table, cells: Cells, settings: Settings) -> Draft:
     """A draft with the roles that the user chose."""
     columns = {role: split_passing(role, wanted, table.headers)[0] for role, wanted in settings.columns.items()}
     columns = {role: _as_spelled(wanted, table, cells, settings) for role, wanted in columns.items()}
-    if METRIC in columns or any(map(names_metric, table.headers)):
-        # In a long table, `score_tone=tone` is about the rows of that metric, and no column.
+    is_wide = all(side and any(without(side, name) is not None for name in table.headers) for side in settings.sides)
+    if is_wide or METRIC in columns or any(map(names_metric, table.headers)):
+        # `score_tone=tone` is about a long table's rows of that metric, or a wide one's column for each version.
         absent = [
             role for role, wanted in columns.items() if role == SCORE + wanted and not find(wanted, table.headers)
         ]
@@ -92,10 +96,12 @@ def assign(draft: Draft, name: str | None) -> Roles:
     is_long = METRIC in draft.named
     roles = infer(draft, categories, may_be_wide=name is None and not settings.several_paths and not is_long)
     roles = by_metric(draft, roles) if is_long else roles
+    found = set(roles.named).union(*roles.versions.values())
     for role, wanted in settings.columns.items():
-        if wanted and role == SCORE + wanted and role not in roles.named and not roles.versions:
+        if wanted and role == SCORE + wanted and role not in found and role not in draft.named:
             raise MissingColumn(str(unknown("column", wanted, filter(None, table.headers), table.label)), role)
-    return roles
+    has_verdict = any(kind_of(role) == "verdict" for role in (*roles.named, *roles.inferred))
+    return replace(roles, shown=texts_to_show(draft)) if has_verdict and not is_long else roles
 
 
 def _most_usual(role: str, headers: list[str]) -> list[str]:
@@ -113,7 +119,7 @@ def _number_rows(draft: Draft) -> None:
 
 def _add_up_lists(draft: Draft) -> None:
     """A list of token counts or costs has one for each call that the attempt made."""
-    measures = [header for role, header in draft.named.items() if role in MEASURES]
+    measures = [header for role, header in draft.named.items() if role in MEASURES and not draft.cells[header].typed]
     mixed = [header for header, found in draft.sample(measures).items() if found.numbers < found.filled]
     lists = [repr(header) for header in mixed if draft.cells.unwrap(header, "sum")]
     if lists:

@@ -56,6 +56,11 @@ class Cells:
         self._fields[header] = Cell(f"coalesce({number}, {listed}[1], {unlisted})")
         return True
 
+    def as_json(self, header: str) -> None:
+        """If a column is of typed lists, as Parquet has them, read it from now on as their JSON."""
+        if "list<" in self[header].dtype:
+            self._fields[header] = Cell(f"{self._json(header)}::VARCHAR")
+
     def holds_single_items(self, header: str) -> bool:
         """Whether the first rows of a column are all JSON lists of one item."""
         single = f"coalesce(json_array_length({self._json(header)}) = 1, false)"
@@ -64,6 +69,8 @@ class Cells:
     def fields_of(self, header: str) -> list[str]:
         """The paths to the fields of a column that holds JSON objects; none for any other column."""
         cell, json = self[header], self._json(header)
+        if cell.typed:
+            return []
         first = self.ask(f"SELECT json_type({json}) FROM raw WHERE NOT ({cell.blank}) LIMIT 1")
         if first[0].to_pylist() != ["OBJECT"]:
             return []

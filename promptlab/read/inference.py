@@ -11,10 +11,11 @@ from promptlab.read.roles import locate, role_of, words_of
 from promptlab.read.running import running_scores
 from promptlab.read.verdict_column import check_last_resort, check_not_only_calls
 from promptlab.read.wide import version_columns
-from promptlab.read.wide_scores import Versions, scored_versions
+from promptlab.read.wide_scores import Versions, named_versions, scored_versions
 from promptlab.schema import CHECK, SCORE, SIDES, TIE, is_grade, kind_of, normal, score_column
+from promptlab.wording.phrases import listing
 
-_SETTINGS = "temp temperature k top_k top_p max_tokens chunk_size chunk_overlap"
+_SETTINGS = "temp temperature k top_k top_p max_tokens chunk_size chunk_overlap year"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Roles:
     """In a long table, the metric whose rows hold each grade."""
     answers: Mapping[str, str] = field(default_factory=dict)
     """The output and the expected answer, where only their being often equal gave them away."""
+    shown: Mapping[str, str] = field(default_factory=dict)
+    """The output and the expected answer, where they decide nothing and were guessed. These columns also stay."""
     tallies: frozenset[str] = frozenset()
     """What would have been scores, were they not running tallies."""
 
@@ -43,8 +46,16 @@ def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: 
     """The roles of a table, given those that its headers have named."""
     named = draft.named
     scored = scored_versions(draft) if may_be_wide else {}
-    if len(scored) > 1:
-        return Roles({role: header for role, header in named.items() if not is_grade(role)}, versions=scored)
+    shared = {role: header for role, header in named.items() if not is_grade(role)}
+    if len(scored) > 1 and (None in draft.settings.sides or scored.keys() >= set(draft.settings.sides)):
+        return Roles(shared, versions=scored)
+    by_side, undirected = named_versions(draft) if may_be_wide else ({}, frozenset[str]())
+    if by_side:
+        ask_about_codes(draft)
+        grades = [repr(header) for own in by_side.values() for role, header in own.items() if is_grade(role)]
+        draft.notes.append(f"{draft.label}: the grades are in {listing(grades, 10)}.")
+    if by_side or len(scored) > 1:
+        return Roles(shared, undirected=undirected, versions=by_side or scored)
     ungraded = not any(map(is_grade, named))
     by_match = ungraded and {"output", "expected"} <= named.keys()
     versions = version_columns(draft) if ungraded and not by_match and may_be_wide else ()

@@ -22,6 +22,7 @@ from promptlab.read.field_search import with_field_checks
 from promptlab.read.files import open_file
 from promptlab.read.formats import is_companion
 from promptlab.read.grading import EXACT_MATCH, Grading, could_be_verdicts, grade
+from promptlab.read.json_rows import Guess
 from promptlab.read.pairing import pairs_one_to_one, refuse_shifted_rows, refuse_unpaired
 from promptlab.read.part import Part
 from promptlab.read.recognise import from_frame, open_tables
@@ -61,7 +62,7 @@ class Reading:
             refuse_appended_run(parts)
             refuse_call_status(parts)
         binary = self._always_0_or_1(parts) if self.settings.graded else []
-        torn = [part for part in parts if part.roles.inferred and {"output", "expected"} <= set(part.columns)]
+        torn = [part for part in parts if part.roles.inferred and {"output", "expected"} <= part.roles.named.keys()]
         matches = bool(torn and select(torn, f"SELECT 1 FROM obs WHERE {EXACT_MATCH} LIMIT 1").num_rows)
         return with_field_checks([grade(part, self.settings, binary, matches) for part in parts], self.settings)
 
@@ -80,7 +81,10 @@ class Reading:
         trial = self._trial({"case_id": header})
         each_alone = replace(trial.settings, graded=False, several_files=False)
         try:
-            return pairs_one_to_one(trial._parts(self.sources, trial._names, each_alone))
+            if pairs_one_to_one(trial._parts(self.sources, trial._names, each_alone)):
+                return True
+            # The versions of a wide table only show once its grades are found.
+            return all(self.settings.sides) and pairs_one_to_one(trial._parts(self.sources, trial._names))
         except InputError:
             return False
 
@@ -124,10 +128,10 @@ class Reading:
         files = tuple(str(source.data) for source in self.sources if isinstance(source.data, Path))
         accounts = [
             Account(
-                notes=(*grading.part.notes, *filter(None, [grading.note])),
+                notes=tuple(grading.notes),
                 decided_by=(grading.basis,) if grading.basis else (),
                 scores=grading.scores,
-                inferred=tuple(grading.part.roles.inferred),
+                inferred=grading.part.inferred,
                 expects_objects=grading.fields is not None,
                 field_checks=grading.field_checks,
                 unjudged=grading.part.unjudged,
@@ -265,7 +269,9 @@ class Reading:
                 files[source] = file
         chosen = [name for role, name in self.settings.columns.items() if kind_of(role_of(role)) in ("id", "label")]
         ids = list(dict.fromkeys(name for wanted in chosen for name in names_in(wanted)))
-        opened = open_tables(list(files.values()), self._guess, ids)
+        # A column that the user gave another use may be wanted as it was written.
+        guess: Guess = "fields" if self.settings.columns or self.settings.passing else "types"
+        opened = open_tables(list(files.values()), guess if self._guess else "", ids)
         for source, tables in zip(files, opened, strict=True):
             self._tables[source] = tables
             if len(tables) == 1:
