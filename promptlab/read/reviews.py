@@ -93,8 +93,9 @@ def undo_reviews(log: Log, only: Collection[Decision] | None = None) -> Log:
         if "output" not in log.columns:  # A frame that was loaded without text cannot tell a case's outputs apart.
             key, keys = "concat_ws(chr(31), version, case_id)", [f"{one.version}\x1f{one.case_id}" for one in only]
         undone = f"CASE WHEN {undone} THEN {key} IN ({sql.texts(['', *keys])}) END"
-    for fields in {one.field_checks: one.fields for one in log.reading.gradings if one.field_checks}.values():
-        log = log.derive(fields and fields.restored(f"({undone})"))
+    checked = [one.fields for one in log.reading.gradings if one.fields and one.field_checks]
+    for step in dict.fromkeys(fields.restored(f"({undone})") for fields in checked):
+        log = log.derive(step)
     passed = f"CASE WHEN {undone} THEN {_AS_GRADED.format(graded(True))} ELSE passed END"
     return log.derive(f"SELECT * REPLACE ({passed} AS passed) FROM obs")
 
