@@ -41,7 +41,7 @@ def keeps_graded(log: Log) -> bool:
 
 
 def apply_reviews(log: Log, paths: Sequence[Path], sealed: Collection[str]) -> Log:
-    """`log` with the verdicts of some review files and folders. Each check and score keeps its own value.
+    """`log` with the verdicts of some review files and folders. Each recorded check and score keeps its own value.
 
     Reviews of `sealed` cases are left unread.
     """
@@ -93,6 +93,9 @@ def undo_reviews(log: Log, only: Collection[Decision] | None = None) -> Log:
         if "output" not in log.columns:  # A frame that was loaded without text cannot tell a case's outputs apart.
             key, keys = "concat_ws(chr(31), version, case_id)", [f"{one.version}\x1f{one.case_id}" for one in only]
         undone = f"CASE WHEN {undone} THEN {key} IN ({sql.texts(['', *keys])}) END"
+    checked = [one.fields for one in log.reading.gradings if one.fields and one.field_checks]
+    for step in dict.fromkeys(fields.restored(f"({undone})") for fields in checked):
+        log = log.derive(step)
     passed = f"CASE WHEN {undone} THEN {_AS_GRADED.format(graded(True))} ELSE passed END"
     return log.derive(f"SELECT * REPLACE ({passed} AS passed) FROM obs")
 
@@ -121,9 +124,14 @@ def _overturning(log: Log, cases: Collection[str]) -> str:
     again = BEFORE in log.columns
     dropped = f"promptlab_key, {BEFORE}" if again else "promptlab_key"
     earlier = BEFORE if again else "NULL"
+    accepted = "promptlab_key IN (SELECT key FROM reviews WHERE verdict = 'pass')"
+    # A field's check is only exact match, so it gives way to a reviewer who overturns the failure.
+    overturned = f"({accepted} AND {graded(again)} = 'fail') IS TRUE"
+    checks = [sql.name(name) for name in log.account.field_checks if name in log.columns]
+    fields = "".join(f"CASE WHEN NOT {name} THEN {overturned} ELSE {name} END AS {name}, " for name in checks)
     return f"""
-        SELECT * EXCLUDE ({dropped}) REPLACE (CASE
-            WHEN promptlab_key IN (SELECT key FROM reviews WHERE verdict = 'pass') THEN true
+        SELECT * EXCLUDE ({dropped}) REPLACE ({fields}CASE
+            WHEN {accepted} THEN true
             WHEN promptlab_key IN (SELECT key FROM reviews WHERE verdict = 'fail') THEN false
             WHEN promptlab_key IN (SELECT key FROM reviews) THEN {_AS_GRADED.format(graded(again))}
             ELSE passed END AS passed),
