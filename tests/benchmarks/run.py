@@ -56,15 +56,23 @@ def bare(files):
 
 
 def reference(ending="jsonl"):
-    return workloads.pair("million", ending, 100_000, 5)
+    return workloads.million(ending)
 
 
 def gate():
-    for ending in "jsonl", "csv", "parquet":
-        yield f"`gate`, 1M rows, {ending}", [LAB, "gate", *reference(ending)]
-        yield f"Bare scan, {ending}", bare(reference(ending))
     columns = "--question-col case_id --model-col version --score-col passed --sample-col repeat"
-    yield ("errorbars 0.2.4 `compare`, jsonl", [peers() / "errorbars", "compare", *reference(), *columns.split()])
+    logs = {
+        "the main log": reference(),
+        "with only a latency": workloads.million(everything=False),
+        "with only a verdict": workloads.pair("million", "jsonl", 100_000, 5),
+    }
+    for name, files in logs.items():
+        yield f"`gate`, {name}", [LAB, "gate", *files]
+        yield f"Bare scan, {name}", bare(files)
+        yield f"errorbars 0.2.4 `compare`, {name}", [peers() / "errorbars", "compare", *files, *columns.split()]
+    for ending in "csv", "parquet":
+        yield f"`gate`, the main log as {ending}", [LAB, "gate", *reference(ending)]
+        yield f"Bare scan, the main log as {ending}", bare(reference(ending))
     yield "`gate`, the example", [LAB, "gate", *EXAMPLE]
 
 

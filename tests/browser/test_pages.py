@@ -52,8 +52,9 @@ def miscounted(page, selector):
         (lab.example(), "--baseline", "v7", "--candidate", "v8"),
         (lab.example("summaries.csv"), "--baseline", "v1", "--candidate", "v2"),
         (lab.example("invoices.jsonl"), "--baseline", "ported", "--candidate", "patched"),
+        (lab.example("agent.jsonl"), "--baseline", "v1", "--candidate", "v2"),
     ],
-    ids=["long", "assistant", "scores", "invoices"],
+    ids=["long", "assistant", "scores", "invoices", "agent"],
 )
 def test_every_number_that_can_be_clicked_lists_that_many_cases(arguments, long, review, visit):
     page = visit(review(*arguments) if arguments else long)
