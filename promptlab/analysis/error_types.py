@@ -1,5 +1,7 @@
 """Failures by type, before and after. A case counts by the share of its attempts that failed that way."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pandas as pd
 
@@ -9,8 +11,17 @@ from promptlab.schema import SIDES
 from promptlab.stats.intervals import Flags, Ints
 
 
+_SHARES: WeakKeyDictionary[Evidence, tuple[pd.DataFrame, pd.DataFrame]] = WeakKeyDictionary()
+
+
 def shares(evidence: Evidence) -> tuple[pd.DataFrame, pd.DataFrame]:
     """For each side: case (a position), error_type, failures, share. Failures that have no type are included."""
+    if evidence not in _SHARES:
+        _SHARES[evidence] = _shares(evidence)
+    return _SHARES[evidence]
+
+
+def _shares(evidence: Evidence) -> tuple[pd.DataFrame, pd.DataFrame]:
     found = []
     for index, side in enumerate(evidence.sides):
         typed = evidence.sums.failures[evidence.sums.failures["version"] == side.version]

@@ -34,8 +34,9 @@ _OWN = "FROM sums WHERE case_id IS NOT NULL"
 def summed(log: Log, *, by: Sequence[str] = (), portable: bool = False) -> Sums:
     """`by` splits cases further. `portable` takes slower input fingerprints that any later release matches."""
     rows, account = log.gather(partial(scan, by=tuple(by), portable=portable))
-    merger = Merger(rows)
-    log.check(rows.num_rows, merger.twice())
+    merger, count = Merger(rows), rows.num_rows
+    del rows
+    log.check(count, merger.twice())
     account = replace(account, origins=account.origins or merger.origins())
     sums = Sums(merger.cases(by), merger.failures(), merger.pins(), merger.latency(), account)
     refuse_summary_rows(sums)
@@ -156,7 +157,7 @@ class Merger:
         for index, column in enumerate(rows.column_names):
             if (names := self._names.get(column.removeprefix("other "))) is not None:
                 rows = rows.set_column(index, column, names.take(rows[column]))
-        return rows.to_pandas()
+        return rows.to_pandas(split_blocks=True, self_destruct=True)
 
     def twice(self) -> list[dict[str, str]]:
         return list(self._ask(TWICE.format(_OWN)).to_dict("records"))
