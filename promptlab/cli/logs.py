@@ -12,7 +12,7 @@ from promptlab.cli.common import HELD_OUT, READING, Logs, Options, takes, workin
 from promptlab.errors import InputError
 from promptlab.read.account import Account
 from promptlab.read.decisions import refuse_unsigned
-from promptlab.read.directions import known_direction
+from promptlab.read.directions import assumed_direction
 from promptlab.schema import grade_name
 from promptlab.wording.phrases import plural
 from promptlab.write.atomic import replacing
@@ -107,7 +107,7 @@ def _lost_directions(scores: Mapping[str, Mapping[str, object]], out: Path) -> I
     """A table has no place for a direction, and a reader goes by the score's name."""
     for column, spec in scores.items():
         name = grade_name(column)
-        if spec["better"] not in (None, known_direction(name) or "higher"):
+        if spec["better"] not in (None, assumed_direction(name)):
             yield (
                 f"{out} cannot say that {name} is better when {spec['better']}. "
                 f'Read it with a policy that has better = "{spec["better"]}" under [scores.{name}].'

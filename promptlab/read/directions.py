@@ -16,6 +16,8 @@ _RESULTS = _words("accuracy acc correctness reward")
 _QUALITIES = _words("faithfulness groundedness relevance relevancy coherence consistency fluency helpfulness rating")
 _HIGHER = _RATIOS | _RESULTS | _QUALITIES
 _LOWER = _words("toxicity bias hallucination hallucinations wer cer ter loss perplexity brier mae mse rmse")
+_FAULTS = _words("error errors mistake mistakes failure failures violation violations distance penalty risk harm")
+"""These hint that less is better, but `error_handling` and `risk_awareness` are merits."""
 _SUCCESS = _words("correct ok pass passes passed success successful solved resolved match matches matched hit")
 GRADING = _words("score grade graded judge judgement judgment eval em similarity status")
 _OF_THE_WHOLE = _words("answer overall final total mean average avg normalized normalised llm judge eval quality")
@@ -80,6 +82,13 @@ def known_direction(name: str) -> Literal["higher", "lower"] | None:
     if words & _LOWER:
         return None if words & _HIGHER - {"rating"} else "lower"
     return "higher" if words & _HIGHER else None
+
+
+def assumed_direction(name: str) -> Literal["higher", "lower"] | None:
+    """Which way is better for a score that nothing declares: higher, unless its name says or hints otherwise."""
+    words = words_of(name)
+    in_doubt = words & _FAULTS and not words & _NEGATIONS
+    return known_direction(name) or (None if in_doubt else "higher")
 
 
 def fits_name(name: str, least: float, most: float, whole: bool) -> bool:

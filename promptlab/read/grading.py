@@ -7,7 +7,7 @@ from typing import Literal
 
 from promptlab.errors import InputError
 from promptlab.read import sql
-from promptlab.read.directions import known_direction, names_result
+from promptlab.read.directions import assumed_direction, names_result
 from promptlab.read.field_checks import FieldChecks
 from promptlab.read.matching import matches
 from promptlab.read.part import Fields, Part
@@ -70,11 +70,11 @@ def all_pass(checks: Iterable[str], outage: str | None, blanks_apply: bool) -> s
 
 
 def score_specs(part: Part, settings: Settings) -> dict[str, ScoreSpec]:
-    """What is known of each score: from the policy, else the tool, else its name. Otherwise higher is better."""
+    """What is known of each score: from the policy, else the tool, else its name."""
     specs = {}
     for column in part.columns:
         if kind_of(column) == "score":
-            usual = None if column in part.roles.undirected else known_direction(grade_name(column)) or "higher"
+            usual = None if column in part.roles.undirected else assumed_direction(grade_name(column))
             stated = part.first.graders.scores.get(column, ScoreSpec())
             specs[column] = settings.scores.get(column, ScoreSpec()).over(stated).over(ScoreSpec(better=usual))
     return specs

@@ -11,6 +11,7 @@ from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
 from promptlab.analysis.reviewed import rulings_on
 from promptlab.metrics.metric import BROKE, Metric
+from promptlab.read.directions import assumed_direction
 from promptlab.rules.finding import Finding, Findings, subject
 from promptlab.rules.limits import largest_drop
 from promptlab.schema import normal
@@ -180,11 +181,12 @@ def _moved_far(evidence: Evidence, pair: Pair) -> bool:
 
 
 def _declare(metric: Metric) -> str:
-    return (
-        f"If higher is better, give --column {metric.column}={metric.name}; "
-        f'otherwise set better = "lower" under [scores.{normal(metric.name)}] in the policy. '
-        f"If it is no grade, give --column {metric.column}=."
-    )
+    where = f"under [scores.{normal(metric.name)}] in the policy"
+    if assumed_direction(metric.name) == "higher":
+        how = f'If higher is better, give --column {metric.column}={metric.name}; otherwise set better = "lower"'
+    else:
+        how = 'Set better = "lower" or "higher"'
+    return f"{how} {where}. If it is no grade, give --column {metric.column}=."
 
 
 def _directed(pairs: Sequence[Pair]) -> list[Pair]:

@@ -85,6 +85,10 @@ def test_a_declared_range_sets_what_breaks_and_must_hold_the_values():
         ("score_quality", None, "pass"),
         ("score_toxicity", None, "block"),
         ("score_non_toxicity", None, "pass"),
+        ("score_errors", None, "inconclusive"),
+        ("score_edit_distance", None, "inconclusive"),
+        ("score_edit_distance", 'scores.edit_distance.better = "lower"', "block"),
+        ("score_error_free", None, "pass"),
         ("wer", None, "block"),
         ("answer_relevancy", None, "pass"),
         ("score_quality", 'scores.quality.better = "lower"', "block"),
@@ -103,6 +107,14 @@ def test_a_number_that_nothing_calls_a_grade_never_passes_and_the_remedy_works(c
     result = cli(*words)
     assert result.code == 3 and "--column score_marks=marks" in " ".join(result.out.split())
     assert cli(*words, "--column", "score_marks=marks").code == 0
+
+
+@pytest.mark.parametrize("column", ["errors", "score_errors"])
+def test_a_name_that_hints_at_a_fault_is_settled_by_the_policy(column):
+    frame = scored(LOW, HIGH, column)
+    [finding] = lab.gate(compare(frame)).findings
+    assert 'Set better = "lower" or "higher" under [scores.errors]' in finding.message
+    assert lab.gate(compare(frame, 'scores.errors.better = "higher"')).verdict == "pass"
 
 
 def test_beside_a_grade_an_undeclared_number_is_only_a_lead():
