@@ -113,28 +113,69 @@ def test_a_wheel_in_a_fresh_environment_renders_a_review(versions):
     assert "1 protected case broke" in Path("r.html").read_text()
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
-)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def anchors(page):
+    """The names that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def clone_here():
+    """Copy what a reader's clone holds, apart from the code. Returns the files."""
+    for folder in ("data", "docs", "notebooks"):
+        shutil.copytree(ROOT / folder, folder)
+    Path("reports").mkdir()
+    for name in (".gitignore", "CHANGELOG.md", "README.md", "pyproject.toml", "reports/README.md"):
+        shutil.copy2(ROOT / name, name)
+    return [path for path in Path.cwd().rglob("*") if path.is_file()]
+
+
+def type_in(line, cli):
+    """Run one line of a shell, and check its exit code. Returns what promptlab printed, if the line ran it."""
+    expected = int(code[1]) if (code := re.search(r"# exits (\d)", line)) else 0
+    words = shlex.split(line.removeprefix("pip install uv && ").removeprefix("uv run "), comments=True)
+    if words[:1] == ["promptlab"] and not {">", "|"} & set(words):
+        result = cli(*words[1:])
+        assert result.code == expected, f"{line}\n{result.err}"
+        return result.out + result.err
+    if words[:1] == ["cd"]:
+        os.chdir(words[1])
+    elif words and words[0] not in ("pytest", "pip", "source"):
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        assert subprocess.run(line, shell=True, env=os.environ | {"PATH": path}).returncode == expected, line
+    return ""
+
+
+@each_page
 def test_the_docs_run(page, cli):
-    """A page's `sh` and `python` blocks, in order. A `toml` block whose first line names a file is saved as that."""
-    shutil.copytree(DATA, "data")
-    text, names = page.read_text(), {}
-    assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http|#)([^)#]+)", text))
-    for language, block in re.findall(r"^```(sh|python|toml)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        if language == "python":
+    """A reader follows the page in a clone, and none of the clone's files is written to.
+
+    The `sh` and `python` blocks run in order. A block is saved as a file if its fence names one, as in ```csv old.csv,
+    or if it is TOML that opens with a comment that does. An `output` block quotes what the last command printed.
+    """
+    tracked = {path: path.stat().st_mtime_ns for path in clone_here()}
+    names, printed = {}, ""
+    for language, file, block in re.findall(r"^```(\w*) ?(\S*)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE):
+        if language == "toml" and (comment := re.match(r"# (\S+\.toml)", block)):
+            file = comment[1]
+        if file:
+            Path(file).write_text(block)
+        elif language == "python":
             exec(block, names)
-        elif language == "toml" and (file := re.match(r"# (\S+\.toml)", block)):
-            Path(file[1]).write_text(block)
-        for line in block.replace("\\\n", " ").splitlines() if language == "sh" else ():
-            expected = int(code[1]) if (code := re.search(r"# exits (\d)", line)) else 0
-            words = shlex.split(line.removeprefix("pip install uv && ").removeprefix("uv run "), comments=True)
-            if words[:1] == ["promptlab"] and not {">", "|"} & set(words):
-                result = cli(*words[1:])
-                assert result.code == expected, f"{line}\n{result.err}"
-            elif words and words[0] not in ("pytest", "pip"):
-                path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-                assert (
-                    subprocess.run(line, shell=True, env=os.environ | {"PATH": path}, check=False).returncode
-                    == expected
-                ), line
+        elif language == "sh":
+            for line in block.replace("\\\n", " ").splitlines():
+                printed = type_in(line, cli)
+        elif language == "output":
+            assert " ".join(block.split()) in " ".join(printed.split())
+    assert [path for path, written in tracked.items() if path.stat().st_mtime_ns != written] == []
