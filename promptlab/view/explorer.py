@@ -37,6 +37,7 @@ SCRIPTS = (
 )
 MOST_CASES, EXAMPLES = 20_000, 20
 """A page's cases, and those beyond them that each cell of the heatmap keeps."""
+READ_AHEAD = 3
 
 
 def listed(evidence: Evidence, most: int = MOST_CASES) -> Ints:
@@ -57,6 +58,14 @@ def listed(evidence: Evidence, most: int = MOST_CASES) -> Ints:
     before, after = (state[order] for state in pair.states)
     examples = pd.Series(order).groupby([before, after]).cumcount().to_numpy() < EXAMPLES
     return np.asarray(order[examples | (np.arange(len(order)) < most)])
+
+
+def leading(evidence: Evidence, order: Ints, start: int) -> list[int]:
+    """The places in `order`, from `start`, of the cases that a click on a family or a heatmap cell would open first."""
+    kinds = [state[order] for state in evidence.headline.states] + [evidence.family.to_numpy()[order]]
+    within = pd.Series(order).groupby(kinds).cumcount().to_numpy()
+    places = np.flatnonzero(within < READ_AHEAD)
+    return list(places[places >= start].tolist())
 
 
 def explorer_data(evidence: Evidence, order: Ints) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from promptlab.read.review_sheet import COLUMNS
 from promptlab.read.review_store import ReviewStore
 from promptlab.rules.verdict import Verdict, judge
 from promptlab.view.case_texts import texts
-from promptlab.view.explorer import SCRIPTS, explorer_data, listed, review_data
+from promptlab.view.explorer import SCRIPTS, explorer_data, leading, listed, review_data
 from promptlab.view.html import asset, fragment
 from promptlab.view.panels import Snapshots, panels
 from promptlab.view.sections.summary import summary
@@ -187,12 +187,17 @@ class Explorer(anywidget.AnyWidget):
                 elif "refresh" in message:
                     self._publish()
                 elif message["turn"] == self._turn and "places" in message:
-                    reply = message | {"texts": texts(self._listed, self._order[message["places"]])}
+                    reply = self._texts_at(message["places"])
                 elif message["turn"] == self._turn != self._panels.get("turn"):
                     self._panels = {"turn": self._turn, "sections": panels(self._diff)}
+                    reply = self._texts_at(leading(self._listed, self._order, len(self._data["texts"])))
             except InputError as error:
                 reply = {"error": str(error)}
             self.send(reply)
+
+    def _texts_at(self, places: list[int]) -> dict[str, Any]:
+        found = texts(self._listed, self._order[places]) if places and self._data["readable"] else []
+        return {"turn": self._turn, "places": places, "texts": found}
 
     def _save(self, message: dict[str, Any]) -> None:
         """Write a decision or a corrected name. The page gets an answer either way."""

@@ -1,6 +1,6 @@
 // The case explorer: filters, the list of cases and the open one. A report and a notebook each host it.
 
-const ROWS_AT_ONCE = 100, FURTHEST_ROW = 3000;
+const ROWS_AT_ONCE = 100, FURTHEST_ROW = 3000, READ_AHEAD = 20;
 /** For each `kind` of data that a page can hold, the function that makes the explorer's `cases` of it. */
 const KINDS = {};
 
@@ -151,7 +151,12 @@ function explorer(cases, host) {
     detail.hidden = !open;
     if (!open || !cases.body) return;
     const at = shown.indexOf(open), lacking = cases.hasText && !open.text;
-    if (lacking) host.fetch?.(shown.slice(at, at + ROWS_AT_ONCE).filter((item) => !item.text).map((item) => item.place));
+    // Text takes a pass over the log, so it is asked for a little before it is reached.
+    if (lacking || (cases.hasText && shown.slice(at, at + READ_AHEAD).some((item) => !item.text && !item.asked))) {
+      const wanted = shown.slice(at, at + ROWS_AT_ONCE).filter((item) => !item.text);
+      for (const item of wanted) item.asked = true;
+      host.fetch?.(wanted.map((item) => item.place));
+    }
     const arrow = (by, label, sign) => el("button", {
       name: label, "aria-label": label, title: label, disabled: !shown[at + by],
       onclick: () => (step(by), detail.querySelector(`[name="${label}"]`).focus({ preventScroll: true })),
