@@ -10,7 +10,6 @@ from promptlab.metrics.sums import UNTYPED
 from promptlab.schema import SIDES
 from promptlab.stats.intervals import Flags, Ints
 
-
 _SHARES: WeakKeyDictionary[Evidence, tuple[pd.DataFrame, pd.DataFrame]] = WeakKeyDictionary()
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from promptlab.analysis.conduct import Conduct, conduct_of
+from promptlab.analysis.lined_up import LinedUp
 from promptlab.analysis.pairs import Pair, Shared
 from promptlab.analysis.pins import pin_table
 from promptlab.analysis.results import adjusted_together
@@ -17,7 +18,7 @@ from promptlab.holdout.admitted import Admitted
 from promptlab.holdout.versions import Asked
 from promptlab.metrics.catalogue import headline_of, metrics_of
 from promptlab.metrics.metric import Metric
-from promptlab.metrics.sides import NO_FAMILY, Lineup, Side, group_codes, protected_ids
+from promptlab.metrics.sides import Lineup, Side, protected_ids
 from promptlab.metrics.sums import Sums
 from promptlab.policy import Policy
 from promptlab.read.account import Account
@@ -25,11 +26,10 @@ from promptlab.read.log import Log
 from promptlab.schema import SIDES
 from promptlab.stats.exact import significant
 from promptlab.stats.intervals import Flags, Ints
-from promptlab.stats.samples import Slices
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Evidence(LinedUp):
     """Every array here has one entry for each of `ids`. Rules read this; users get a `Comparison` of it."""
 
     admitted: Admitted
@@ -71,10 +71,6 @@ class Evidence:
     def lineup(self) -> Lineup:
         return Lineup(self.sums, (self.baseline, self.candidate), self._protected_ids)
 
-    @property
-    def ids(self) -> pd.Series:
-        return self.lineup.ids
-
     def ids_where(self, chosen: Flags | pd.Series) -> list[str]:
         return list(self.ids[chosen].tolist())
 
@@ -95,27 +91,6 @@ class Evidence:
         """Where the versions disagree the baseline's label holds, so a candidate cannot refile its failures."""
         before, after = self.sides
         return before.label(column).fillna(after.label(column))
-
-    @cached_property
-    def family(self) -> pd.Series:
-        return self.label("family").fillna(NO_FAMILY)
-
-    @cached_property
-    def groups(self) -> Ints | None:
-        return group_codes(self.label("group"))
-
-    @cached_property
-    def whole(self) -> Slices:
-        return Slices.whole(len(self.ids), self.groups)
-
-    @cached_property
-    def families(self) -> Slices | None:
-        """None if no case has a family."""
-        return None if self.label("family").isna().all() else self.sliced(self.family)
-
-    def sliced(self, labels: pd.Series) -> Slices:
-        codes, names = labels.factorize(sort=True)
-        return Slices(codes, names.tolist(), self.groups)
 
     @cached_property
     def scored(self) -> tuple[Ints, Ints]:

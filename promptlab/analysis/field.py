@@ -8,10 +8,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from promptlab.analysis.lined_up import LinedUp
 from promptlab.analysis.pairs import Pair, adjusted
 from promptlab.metrics.catalogue import headline_of, metrics_of
 from promptlab.metrics.metric import Metric
-from promptlab.metrics.sides import NO_FAMILY, Lineup, Side, group_codes
+from promptlab.metrics.sides import Lineup, Side
 from promptlab.metrics.sums import Sums
 from promptlab.policy import Policy
 from promptlab.read.log import Log
@@ -23,7 +24,7 @@ from promptlab.stats.samples import Change, Estimate, Observed, Slices
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class Field(LinedUp):
     """Every array here has one entry for each of `ids`."""
 
     sums: Sums
@@ -36,10 +37,6 @@ class Field:
     @cached_property
     def lineup(self) -> Lineup:
         return Lineup(self.sums, self.versions)
-
-    @property
-    def ids(self) -> pd.Series:
-        return self.lineup.ids
 
     @cached_property
     def sides(self) -> dict[str, Side]:
@@ -58,24 +55,6 @@ class Field:
         for side in later:
             found = side.label(column).fillna(found)
         return found
-
-    @cached_property
-    def family(self) -> pd.Series:
-        return self.label("family").fillna(NO_FAMILY)
-
-    @cached_property
-    def groups(self) -> Ints | None:
-        return group_codes(self.label("group"))
-
-    @cached_property
-    def whole(self) -> Slices:
-        return Slices.whole(len(self.ids), self.groups)
-
-    @cached_property
-    def families(self) -> Slices | None:
-        """None if no case has a family."""
-        codes, names = self.family.factorize(sort=True)
-        return None if names.tolist() == [NO_FAMILY] else Slices(codes, names.tolist(), self.groups)
 
     @cached_property
     def metrics(self) -> list[Metric]:
