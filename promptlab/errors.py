@@ -43,11 +43,15 @@ class Choice:
     candidate: str | None = None
     origins: tuple[tuple[str, int], ...] = ()
     """The versions that the log has when it is read so, each with the place of its path."""
+    kind: str | None = None
+    where: Mapping[str, str] = field(default_factory=dict)
+    """For labels: the kind of judge, and the rows to use."""
 
     @property
     def keywords(self) -> dict[str, object]:
         """What to add to a call, such as `lab.compare`."""
         given = {"columns": dict(self.columns), "baseline": self.baseline, "candidate": self.candidate}
+        given |= {"kind": self.kind, "where": dict(self.where)}
         return {name: value for name, value in given.items() if value}
 
     @property
@@ -55,6 +59,7 @@ class Choice:
         """What to add to a command."""
         options = [("--column", f"{role}={header}") for role, header in self.columns.items()]
         options += [("--baseline", self.baseline or ""), ("--candidate", self.candidate or "")]
+        options += [("--kind", self.kind or ""), *(("--where", "=".join(pair)) for pair in self.where.items())]
         return [word for flag, value in options if value for word in (flag, value)]
 
     def added_to(self, command: Sequence[str]) -> list[str]:

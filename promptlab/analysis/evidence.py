@@ -36,7 +36,7 @@ class Evidence:
     asked: Asked
     policy: Policy
     corrected: Metric | None = None
-    """The pass rate as corrected for a calibrated judge, if the policy names one."""
+    """A grade as corrected for a calibrated judge, if the policy names one."""
     as_graded: Evidence | None = None
     """The same comparison on the grader's verdicts alone, if review has overturned any."""
 

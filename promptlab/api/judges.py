@@ -13,21 +13,22 @@ from promptlab.api.options import Options, door_to, several
 from promptlab.api.verb import verb
 from promptlab.errors import InputError, wrong_object
 from promptlab.holdout.door import Door, open_door
-from promptlab.judges import sheet
-from promptlab.judges.binary import Binary
+from promptlab.judges import sheet, telling
 from promptlab.judges.calibration import Calibration
-from promptlab.judges.kind import Kind, Sample
-from promptlab.judges.labels import Source
-from promptlab.judges.pairwise import Pairwise
+from promptlab.judges.kind import KindName, Sample
+from promptlab.judges.labels import Source, only_where, read_tables
 from promptlab.judges.request import USUAL_PRECISION, USUAL_SAMPLE, Request
 from promptlab.judges.study import make_study
 from promptlab.policy import File, PolicyLike, find_policy
-from promptlab.read.roles import role_of
+from promptlab.read.roles import find, role_of
+from promptlab.schema import kind_of, score_column
+from promptlab.wording.phrases import listing
 
 if TYPE_CHECKING:
     from promptlab.read.sources import Logs
 
 Names = str | Sequence[str] | None
+_USUAL_GRADES = {"binary": "passed", "rating": "score", "class": "judge", "pairwise": "preference"}
 
 
 @verb
@@ -37,12 +38,14 @@ def calibrate(
     human: Names = None,
     by: Names = None,
     *,
+    kind: KindName | None = None,
+    where: Mapping[str, str] | None = None,
     log: Logs | None = None,
     version: str | None = None,
     flagged: bool = False,
     pass_at: float | None = None,
     swapped: str | None = None,
-    lengths: Sequence[str] | None = None,
+    lengths: Names = None,
     sample: Sample = USUAL_SAMPLE,
     precision: float = USUAL_PRECISION,
     pin: str | None = None,
@@ -54,27 +57,29 @@ def calibrate(
     override: str | None = None,
     text: bool = True,
 ) -> Calibration:
-    """How often a judge catches the failures, and accepts the passes, that people found.
+    """How far a judge agrees with people: on passes and failures, ratings, classes or choices between two outputs.
 
     Args:
         labels: A file or DataFrame with a row for each output, or a list of them.
-        judge: The judge's column: by default `judge`, or a log's `passed`. Several are compared with the first.
-        human: The labels' column, by default `human`. With several, the majority is the label.
+        judge: The judge's column: by default `judge`, or a log's own grade. Several are compared with the first.
+        human: The labels' column, by default `human`. With several, the label is the majority, or the mean.
         by: The columns to slice by, besides version, model and family.
+        kind: "binary", "rating", "class" or "pairwise". By default, the labels' values tell.
+        where: The only rows of the label files to use, such as {"aspect": "coherence"}.
         log: Where the judge's verdicts are, if not beside the labels.
         version: The only version of the log to use.
         flagged: Whether 1 marks a failure.
         pass_at: The threshold of a judge that gives scores. By default, the best on the dev labels.
         swapped: A pairwise judge's choice in the other order, mapped back.
-        lengths: The columns of a pair's two outputs, or of their lengths.
-        sample: How the labelled outputs were chosen. "random" adds PPI++, and "picked" by verdict corrects nothing.
+        lengths: The column of a rated output or of its length, or the two columns of a pair's.
+        sample: How labels were chosen, unless their `sample` column says. "random" adds PPI++; "picked" corrects none.
         precision: The half-width wanted of each interval, for counting the labels still needed.
         pin: The judge's pin, if no `pin_judge` column has it.
         split: The file that seals held-out labels, in place of the policy's.
         held_out: Record a scoring in the ledger, and then show the held-out figures.
 
     Returns:
-        A `lab.Calibration`, with `tpr`, `tnr` and `kappa`, and the tables `slices` and `disagreements`.
+        A `lab.Calibration`, with `kappa`, `tpr` and `tnr` or `spearman` and `bias`, and tables such as `slices`.
 
     Example:
         >>> result = lab.calibrate(lab.example("judge-labels.csv"), human=["first", "second"])
@@ -85,27 +90,40 @@ def calibrate(
     for source in _listed(labels):
         if not isinstance(source, str | os.PathLike | pd.DataFrame):
             raise wrong_object("lab.calibrate", "labels as a path or a DataFrame, or a list of them", source)
-    judges = tuple(several(judge)) or ("judge" if log is None else "passed",)
-    if swapped and (len(judges) > 1 or log is not None or flagged):
-        raise InputError("--swapped takes one --judge, and neither --log nor --flagged.")
+    if not isinstance(where, Mapping | None):
+        raise wrong_object("lab.calibrate", "where= as a dict from a column to its value", where)
+    judges, humans = tuple(several(judge)), _humans(human)
+    beside = () if log is not None else judges or ("judge",)
+    tables = [only_where(table, where or {}) for table in read_tables(_listed(labels), humans)]
+    told = telling.kind_of_judge(
+        tables, humans, beside, name=kind, flagged=flagged, swapped=swapped, lengths=several(lengths)
+    )
+    in_force = find_policy(policy, columns=columns, pass_at=pass_at, split=split, ledger=ledger)
+    if told.name == "rating":
+        telling.ask_which_aspect(tables, several(by))
+    if told.name == "rating" and tables and log is None:
+        implied = telling.implied_columns(tables, (*humans, *beside), in_force.columns)
+        tables[0].attrs["notes"] += tuple(f"Read {header} as {role}." for role, header in implied.items())
+        in_force = find_policy(in_force, columns={**(columns or {}), **implied} or None)
     request = Request(
         label_paths=_paths(labels),
         log_paths=_paths(log),
-        kind=_kind(flagged, swapped, several(lengths)),
-        judges=judges,
-        humans=_humans(human),
+        kind=told,
+        judges=beside or judges or (_USUAL_GRADES[told.name],),
+        humans=humans,
+        where=tuple((name, str(value)) for name, value in (where or {}).items()),
         by=tuple(several(by)),
         version=version,
         sample=sample,
         precision=precision,
         pin=pin,
-        policy=find_policy(policy, columns=columns, pass_at=pass_at, split=split, ledger=ledger),
+        policy=in_force,
         held_out=held_out,
         override=override,
         text=text,
     )
     door = None if log is None else _door(log, request)
-    return Calibration(make_study(_listed(labels), door, request))
+    return Calibration(make_study(tables, door, _as_in_the_log(request, door.columns) if door else request))
 
 
 def blind_sheet(
@@ -124,10 +142,20 @@ def blind_sheet(
     return sheet.draw(door_to(log, options), size, done, _humans(human), version)
 
 
-def _kind(flagged: bool, swapped: str | None, lengths: Sequence[str]) -> Kind:
-    if lengths and not (swapped and len(lengths) == 2):
-        raise InputError("Give --length twice, with --swapped.", in_python="lengths= takes two columns, with swapped=.")
-    return Pairwise(swapped, tuple(lengths)) if swapped else Binary(flagged)
+def _as_in_the_log(request: Request, columns: Sequence[str]) -> Request:
+    """A score goes by its name, as `clarity` for `score_clarity`, and the only one needs none."""
+    shared = [name for name, _ in request.where if find(name, columns) or role_of(name) in columns]
+    if shared:
+        raise InputError(f"Labels of one {shared[0]} do not stand for the whole log. Use --by, or --version.")
+    if request.kind.name not in ("rating", "pairwise"):
+        return request
+    scores = [column for column in columns if kind_of(column) == "score"]
+    if request.judges == ("score",) and "score" not in columns and scores:
+        if len(scores) > 1:
+            raise InputError(f"The log has several scores: {listing(scores)}. Say which was labelled, with --judge.")
+        return replace(request, judges=(scores[0],))
+    judges = [find(name, columns) or find(score_column(name), columns) or name for name in request.judges]
+    return replace(request, judges=tuple(judges))
 
 
 def _door(log: Logs, request: Request) -> Door:

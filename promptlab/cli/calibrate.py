@@ -25,12 +25,16 @@ FIRST_SHEET = 100
 
 Labels = Annotated[list[str] | None, Argument(metavar="LABELS", help="Tables with a person's label on each output.")]
 Judge = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="Default: judge, or a log's passed. May be repeated.")
+    list[str] | None, Option(metavar="COLUMN", help="Default: judge, or a log's grade. May be repeated.")
 ]
 Human = Annotated[list[str] | None, Option(metavar="COLUMN", help="Default: human. Repeat it for each person.")]
 Log = Annotated[list[str] | None, Option("--log", metavar="LOG", help="Take the judge's verdicts from this log.")]
 Swapped = Annotated[str | None, Option(metavar="COLUMN", help="A pairwise judge's choice in the other order.")]
-Length = Annotated[list[str] | None, Option(metavar="COLUMN", help="Twice: a pair's outputs, or their lengths.")]
+Length = Annotated[list[str] | None, Option(metavar="COLUMN", help="The output or its length; twice for a pair.")]
+Kind = Annotated[
+    Literal["binary", "rating", "class", "pairwise"] | None, Option(help="Default: what the labels' values show.")
+]
+Where = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Use only these rows, such as one aspect's.")]
 Sample = Annotated[
     Literal["blind", "random", "picked"],
     Option(help="Labelled outputs were chosen blind to the judge's verdict, at random from the run, or by it."),
@@ -43,6 +47,8 @@ def calibrate(
     judge: Judge = None,
     human: Human = None,
     by: By = None,
+    kind: Kind = None,
+    where: Where = None,
     log: Log = None,
     version: Annotated[str | None, Option(metavar="VERSION", help="Use only this version of the log.")] = None,
     flagged: Annotated[bool, Option("--flagged", help="1 marks a failure, not a pass.")] = False,
@@ -73,6 +79,8 @@ def calibrate(
         "judge": judge,
         "human": human,
         "by": by,
+        "kind": kind,
+        "where": _conditions(where or []),
         "log": log,
         "version": version,
         "flagged": flagged,
@@ -110,6 +118,14 @@ def calibrate(
     tell(written)
 
 
+def _conditions(given: list[str]) -> dict[str, str] | None:
+    parts = [condition.partition("=") for condition in given]
+    found = {name: value for name, _, value in parts if name and value}
+    if len(found) < len(given):
+        raise InputError("--where takes COLUMN=VALUE, such as aspect=coherence, once for each column.")
+    return found or None
+
+
 def _save(result: "Calibration", path: Path) -> str:
     """Write the calibration, and say what to do with it."""
     from promptlab.judges import saved
@@ -129,12 +145,11 @@ def _check_sheet(path: Path, has_outputs: bool) -> None:
 
 def _usual_size(result: "Calibration | None") -> int:
     """The draw that the precision takes, once there are labels to tell that by."""
-    needed = result.needed if result else None
-    return int(needed["draw"]) if needed else FIRST_SHEET
+    return int(result.needed["draw"]) if result else FIRST_SHEET
 
 
 def _write_sheet(table: "pd.DataFrame", path: Path) -> str:
     """Write the sheet, and say what to do with it."""
     # Without the byte order mark, Excel reads UTF-8 as another encoding.
     write_atomic(path, to_csv(table).encode("utf-8-sig"), new=True)
-    return f"Wrote {plural(len(table), 'output')} to {path}. Label them pass or fail, from the top."
+    return f"Wrote {plural(len(table), 'output')} to {path}. Label them from the top."

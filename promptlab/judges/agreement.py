@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from promptlab.judges.figures import Figures, difference, share, with_wilson
+from promptlab.judges.kind import NO_VERDICTS
 from promptlab.stats.exact import holm
 from promptlab.stats.intervals import Z
 from promptlab.stats.misclassification import Accuracy, against_rest, kappa
@@ -58,7 +59,7 @@ def problem(judge: Accuracy, uneven: Sequence[str]) -> str | None:
     if by_version:
         return f"The judge errs differently for each {by_version[0]}, which no correction survives. Improve the judge."
     if not (judge.failures or judge.passes):
-        return "The judge has no verdict on any labelled output. Grade them, or name another column."
+        return NO_VERDICTS
     if not (judge.failures and judge.passes):
         has, lacks = ("passes", "failures") if judge.passes else ("failures", "passes")
         return (

@@ -7,11 +7,11 @@ import pandas as pd
 
 from promptlab.judges import agreement, true_rates
 from promptlab.judges.figures import Figures
-from promptlab.judges.kind import NO_GRADE, Kind, Sample, mostly_numbers
+from promptlab.judges.kind import Kind, mostly_numbers, read_numbers
 from promptlab.read.recognise import read_column
 from promptlab.read.values import BadCell
 from promptlab.stats import misclassification
-from promptlab.stats.exact import significant
+from promptlab.stats.powered import FEWEST_LABELS
 
 _PLAIN_WORDS = r"(?i)\s*(pass|fail|(in)?correct|wrong|success|ok)\w*\s*"
 
@@ -23,11 +23,14 @@ class Binary(Kind):
     flagged: bool = False
     """Whether 1, true, yes and a high score mark a failure. "pass" and "fail" always mean what they say."""
 
+    name = "binary"
+    tests = ("tpr_p", "tnr_p")
+
     def read_label(self, table: pd.DataFrame, header: str) -> pd.Series:
         try:
             passed = read_column(table, header, "verdict")
         except BadCell as error:
-            remedy = "Write pass or fail (or 1 or 0), or leave it blank. A choice between two outputs needs --swapped."
+            remedy = "Write pass or fail (or 1 or 0), or leave it blank. For ratings or classes, give --kind."
             raise BadCell(error.problem, remedy) from None
         if not self.flagged:
             return passed
@@ -36,11 +39,9 @@ class Binary(Kind):
     def read_verdict(self, table: pd.DataFrame, header: str) -> pd.Series:
         """Booleans or, from a judge that gives scores, numbers."""
         if mostly_numbers(table[header]):
-            ungraded = table[header].str.strip().str.lower().isin(NO_GRADE)
-            graded = table.assign(**{header: table[header].mask(ungraded)})
-            scores = read_column(graded, header, "number")
+            scores = read_numbers(table, header)
             if not scores.dropna().isin([0, 1]).all():
-                return scores.astype(float)
+                return scores
         return self.read_label(table, header)
 
     def measure(self, rows: pd.DataFrame) -> Figures:
@@ -49,9 +50,13 @@ class Binary(Kind):
     def compare_slices(self, slices: pd.DataFrame) -> pd.DataFrame:
         return agreement.tested(slices)
 
-    def differing(self, slices: pd.DataFrame) -> pd.Series:
-        p_values = slices.reindex(columns=["tpr_p", "tnr_p"]).to_numpy(float)
-        return pd.Series(significant(p_values).any(axis=1), slices.index)
+    def readable(self, grades: pd.Series) -> pd.Series:
+        return grades.map({True: "pass", False: "fail"}).astype("str")
+
+    def wrongness(self, rows: pd.DataFrame) -> pd.Series:
+        """Missed failures come first, since they reach users unseen."""
+        wrong = (rows["truth"] != rows["verdict"]).fillna(False)
+        return rows["truth"].map({False: 2, True: 1}).where(wrong, 0)
 
     def compare_judges(self, rows: pd.DataFrame, judges: Sequence[str]) -> pd.DataFrame:
         return agreement.side_by_side(rows, judges)
@@ -59,16 +64,11 @@ class Binary(Kind):
     def kappa(self, first: pd.Series, second: pd.Series) -> float:
         return misclassification.kappa(first.to_numpy(bool), second.to_numpy(bool))
 
-    def problem(self, overall: Figures, uneven: Sequence[str], sample: Sample) -> str | None:
-        if sample == "picked":
-            return "Labels picked by the judge's verdict misstate its error rates. Label a blind sheet."
+    def problem(self, overall: Figures, uneven: Sequence[str]) -> str | None:
         return agreement.problem(agreement.accuracy(overall), uneven)
 
-    def run_rates(
-        self, run: pd.DataFrame, labels: pd.DataFrame, usable: Figures | None, sample: Sample
-    ) -> pd.DataFrame:
-        judge = agreement.accuracy(usable) if usable else None
-        return true_rates.by_version(run, judge, random_labels=labels if sample == "random" else None)
+    def too_few(self, overall: Figures) -> bool:
+        return bool(min(overall["failures_size"], overall["passes_size"]) < FEWEST_LABELS)
 
     def needed(self, overall: Figures, precision: float, runs: pd.DataFrame) -> Figures:
         return true_rates.needed(agreement.accuracy(overall), precision, runs)

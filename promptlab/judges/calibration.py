@@ -1,23 +1,29 @@
 """A judge against labels: the result that the study's page, its JSON and the saved calibration all read."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from promptlab.analysis.frozen import Result, attribute
 from promptlab.errors import InputError
-from promptlab.judges.agreement import VERSION_LIKE
+from promptlab.holdout.roster import LABEL_ID
+from promptlab.judges import true_means, true_rates
+from promptlab.judges.agreement import VERSION_LIKE, accuracy
+from promptlab.judges.binary import Binary
 from promptlab.judges.figures import Figures
-from promptlab.judges.kind import Kind, Sample
+from promptlab.judges.kind import SAMPLE, Kind, Sample
 from promptlab.judges.labels import TEXTS
+from promptlab.judges.pairwise import OUTPUTS, SIDES, Pairwise
 from promptlab.judges.people import agreement_between
+from promptlab.judges.rating import Rating
 from promptlab.judges.request import Request
 from promptlab.judges.study import Basis, Study
 from promptlab.judges.thresholds import curve
+from promptlab.stats.exact import significant
 
 MOST_SLICES = 500
+PICKED = "Labels picked by the judge's verdict misstate its error rates. Label a blind sheet."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -51,7 +57,9 @@ class Calibration(Result):
 
     @property
     def sample(self) -> Sample:
-        return self._study.request.sample
+        """The best way in which any of the headline's labels was chosen."""
+        found = set(self._study.labels[SAMPLE])
+        return "random" if "random" in found else "picked" if found == {"picked"} else "blind"
 
     @property
     def by(self) -> tuple[str, ...]:
@@ -87,6 +95,11 @@ class Calibration(Result):
         return self._study.labels
 
     @attribute
+    def measured(self) -> pd.DataFrame:
+        """Those of `labels` that the figures are of. Any that the verdict picked count only if there are no others."""
+        return _unpicked(self._study.labels)
+
+    @attribute
     def dev_labels(self) -> pd.DataFrame:
         """Those beside a held-out headline."""
         return self._study.dev_labels
@@ -99,13 +112,13 @@ class Calibration(Result):
     @attribute
     def overall(self) -> Figures:
         """The headline's counts, rates and bounds."""
-        return self.kind.measure(self._study.labels)
+        return self.kind.measure(self.measured)
 
     @attribute
     def dev(self) -> Figures | None:
         """As `overall`, on the dev labels beside a held-out headline."""
         labels = self._study.dev_labels
-        return None if labels.empty else self.kind.measure(labels)
+        return None if labels.empty else self.kind.measure(_unpicked(labels))
 
     @property
     def tpr(self) -> float:
@@ -122,11 +135,36 @@ class Calibration(Result):
         """Agreement with the labels: 0 for chance, and 1 for a perfect match."""
         return float(self.overall.get("kappa", math.nan))
 
+    @property
+    def agreement(self) -> float:
+        """The share of verdicts that match the label."""
+        return float(self.overall["agreement"])
+
+    @property
+    def spearman(self) -> float:
+        """For ratings: how far the judge puts outputs in the people's order."""
+        return float(self.overall.get("spearman", math.nan))
+
+    @property
+    def bias(self) -> float:
+        """For ratings: the judge's mean less the people's."""
+        return float(self.overall.get("bias", math.nan))
+
+    @attribute
+    def confusions(self) -> pd.DataFrame:
+        """truth, verdict, labels: how often each met each, commonest first."""
+        grades = self.measured[["truth", "verdict"]].dropna()
+        readable = pd.DataFrame({name: self.kind.readable(grades[name]) for name in grades})
+        counts = readable.groupby(["truth", "verdict"]).size().reset_index(name="labels")
+        return counts.sort_values("labels", ascending=False, kind="stable", ignore_index=True)
+
     @attribute
     def slices(self) -> pd.DataFrame:
-        """`overall` for each `slice` of each `by`: the one asked for, version, model and family."""
-        labels = self._study.labels
-        usual = [(name,) for name in (*VERSION_LIKE, "family") if name in labels]
+        """`overall` for each `slice` of each `by`: the one asked for, version, model, family and the kind's own."""
+        labels = self.measured
+        bands = self.kind.bands(labels)
+        labels = labels.assign(**bands)
+        usual = [(name,) for name in (*VERSION_LIKE, "family", *bands) if name in labels]
         slicings = dict.fromkeys([self.by, *usual]) if self.by else usual
         tables = []
         for by in slicings:
@@ -136,12 +174,12 @@ class Calibration(Result):
                     f"--by makes {len(groups):,} slices, over the limit of {MOST_SLICES}. Use a coarser column."
                 )
             if 1 < len(groups) <= MOST_SLICES:
-                measured = [self._slice(by, values, rows) for values, rows in groups]
+                measured = [
+                    {"by": " / ".join(by), "slice": " / ".join(values), **self.kind.measure(rows)}
+                    for values, rows in groups
+                ]
                 tables.append(self.kind.compare_slices(pd.DataFrame(measured)))
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["by", "slice"])
-
-    def _slice(self, by: Sequence[str], values: Sequence[str], rows: pd.DataFrame) -> Figures:
-        return {"by": " / ".join(by), "slice": " / ".join(values), **self.kind.measure(rows)}
 
     @attribute
     def uneven(self) -> list[str]:
@@ -151,30 +189,63 @@ class Calibration(Result):
 
     @attribute
     def problem(self) -> str | None:
-        """Why these labels can correct no rate, if so."""
-        return self.kind.problem(self.overall, self.uneven, self.sample)
+        """Why the judge's verdicts cannot be used, if so."""
+        return PICKED if self.sample == "picked" else self.kind.problem(self.overall, self.uneven)
 
     @attribute
     def judges(self) -> pd.DataFrame:
         """Several judges side by side; empty for one."""
         names = self._study.request.judges
-        return self.kind.compare_judges(self._study.labels, names) if len(names) > 1 else pd.DataFrame()
+        return self.kind.compare_judges(self.measured, names) if len(names) > 1 else pd.DataFrame()
+
+    @attribute
+    def better_judge(self) -> str | None:
+        """The best of the other judges that is clearly better than the first in some way, and clearly worse in none."""
+        judges = self.judges
+        gains = judges.filter(regex="_delta$")
+        if gains.empty or self.sample == "picked":
+            return None
+        clear = significant(judges[gains.columns.str.replace("_delta", "_p")].to_numpy(float))
+        better = (clear & (gains > 0)).any(axis=1) & ~(clear & (gains < 0)).any(axis=1) & (gains.sum(axis=1) > 0)
+        return str(judges["judge"][gains[better].sum(axis=1).idxmax()]) if better.any() else None
 
     @attribute
     def people(self) -> pd.DataFrame:
         """How far each two people agree with each other, and the judge with them."""
-        return agreement_between(self._study.labels, self._study.request.humans, self.kind)
+        return agreement_between(self.measured, self._study.request.humans, self.kind)
 
     @attribute
     def runs(self) -> pd.DataFrame:
-        """Each version's raw and corrected pass rate. Empty unless some judged outputs have no label."""
-        if self._study.run["truth"].notna().all():
+        """Each version's pass rate, mean or win rate, `raw` and `corrected`.
+
+        For a pass rate, it is empty unless some judged outputs have no label.
+        """
+        run, labels = self._study.run, self.measured
+        if isinstance(self.kind, Binary):
+            if run["truth"].notna().all():
+                return pd.DataFrame()
+            random = labels[labels[SAMPLE] == "random"] if self.sample == "random" else None
+            return true_rates.by_version(run, None if self.problem else accuracy(self.overall), random)
+        run, labels = self.kind.values(run), self.kind.values(labels)
+        if run is None or labels is None:
             return pd.DataFrame()
-        usable = None if self.problem else self.overall
-        return self.kind.run_rates(self._study.run, self._study.labels, usable, self.sample)
+        table = true_means.by_version(run, labels, self.kind.ends(pd.concat([run, labels])))
+        if isinstance(self.kind, Pairwise) and len(table):
+            for name, value in {"wins": 1, "losses": 0, "ties": 0.5}.items():
+                counts = labels["truth"].eq(value).groupby(labels["version"]).sum()
+                table[name] = counts.reindex(table["version"], fill_value=0).to_numpy()
+        return table
 
     @attribute
-    def needed(self) -> Figures | None:
+    def changes(self) -> pd.DataFrame:
+        """For ratings: each change between two versions, `raw`, by `people` and `corrected`, and any `wrong_sign`."""
+        if not isinstance(self.kind, Rating) or self.sample == "picked":
+            return pd.DataFrame()
+        run, labels = self.kind.values(self._study.run), self.kind.values(self.measured)
+        return true_means.changes(run, labels, self.kind.ends(pd.concat([run, labels])))
+
+    @attribute
+    def needed(self) -> Figures:
         """The further labels that the wanted precision takes, and the random `draw` that should hold them."""
         return self.kind.needed(self.overall, self._study.request.precision, self.runs)
 
@@ -183,7 +254,7 @@ class Calibration(Result):
         """part, threshold, tpr, tnr: what each score would give as the threshold. Empty without scores."""
         if "judge_score" not in self._study.labels:
             return pd.DataFrame()
-        parts = {"dev": self._study.dev_labels, self.basis: self._study.labels}
+        parts = {"dev": _unpicked(self._study.dev_labels), self.basis: self.measured}
         curves = []
         for part, rows in parts.items():
             curves.append(curve(rows["judge_score"], rows["truth"], self.flagged).assign(part=part))
@@ -191,11 +262,27 @@ class Calibration(Result):
 
     @attribute
     def disagreements(self) -> pd.DataFrame:
-        """Where the judge is wrong, missed failures first. On the dev labels, if there are any."""
+        """Where the judge is wrong, worst first, in a person's words. On the dev labels, if there are any."""
         rows = self._study.labels if self._study.dev_labels.empty else self._study.dev_labels
-        verdicts = rows[["verdict", *self.kind.other_verdicts]]
-        wrong = verdicts.notna() & verdicts.ne(rows["truth"], axis=0)
-        names = ["case_id", *VERSION_LIKE, "family", *self.by, "truth", *verdicts, "judge_score", *TEXTS]
-        found = rows[wrong.any(axis=1)].filter(dict.fromkeys(names))
-        found.columns = found.columns.str.removeprefix("verdict:")
-        return found.sort_values("truth", kind="stable", ignore_index=True)
+        wrongness = self.kind.wrongness(rows)
+        rows = rows.loc[wrongness[wrongness > 0].sort_values(ascending=False, kind="stable").index]
+        grades = ["truth", "verdict", *self.kind.other_verdicts]
+        about = ["case_id", *VERSION_LIKE, *SIDES, "repeat", LABEL_ID, "family", *self.by]
+        found = rows.filter(dict.fromkeys([*about, *grades, "judge_score", SAMPLE, *TEXTS, *OUTPUTS]))
+        found = found.assign(**{name: self.kind.readable(rows[name]) for name in grades})
+        found = found.rename(columns=lambda name: name if name.partition(":")[2] in found else _unprefixed(name))
+        return found.reset_index(drop=True)
+
+
+def _unprefixed(column: str) -> str:
+    return column.removeprefix("verdict:").removeprefix("label:")
+
+
+def _unpicked(labels: pd.DataFrame) -> pd.DataFrame:
+    picked = labels[SAMPLE] == "picked"
+    return labels if picked.all() else labels[~picked]
+
+
+def study_of(result: Calibration) -> Study:
+    """What a result was measured on. It holds no sealed row."""
+    return result._study

@@ -7,6 +7,7 @@ import numpy as np
 from promptlab.analysis.pins import pin_table
 from promptlab.holdout.admitted import Admitted
 from promptlab.judges.agreement import problem
+from promptlab.judges.corrected_means import CorrectedMean, corrected_mean
 from promptlab.judges.saved import Saved, read
 from promptlab.metrics.kinds.pass_rate import PassRate
 from promptlab.policy import Policy, Scope
@@ -92,11 +93,13 @@ class CorrectedRate(PassRate):
         return "Rogan and Gladen's rate with Lang and Reiczigel's interval; the change has Fieller's interval."
 
 
-def corrected_metric(admitted: Admitted, policy: Policy) -> CorrectedRate | None:
+def corrected_metric(admitted: Admitted, policy: Policy) -> CorrectedRate | CorrectedMean | None:
     """None if the policy names no calibration. The file is read once, so that rules and views agree."""
     if not policy.calibration:
         return None
     saved = read(policy.calibration)
+    if not isinstance(saved, Saved):
+        return corrected_mean(admitted, policy, saved)
     return CorrectedRate("passed", saved, _mismatch(admitted, policy, saved) or problem(saved.counts, saved.uneven))
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from promptlab.judges.labels import TEXTS
+from promptlab.judges.pairwise import OUTPUTS, SIDES
 from promptlab.read import sql
 from promptlab.read.disguise import Disguise, surveying
 from promptlab.read.hidden import FREE_TEXT, hidden, holds_no_text, is_free_text, shown_pin
@@ -26,13 +27,15 @@ def without_text(
 ) -> pd.DataFrame:
     """Of a log's columns without a role, only those that are sliced by stay."""
     sliced = [column for column in ("model", *by) if column in rows and not holds_no_text(column)]
-    unwanted = [column for column in (*TEXTS, *log_columns) if not holds_no_text(column) and column not in sliced]
+    unwanted = [column for column in (*TEXTS, *OUTPUTS, *log_columns) if not holds_no_text(column) and column not in sliced]
     # A column of the log may have the name of one that the calibration made, such as `verdict`.
     rows = rows.drop(columns=[name for name in unwanted if name not in ("verdict", "truth")], errors="ignore")
+    # A class is a name like any other.
+    names = [*SIDES, *rows.filter(regex="^(truth$|verdict$|human:|judge:)").select_dtypes("str")]
     for column in rows:
         if column in FREE_TEXT:
             rows[column] = disguise.series(column, rows[column])
-        elif column in (*_ALWAYS_HIDDEN, *sliced) or column.startswith(PIN):
+        elif column in (*_ALWAYS_HIDDEN, *sliced, *names) or column.startswith(PIN):
             values = rows[column].dropna().unique()
             rows[column] = rows[column].replace({value: _shown(column, value) for value in values})
     return rows

@@ -13,8 +13,6 @@ from promptlab.read.account import Standing
 from promptlab.schema import KEY
 from promptlab.wording.phrases import plural
 
-_NO_GRADE = -1
-
 
 def record_judges(labels: pd.DataFrame, pin: str | None, request: Request) -> Standing:
     """A judge gets one scoring on each labelled output. `pin` is the first judge's."""
@@ -26,11 +24,13 @@ def _scoring(labels: pd.DataFrame, judge: str, pin: str | None, request: Request
     """Stored ledgers are matched on these very keys and values, so neither may change."""
     keys = labels.assign(version=labels.get("version", "all")).filter(KEY)
     outputs = keys.astype("str").fillna("").agg("\0".join, axis=1)
-    grades = labels[["truth", f"judge:{judge}", *request.kind.other_verdicts]].astype(float).fillna(_NO_GRADE)
+    grades = request.kind.for_ledger(labels[["truth", f"judge:{judge}", *request.kind.other_verdicts]])
     results = grades.agg(list, axis=1).groupby(outputs).agg(sorted).to_dict()
     # A log calls every judge `passed`: only the pin tells a revised one from the same one run again.
-    identity = fingerprint(pin) if pin else None
-    name = f"{judge} (pin {identity[:8]})" if identity else judge
+    # A judge of two aspects is two judges.
+    aspect = "".join(f", {name}={value}".lower() for name, value in sorted(request.where))
+    identity = fingerprint(pin + aspect) if pin else None
+    name = f"{judge} (pin {identity[:8]})" if identity else judge + aspect
     entry = scoring(name, identity, results, kind="judge_scoring", inputs=_texts(labels, outputs))
     return replace(entry, cases=tuple(map(case_key, sorted(labels["case_id"].dropna().unique()))))
 

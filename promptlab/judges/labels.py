@@ -1,19 +1,20 @@
 """Label files → rows of outputs, with a `human:NAME` column for each person and a `judge:NAME` for each judge."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import TypeAlias
+from typing import TypeAlias, get_args
 
 import pandas as pd
 
-from promptlab.errors import InputError
+from promptlab.errors import InputError, unknown
 from promptlab.holdout.roster import LABEL_ID
 from promptlab.holdout.splits import DEV, HELD_OUT, sides, split_in_force
+from promptlab.judges.kind import SAMPLE, Sample
 from promptlab.judges.request import Request
 from promptlab.read.recognise import read_column, read_table
 from promptlab.read.roles import column_named, find, resolve, role_of
 from promptlab.schema import KEY, Kind, kind_of
-from promptlab.wording.phrases import listing
+from promptlab.wording.phrases import listing, shorten
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 TEXTS = ("input", "expected", "output", "reason")
@@ -30,6 +31,17 @@ def read_tables(sources: Sequence[Source], humans: Sequence[str]) -> list[pd.Dat
             for name in sorted(anywhere.difference(own)):
                 table[name] = pd.Series(None, table.index, "str")
     return tables
+
+
+def only_where(table: pd.DataFrame, where: Mapping[str, object]) -> pd.DataFrame:
+    """The rows that have these values, in any letter case."""
+    for name, value in where.items():
+        header = column_named(name, table, table.attrs["label"])
+        chosen = table[header].str.strip().str.lower() == str(value).strip().lower()
+        if not chosen.any():
+            raise unknown(header, str(value), table[header].dropna().unique(), table.attrs["label"])
+        table = table[chosen]
+    return table
 
 
 def without_a_log(tables: Sequence[pd.DataFrame], request: Request) -> pd.DataFrame:
@@ -69,8 +81,23 @@ def read_labels(table: pd.DataFrame, request: Request) -> pd.DataFrame:
     for column, name in (judges | kind.other_verdicts).items():
         columns[column] = kind.read_verdict(table, headers[name])
     rows = pd.DataFrame(columns | kind.read_details(table))
+    rows[SAMPLE] = _samples(table, free, request.sample)
     rows["held"] = _marked_held_out(table, has_label(rows))
     return rows
+
+
+def _samples(table: pd.DataFrame, free: Sequence[str], usual: Sample) -> pd.Series:
+    """How each row came to be labelled. A `sample` column with none of the three words is about something else."""
+    header = find("sample", free)
+    words = table[header].str.strip().str.lower().replace("", None) if header else pd.Series(None, table.index, "str")
+    known = words.isin(get_args(Sample))
+    strays = words[words.notna() & ~known]
+    if known.any() and len(strays):
+        raise InputError(
+            f"{table.attrs['place'](strays.index[0])}: {header} is {shorten(strays.iloc[0])!r}. "
+            "Write random, blind or picked, or leave it blank."
+        )
+    return words.where(known, usual)
 
 
 def has_label(rows: pd.DataFrame) -> pd.Series:

@@ -24,6 +24,7 @@ class Request:
     judges: tuple[str, ...]
     humans: tuple[str, ...]
     by: tuple[str, ...]
+    where: tuple[tuple[str, str], ...] = ()
     version: str | None
     sample: Sample
     precision: float
@@ -46,6 +47,8 @@ class Request:
             raise InputError("--override needs --held-out.")
         if self.version is not None and not self.log_paths:
             raise InputError("--version chooses from a log. Give --log.")
+        if self.kind.other_verdicts and (len(self.judges) > 1 or self.log_paths):
+            raise InputError("--swapped takes one --judge, and no --log.")
 
     @property
     def judge(self) -> str:

@@ -9,6 +9,7 @@ from promptlab.errors import InputError
 from promptlab.judges.agreement import accuracy
 from promptlab.judges.binary import Binary
 from promptlab.judges.calibration import Calibration
+from promptlab.judges.saved_means import FORMAT, SavedMeans, means_of
 from promptlab.judges.study import Basis
 from promptlab.read.files import open_file
 from promptlab.read.roles import role_of
@@ -33,14 +34,32 @@ class Saved:
     """Each family's own counts, where the whole set's do not carry across them."""
 
 
+@dataclass(frozen=True)
+class _Stated:
+    format: Literal[1, "means-1"]
+
+
 def save(result: Calibration, path: Path) -> None:
     """Replaces an earlier calibration that nobody has changed, and no other file."""
-    _check_fit_to_save(result)
+    if result.sample == "picked":
+        raise InputError(f"Nothing was saved. {result.problem}")
+    if result.sealed:
+        raise InputError("Nothing was saved: a calibration is made on the held-out labels. Give --held-out.")
+    content = asdict(_counts_of(result) if isinstance(result.kind, Binary) else means_of(result))
     if path.exists():
         _check_unchanged(path)
+    write_atomic(path, json.dumps(content | {"checksum": checksum(content)}, indent=2) + "\n")
+
+
+def _counts_of(result: Calibration) -> Saved:
+    if result.request.log_paths and role_of(result.judge) not in ("passed", "score"):
+        raise InputError(
+            f"Nothing was saved: a calibration corrects a log's passed, and this one is of {result.judge}. "
+            f"Give --column passed={result.judge} --judge passed."
+        )
     # A policy's pass_at is the worst score that passes, which the lowest flagged one is not.
     flags_scores = result.flagged and "judge_score" in result.labels
-    saved = Saved(
+    return Saved(
         format=1,
         judge=result.judge,
         pin=result.pin,
@@ -50,8 +69,6 @@ def save(result: Calibration, path: Path) -> None:
         uneven=tuple(result.uneven),
         families=_families(result) if "family" in result.uneven else {},
     )
-    content = asdict(saved)
-    write_atomic(path, json.dumps(content | {"checksum": checksum(content)}, indent=2) + "\n")
 
 
 def _check_unchanged(path: Path) -> None:
@@ -66,30 +83,19 @@ def _check_unchanged(path: Path) -> None:
         raise InputError(f"{path} was changed after it was saved. Give --save another name, or move that file.")
 
 
-def _check_fit_to_save(result: Calibration) -> None:
-    if not isinstance(result.kind, Binary) or result.sample == "picked":
-        raise InputError(f"Nothing was saved. {result.problem}")
-    if result.sealed:
-        raise InputError("Nothing was saved: a calibration is made on the held-out labels. Give --held-out.")
-    if result.request.log_paths and role_of(result.judge) not in ("passed", "score"):
-        raise InputError(
-            f"Nothing was saved: a calibration corrects a log's passed, and this one is of {result.judge}. "
-            f"Give --column passed={result.judge} --judge passed."
-        )
-
-
 def _families(result: Calibration) -> dict[str, Accuracy]:
     slices = result.slices
     return {row["slice"]: accuracy(row) for row in slices[slices["by"] == "family"].to_dict("records")}
 
 
-def read(path: Path) -> Saved:
+def read(path: Path) -> Saved | SavedMeans:
     """A file that `save` wrote."""
     from pydantic import TypeAdapter, ValidationError
 
-    file = open_file(path)
+    text = open_file(path).read_text()
     try:
-        return TypeAdapter(Saved).validate_json(file.read_text())
+        has_means = TypeAdapter(_Stated).validate_json(text).format == FORMAT
+        return TypeAdapter(SavedMeans).validate_json(text) if has_means else TypeAdapter(Saved).validate_json(text)
     except ValidationError as error:
         first = error.errors()[0]
     if first["loc"] == ("format",) and first["type"] != "missing":

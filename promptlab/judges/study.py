@@ -17,9 +17,10 @@ from promptlab.holdout.roster import OUTPUT_DIGEST, AttemptRoster
 from promptlab.judges import held_out, verdicts
 from promptlab.judges.disguising import disguise_of, without_text
 from promptlab.judges.joining import join_labels, of_version
-from promptlab.judges.labels import Source, read_tables, without_a_log
-from promptlab.judges.people import majority
+from promptlab.judges.kind import SAMPLE
+from promptlab.judges.labels import without_a_log
 from promptlab.judges.request import Request
+from promptlab.judges.run_prints import run_prints
 from promptlab.metrics.sides import group_codes
 from promptlab.read.hidden import hidden, names_from_text
 from promptlab.wording.phrases import listing, plural
@@ -41,6 +42,8 @@ class Study:
     """Those beside a held-out headline."""
     run: pd.DataFrame
     """The judged outputs whose pass rate is wanted."""
+    prints: dict[str, str]
+    """Where a mean can be corrected: the fingerprint of each version of the log."""
     basis: Basis
     sealed: int
     pin: str | None
@@ -48,13 +51,13 @@ class Study:
     notes: tuple[str, ...]
 
 
-def make_study(sources: Sequence[Source], door: Door | None, request: Request) -> Study:
-    """The labels in `sources`, against the verdicts beside them or, given a `door`, those in its log."""
+def make_study(tables: Sequence[pd.DataFrame], door: Door | None, request: Request) -> Study:
+    """The labels in `tables`, against the verdicts beside them or, given a `door`, those in its log."""
     roster = door.attempts() if door else None
     if roster:
         request = replace(request, log_is_split=bool(roster.attempts["held_out"].any()))
     log_columns = door.columns if door else []
-    outputs, notes = _outputs(sources, roster, log_columns, request)
+    outputs, notes = _outputs(tables, roster, log_columns, request)
     basis, sealed = _basis(outputs, request)
     pin = _pin(outputs, request.pin)
     caveats = _caveats(outputs, basis, sealed)
@@ -78,12 +81,14 @@ def make_study(sources: Sequence[Source], door: Door | None, request: Request) -
 
     rows = _for_keeping(judged.rows, request)
     run, run_notes = _run(rows, pin, request)
+    has_means = len(run) and request.kind.name in ("rating", "pairwise")
     study = Study(
         request=request,
         by=judged.by,
         labels=rows[headline],
         dev_labels=rows[rows["truth"].notna() & ~headline],
         run=run,
+        prints=run_prints(door.dev().shown(), request.judge) if door and has_means else {},
         basis=basis,
         sealed=sealed,
         pin=pin,
@@ -105,16 +110,16 @@ def _without_text(study: Study, rows: pd.DataFrame, door: Door | None) -> Study:
         labels=hide(study.labels),
         dev_labels=hide(study.dev_labels),
         run=hide(study.run),
+        prints={disguise.name("version", name): run for name, run in study.prints.items()},
         pin=pin,
         notes=tuple(map(disguise.message, study.notes)),
     )
 
 
 def _outputs(
-    sources: Sequence[Source], roster: AttemptRoster | None, log_columns: Sequence[str], request: Request
+    tables: Sequence[pd.DataFrame], roster: AttemptRoster | None, log_columns: Sequence[str], request: Request
 ) -> tuple[pd.DataFrame, list[str]]:
     """The outputs on both sides of the split, with none of a log's results; and notes on reading them."""
-    tables = read_tables(sources, request.humans)
     notes = [note for table in tables for note in table.attrs["notes"]]
     if roster:
         rows, left_out = join_labels(tables, of_version(roster.attempts, request.version), log_columns, request)
@@ -122,7 +127,7 @@ def _outputs(
     else:
         rows = without_a_log(tables, request)
 
-    rows["truth"], rows["tied"] = majority(rows[[f"human:{name}" for name in request.humans]])
+    rows["truth"], rows["tied"] = request.kind.combine(rows[[f"human:{name}" for name in request.humans]])
     if rows["truth"].isna().all():
         raise InputError(f"No row has a label in {listing(request.humans)}. Fill some in, or give another --human.")
     case = "case " + rows["case_id"]
@@ -188,6 +193,9 @@ def _caveats(rows: pd.DataFrame, basis: Basis, sealed: int) -> list[str]:
         notes.append(f"The {len(headline):,} labels share {plural(units, *related)}; the intervals allow for that.")
     if tied:
         notes.append(f"The people were evenly split on {plural(tied, 'output')}, so the earliest --human decides.")
+    picked = int(headline[SAMPLE].eq("picked").sum())
+    if 0 < picked < len(headline):
+        notes.append(f"Picked by the judge's verdict, and so in no figure: {plural(picked, 'label')}.")
     if blank:
         notes.append(f"No label, so in no error rate: {plural(blank, 'output')}.")
     return notes

@@ -37,7 +37,7 @@ def by_version(run: pd.DataFrame, judge: Accuracy | None, random_labels: pd.Data
         }
         if random_labels is not None:
             own = random_labels[(random_labels["version"] == version) & random_labels["verdict"].notna()]
-            figures |= bounded("ppi", _from_random_labels(own, rows[rows["truth"].isna()]))
+            figures |= bounded("ppi", _from_random_labels(own, rows.drop(own.index, errors="ignore")))
             figures["labels"] = len(own)
         found.append(figures)
     return pd.DataFrame(found)

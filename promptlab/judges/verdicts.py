@@ -11,6 +11,7 @@ from promptlab.judges import thresholds
 from promptlab.judges.binary import Binary
 from promptlab.judges.joining import join_results
 from promptlab.judges.labels import TEXTS
+from promptlab.judges.pairwise import Pairwise, as_the_labels_number_them, log_choices
 from promptlab.judges.request import Request
 from promptlab.read.roles import column_named, role_of
 from promptlab.wording.phrases import listing
@@ -37,15 +38,25 @@ def from_log(rows: pd.DataFrame, door: Door, roster: AttemptRoster, request: Req
     if not rows["held_out"].all():
         shown.append(roster.align(door.dev().shown().frame(versions)))
         # What the dev cases show to be wrong is refused here, before a scoring is spent.
-        judged = from_columns(join_results(rows, shown[0], request), request, tested)
+        judged = from_columns(_joined(rows, shown[0], request), request, tested)
         if not rows["held_out"].any():
             return judged
 
     labelled_versions = rows["version"][rows["held"]].unique().tolist()
     log = replace(door, held_out=request.held_out, override=request.override).shown(labelled_versions)
     shown.append(roster.align(log.frame()))
-    judged = from_columns(join_results(rows, pd.concat(shown), request), request, tested)
+    judged = from_columns(_joined(rows, pd.concat(shown), request), request, tested)
     return replace(judged, door_note=log.known.notes[-1])
+
+
+def _joined(rows: pd.DataFrame, shown: pd.DataFrame, request: Request) -> pd.DataFrame:
+    """A log's preference names a version, where a label names a side."""
+    if not (isinstance(request.kind, Pairwise) and "preference" in request.judges and "preference" in shown):
+        return join_results(rows, shown, request)
+    rows = join_results(rows, shown.assign(preference=log_choices(shown)), request)
+    rows["preference"] = shown["preference"]
+    rows["judge:preference"] = as_the_labels_number_them(rows, rows["judge:preference"])
+    return rows
 
 
 def from_columns(rows: pd.DataFrame, request: Request, tested: bool) -> Judged:
@@ -56,7 +67,7 @@ def from_columns(rows: pd.DataFrame, request: Request, tested: bool) -> Judged:
     by = _slice_columns(rows, request)
     pass_at, flagged = request.policy.pass_at, request.flagged
     dev_truth = rows["truth"][~rows["held"] & tested].dropna()
-    rows = rows.copy()
+    rows = request.kind.completed(rows.copy())
     chosen, notes = {}, []
     for name in request.judges:
         column = f"judge:{name}"
@@ -75,7 +86,7 @@ def from_columns(rows: pd.DataFrame, request: Request, tested: bool) -> Judged:
 
 
 def _slice_columns(rows: pd.DataFrame, request: Request) -> tuple[str, ...]:
-    graders = rows.filter(regex="^(judge|human|verdict):")
+    graders = rows.filter(regex="^(judge|human|verdict|label|length):")
     known = [column for column in rows if column not in graders and column not in _BOOKKEEPING]
     by = tuple(column_named(name, known, "The log with its labels") for name in request.by)
     texts = [name for name in by if name in TEXTS]

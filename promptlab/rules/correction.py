@@ -1,21 +1,54 @@
-"""Rules about a calibrated judge. Limits on the corrected rate are those of any other metric."""
+"""Rules about a calibrated judge. Limits on a corrected grade are those of any other metric."""
 
 import math
 
 from promptlab.analysis.evidence import Evidence
+from promptlab.judges.corrected_means import CorrectedMean
 from promptlab.judges.correction import MISFIT, CorrectedRate
-from promptlab.rules.finding import Finding, Findings
+from promptlab.rules.finding import Finding, Findings, Level, subject
 from promptlab.wording.phrases import listing
 
 
 def calibrated(evidence: Evidence) -> Findings:
     metric = evidence.corrected
-    if not isinstance(metric, CorrectedRate):
+    if not isinstance(metric, CorrectedRate | CorrectedMean):
         return
-    saved, name = metric.saved, f"The calibration in {evidence.policy.calibration}"
+    name = f"The calibration in {evidence.policy.calibration}"
     if metric.problem:
         yield Finding("calibration_unusable", "inconclusive", f"{name} cannot be applied. {metric.problem}")
+    elif isinstance(metric, CorrectedRate):
+        yield from _of_a_rate(evidence, metric, name)
+    else:
+        yield from _of_a_mean(evidence, metric)
+
+
+def _of_a_mean(evidence: Evidence, metric: CorrectedMean) -> Findings:
+    """A judge's bias can differ by version, so the corrected change can have another sign than the recorded one."""
+    recorded, applied = evidence.on(metric.column), metric.applied
+    if recorded is None or metric not in evidence.pairs:
         return
+    name = subject(recorded.metric, None)
+    if applied.no_change:
+        level: Level = "inconclusive" if "version" in applied.saved.uneven else "warn"
+        yield Finding("calibration_unpaired", level, f"{name} has no corrected change: {applied.no_change}.")
+        return
+    raw, row = evidence.overall(recorded), evidence.overall(evidence.pairs[metric])
+    if not metric.better or not (row["delta_lower"] > 0 or row["delta_upper"] < 0):
+        return
+    found = (
+        f"corrected for the judge it moved {metric.show_move(row['delta'])} "
+        f"({metric.show_change_span(row['delta_lower'], row['delta_upper'])}), "
+        f"where the judge has {metric.show_move(raw['delta'])}"
+    )
+    if metric.sign * row["delta"] < 0:
+        yield Finding("corrected_worse", "block", f"{name} is worse by people's labels: {found}.")
+    elif raw["direction"] == "worse":
+        message = f"{name} is better by people's labels: {found}. The judge has the sign wrong, so improve it."
+        yield Finding("calibration_wrong_sign", "warn", message)
+
+
+def _of_a_rate(evidence: Evidence, metric: CorrectedRate, name: str) -> Findings:
+    saved = metric.saved
     if not saved.pin:
         message = "Neither the log nor the calibration has a judge's pin, so nothing shows that it is the same judge."
         yield Finding("calibration_unpinned", "warn", message)

@@ -111,37 +111,40 @@ def allowed_drops(evidence: Evidence) -> Findings:
             )
             if row["least_margin"] > limit.value >= -metric.sign * row["delta"]:
                 message = f"{limit.name} has too few {metric.evidence_name} to show that it keeps within {allowed}"
-                yield Finding("allowed_drop", "inconclusive", f"{message}: {found}. {_more(row, limit.value)}")
+                yield Finding("allowed_drop", "inconclusive", f"{message}: {found}. {_more(metric, row, limit.value)}")
             else:
                 yield Finding("allowed_drop", "block", f"{limit.name} may exceed {allowed}: {found}.")
 
 
-def _more(row: pd.Series, drop: float) -> str:
+def _more(metric: Metric, row: pd.Series, drop: float) -> str:
     """With no case moving, an interval narrows in step with the number of cases."""
     if not drop:
         return "No number of cases shows a drop of exactly 0, so allow a small one."
+    if metric.evidence_name == "labels":
+        return f"That takes labels on at least {math.ceil(row['paired_size'] * row['least_margin'] / drop):,} cases."
     return f"That takes at least {math.ceil(row['paired'] * row['least_margin'] / drop):,} cases."
 
 
 def _limits(evidence: Evidence, limits: Limits) -> Iterator[Limit]:
-    """Limits on the pass rate are on the corrected one, if there is one. A calibration corrects no single check."""
+    """Limits on a grade are on the corrected one, if there is one. A calibration corrects no single check."""
     for column, by_slice in limits.by_column.items():
-        pair = evidence.on(column)
-        if column == "passed" and evidence.corrected:
+        pair = recorded = evidence.on(column)
+        if evidence.corrected and column == evidence.corrected.column:
             pair = evidence.pairs.get(evidence.corrected)
         for family, value in by_slice.items():
-            if pair is None:
+            if pair is None or recorded is None:
                 yield Limit(value, grade_name(column).capitalize(), PassRate(column), family, None)
                 continue
             table = evidence.table(pair)
             rows = table.iloc[:1] if family is None else table[table["slice"] == family]
-            yield Limit(value, subject(pair.metric, family), pair.metric, family, rows.iloc[0] if len(rows) else None)
+            name = subject(recorded.metric, family)
+            yield Limit(value, name, pair.metric, family, rows.iloc[0] if len(rows) else None)
 
 
 def _declined(rule: str, limit: Limit, wanted: str) -> Findings:
     reason = limit.metric.declined(limit.family)
     if reason:
-        figure = f"{limit.metric.name} {limit.metric.estimate_name}"
+        figure = f"{limit.metric.name} {'change' if rule == 'allowed_drop' else limit.metric.estimate_name}".replace("_", " ")
         yield Finding(rule, "inconclusive", f"{limit.name} has no {figure} to hold against {wanted}: {reason}.")
 
 

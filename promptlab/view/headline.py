@@ -29,7 +29,7 @@ def tiles(diff: Comparison) -> dict[str, Cell]:
     headline = evidence.headline
     others = [pair for pair in valued(evidence) if pair is not headline]
     if others and headline in valued(evidence) and evidence.asked.metric is None:
-        return _grades(evidence, [headline, *others])
+        return _grades(evidence, [headline, *others]) | _corrected(evidence)
     found = _estimate(evidence, headline) | _corrected(evidence)
     outputs = diff.outputs if "nothing" in evidence.account.decided_by and not headline.both.any() else None
     if headline.both.any():
@@ -72,9 +72,13 @@ def _corrected(evidence: Evidence) -> dict[str, Cell]:
     pair = evidence.pairs.get(evidence.corrected) if evidence.corrected else None
     if pair is None:
         return {}
-    rate = evidence.shared_table(pair).iloc[0]["candidate_estimate"]
-    aside = "the calibration cannot correct this run" if math.isnan(rate) else _interval(evidence, pair)
-    return {pair.metric.title: Cell(percent(rate), aside=aside)}
+    row, metric = evidence.shared_table(pair).iloc[0], pair.metric
+    if math.isnan(row["candidate_estimate"]):
+        row = evidence.overall(pair)
+    if math.isnan(row["candidate_estimate"]):
+        return {metric.title: Cell(percent(None), aside="the calibration cannot correct this run")}
+    interval = f"95% interval {metric.show_span(row['candidate_lower'], row['candidate_upper'])}"
+    return {metric.title: Cell(metric.show(row["candidate_estimate"]), aside=interval)}
 
 
 def _change(evidence: Evidence, pair: Pair) -> dict[str, Cell]:

@@ -23,7 +23,7 @@ def worst_families(evidence: Evidence, pair: Pair) -> pd.DataFrame:
     """
     metric, own, table = pair.metric, evidence.table(pair), evidence.shared_table(pair)
     limits = evidence.policy.thresholds.by_column.get(metric.column, {})
-    if evidence.corrected and metric.kind == "verdict":  # Its thresholds then apply to the corrected rate.
+    if evidence.corrected and evidence.corrected.column == metric.column:  # Its thresholds then apply to that.
         limits = {}
     whole = EVERYTHING + when(table["slice"].eq(EVERYTHING).any(), " (overall)")
     thresholds = [limits.get(None), *map(limits.get, table["slice"][1:])]

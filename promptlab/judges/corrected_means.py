@@ -1,0 +1,205 @@
+"""A score's mean or a win rate, as corrected from random labels of this very run. It is one more metric."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from promptlab.holdout.admitted import Admitted
+from promptlab.judges.run_prints import run_prints
+from promptlab.judges.saved_means import Corrected, SavedMeans
+from promptlab.judges.true_means import TOO_FEW
+from promptlab.metrics.catalogue import metrics_of
+from promptlab.metrics.kinds.preference import EVEN, Preference
+from promptlab.metrics.kinds.score import Score
+from promptlab.metrics.metric import Metric
+from promptlab.metrics.sides import Side
+from promptlab.policy import Policy, Scope
+from promptlab.read import sql
+from promptlab.read.hidden import hidden
+from promptlab.schema import grade_name
+from promptlab.stats.intervals import Flags, Ints
+from promptlab.stats.powered import Mean, least_reach
+from promptlab.stats.samples import Change, Estimate, Observed, Slices
+
+_UNKNOWN = Mean(math.nan, math.nan, math.nan, 0, math.nan)
+_AGAIN = "Label a random sheet of this run, and calibrate again"
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What a saved calibration gives for one comparison. Figures are by the hidden name of a family, or None."""
+
+    saved: SavedMeans
+    before: dict[str | None, Mean] = field(default_factory=dict)
+    after: dict[str | None, Mean] = field(default_factory=dict)
+    changes: dict[str | None, Mean] = field(default_factory=dict)
+    problem: str | None = None
+    """Why nothing is corrected, if so."""
+    no_change: str = ""
+    """Why the change is not, though the candidate's mean is."""
+
+
+@dataclass(frozen=True)
+class _Labelled(Observed):
+    """A version's values, with the corrected means that stand for them."""
+
+    means: dict[str | None, Mean]
+
+    def __getitem__(self, chosen: Flags | Ints) -> "_Labelled":
+        return _Labelled(self.count[chosen], self.total[chosen], self.squares[chosen], self.means)
+
+
+@dataclass(frozen=True)
+class CorrectedMean(Metric):
+    """NaN wherever it is declined. It is always for cases like these."""
+
+    applied: Applied = field(compare=False, kw_only=True)
+
+    judged = False  # The grade as recorded is still judged. Limits are held against this one.
+    caveat = "corrected for the judge "
+    evidence_name = "labels"
+
+    def opposed(self, baseline: Side, candidate: Side) -> tuple[Observed, Observed]:
+        before, after = super().opposed(baseline, candidate)
+        return (
+            _Labelled(before.count, before.total, before.squares, self.applied.before),
+            _Labelled(after.count, after.total, after.squares, self.applied.after),
+        )
+
+    def estimate(self, observed: Observed, slices: Slices, scope: Scope) -> Estimate:
+        ends = self.applied.saved.ends
+        rows = []
+        for mean in _of_slices(observed.means if isinstance(observed, _Labelled) else {}, slices):
+            lower, upper = least_reach(ends[0] if self.better == "lower" else ends[1], mean.size, ends)
+            rows.append((mean.value, mean.lower, mean.upper, mean.size, upper if self.better == "lower" else lower))
+        return Estimate(*np.array(rows).T)
+
+    def change(self, before: Observed, after: Observed, slices: Slices, scope: Scope) -> Change:
+        low, high = self.applied.saved.ends
+        reach = (high - low) * (EVEN if self.relative else 1)
+        rows = [
+            (mean.value, mean.lower, mean.upper, mean.p_value, mean.size, least_reach(0, mean.size, (-reach, reach))[1])
+            for mean in _of_slices(self.applied.changes, slices)
+        ]
+        return Change(*np.array(rows).T)
+
+    @property
+    def problem(self) -> str | None:
+        return self.applied.problem
+
+    def declined(self, family: str | None) -> str:
+        if self.problem:
+            return ""
+        return self.applied.no_change or "too few of its cases have random labels. Label more, in both versions"
+
+    @property
+    def kind(self) -> str:
+        return "corrected"
+
+    @property
+    def name(self) -> str:
+        return "corrected"
+
+    @property
+    def title(self) -> str:
+        return f"Corrected {'win rate' if self.relative else grade_name(self.column)}"
+
+    def method(self, scope: Scope) -> str:
+        return "PPI++ from random labels of each version; the change is from cases labelled in both."
+
+
+@dataclass(frozen=True)
+class CorrectedScore(CorrectedMean, Score):
+    pass
+
+
+@dataclass(frozen=True)
+class CorrectedPreference(CorrectedMean, Preference):
+    pass
+
+
+def _of_slices(means: dict[str | None, Mean], slices: Slices) -> list[Mean]:
+    return [means.get(_hidden(name), _UNKNOWN) for name in slices.names]
+
+
+def _hidden(name: object) -> str | None:
+    """The log or the calibration may have been written without text."""
+    return None if name is None else hidden(str(name))
+
+
+def corrected_mean(admitted: Admitted, policy: Policy, saved: SavedMeans) -> CorrectedMean:
+    """The metric that `saved` corrects."""
+    sums = admitted.sums.of(*filter(None, [admitted.baseline, admitted.candidate]))
+    raw = next((metric for metric in metrics_of(sums, policy) if metric.column == saved.column), None)
+    if not isinstance(raw, Score | Preference):
+        problem = f"It corrects {saved.column}, which this log does not have. {_AGAIN}."
+        return CorrectedPreference(saved.column, applied=Applied(saved, problem=problem))
+    applied = _applied(admitted.real or admitted, policy, saved, isinstance(raw, Preference))
+    if isinstance(raw, Score):
+        return CorrectedScore(raw.column, raw.direction, raw.on, applied=applied)
+    return CorrectedPreference(raw.column, applied=applied)
+
+
+def _applied(admitted: Admitted, policy: Policy, saved: SavedMeans, relative: bool) -> Applied:
+    """Messages name no version, as the comparison may be without text."""
+    baseline, candidate = admitted.baseline, admitted.candidate
+    unlike = _unlike(admitted, policy, saved)
+    after, declined = _figures(saved, candidate, None)
+    if unlike[candidate] or declined:
+        return Applied(saved, problem=f"The candidate has no corrected mean: {unlike[candidate] or declined}. {_AGAIN}.")
+    if relative:
+        return Applied(saved, after=after, changes={name: _lead(mean) for name, mean in after.items()})
+    if baseline is None:
+        return Applied(saved, after=after)
+    if unlike[baseline]:
+        return Applied(saved, after=after, no_change=f"for the baseline, {unlike[baseline]}. {_AGAIN}")
+
+    changes, declined = _figures(saved, candidate, baseline)
+    backwards, declined_backwards = _figures(saved, baseline, candidate)
+    if backwards:
+        changes, declined = {name: _reversed(mean) for name, mean in backwards.items()}, declined_backwards
+    no_change = declined and "too few cases have random labels in both versions. Label the same cases in each"
+    return Applied(saved, _figures(saved, baseline, None)[0], after, changes, no_change=no_change)
+
+
+def _unlike(admitted: Admitted, policy: Policy, saved: SavedMeans) -> dict[str, str]:
+    """For each side, why its rows are not those that the labels were drawn from; empty if they are."""
+    versions = list(filter(None, [admitted.baseline, admitted.candidate]))
+    log = replace(admitted.log, disguise=None).derive(f"FROM obs WHERE version IN ({sql.texts(versions)})")
+    prints, labelled = run_prints(log, saved.column), {hidden(name): run for name, run in saved.runs.items()}
+    counting_outages = []
+    if policy.unscored == "fail" and prints:
+        ungraded = log.query(f"SELECT DISTINCT version FROM obs WHERE {sql.name(saved.column)} IS NULL")
+        counting_outages = ungraded["version"].to_pylist()
+
+    def reason(version: str) -> str:
+        if hidden(version) not in labelled:
+            return "the labels are of other versions"
+        if version not in prints:
+            return "its outputs are not in this log, so nothing shows that they are the labelled ones"
+        if prints[version] != labelled[hidden(version)]:
+            return "its cases, outputs or grades are not those that the labels were drawn from"
+        return "the policy fails its unscored attempts, which labels do not cover" if version in counting_outages else ""
+
+    return {version: reason(version) for version in versions}
+
+
+def _figures(saved: SavedMeans, version: str, baseline: str | None) -> tuple[dict[str | None, Mean], str]:
+    """Those that there are for each family, and why the whole set has none."""
+
+    def is_wanted(row: Corrected) -> bool:
+        return (_hidden(row.version), _hidden(row.baseline)) == (_hidden(version), _hidden(baseline))
+
+    rows = list(filter(is_wanted, saved.figures))
+    declined = next((row.declined for row in rows if row.family is None), TOO_FEW)
+    return {} if declined else {_hidden(row.family): row.mean for row in rows if row.mean}, declined
+
+
+def _reversed(change: Mean) -> Mean:
+    return replace(change, value=-change.value, lower=-change.upper, upper=-change.lower)
+
+
+def _lead(rate: Mean) -> Mean:
+    """A win rate as its lead over ½, which its saved p-value is not about."""
+    return Mean(rate.value - EVEN, rate.lower - EVEN, rate.upper - EVEN, rate.size, math.nan)
