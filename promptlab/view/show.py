@@ -8,7 +8,6 @@ from promptlab.view.sections.behaviour import behaviour
 from promptlab.view.sections.calibration import calibration, judge_method
 from promptlab.view.sections.calibration_tables import (
     agreement,
-    disagreements,
     judges,
     more_labels,
     people,
@@ -19,6 +18,7 @@ from promptlab.view.sections.calibration_tables import (
 from promptlab.view.sections.cases import cases
 from promptlab.view.sections.change import card, outputs, price
 from promptlab.view.sections.correction import corrected
+from promptlab.view.sections.disagreements import disagreements
 from promptlab.view.sections.error_types import error_types
 from promptlab.view.sections.history import case_map, history, trends
 from promptlab.view.sections.ledger import balance, entries, retirements, wear

@@ -10,6 +10,7 @@ from promptlab.view.json_text import strict_json
 from promptlab.view.section import Section
 from promptlab.view.sections import calibration_tables as tables
 from promptlab.view.sections.calibration_kinds import Reasons, view_of
+from promptlab.view.sections.disagreements import disagreements
 from promptlab.view.sections.method import provenance
 from promptlab.view.sections.opening import opening
 from promptlab.wording.numbers import percent
@@ -122,7 +123,7 @@ def _command(request: Request) -> list[str]:
 def as_text(result: Calibration) -> str:
     """The answer comes last, where a terminal leaves the reader."""
     sections = [
-        tables.disagreements(result),
+        disagreements(result),
         tables.people(result),
         tables.slices(result),
         tables.judges(result),
