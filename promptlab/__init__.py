@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from promptlab.analysis.ranking import Ranking as Ranking
     from promptlab.analysis.wear import Status as Status
     from promptlab.api.judges import calibrate as calibrate
+    from promptlab.api.labels import label as label
     from promptlab.api.logs import load as load
     from promptlab.api.logs import rates as rates
     from promptlab.api.logs import turns as turns
@@ -56,6 +57,7 @@ _HOMES = {
     "explore": "api.releases",
     "gate": "api.releases",
     "history": "api.rankings",
+    "label": "api.labels",
     "ledger": "api.splits",
     "load": "api.logs",
     "options_for": "report.parameters",

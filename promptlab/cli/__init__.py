@@ -21,6 +21,7 @@ COMMANDS = {
     "rank": "rank",
     "rates": "logs",
     "lab": "lab",
+    "label": "label",
     "calibrate": "calibrate",
     "plan": "logs",
     "split": "ledger",

@@ -13,6 +13,7 @@ from promptlab.policy import Policy
 from promptlab.read import sql
 from promptlab.read.loading import as_frame
 from promptlab.read.log import Log
+from promptlab.read.reviews import fingerprint
 from promptlab.read.roles import role_of
 from promptlab.read.table import no_rows
 from promptlab.schema import FALSE_WORDS, KEY, ORIGIN, PIN, TRUE_WORDS, UNSCORED_WORDS, is_grade, kind_of
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LABEL_ID = "label_id"
+FIRST_LABEL_ID = "label_id_1"
+"""What sheets of format 1 have as their `label_id`."""
 INPUT_DIGEST, OUTPUT_DIGEST = "input_digest", "output_digest"
 _DESCRIPTORS = ("family", "group", "protected", "pin_judge")
 _VERDICT_WORDS = {*TRUE_WORDS, *FALSE_WORDS, *UNSCORED_WORDS}
@@ -31,7 +34,7 @@ class AttemptRoster:
     """Enough of each attempt to find its label, and to count that label as sealed."""
 
     attempts: pd.DataFrame
-    """The key, `label_id`, `held_out` and, where the log has them, `output_digest` and the descriptors."""
+    """The key, `label_id` in both formats, `held_out` and, where the log has them, `output_digest` and the descriptors."""
     notes: tuple[str, ...]
     """What had to be interpreted in reading the log."""
 
@@ -68,14 +71,18 @@ class CaseRoster:
 def attempt_roster(log: Log, split: Split) -> AttemptRoster:
     """The outputs are read here only to be hashed."""
     wanted = [column for column in (*KEY, ORIGIN, *_DESCRIPTORS, "output") if column in log.columns]
-    rows = log.query(f"SELECT {', '.join(map(sql.name, wanted))} FROM obs")
+    rows = log.query(f"SELECT {', '.join(map(sql.name, wanted))}, {fingerprint(log)} AS fingerprint FROM obs")
     if not rows.num_rows:
         raise no_rows(log.reading.sources[0].given)
     attempts = as_frame(rows, log.account)
     attempts.attrs = {}
     # Sheets that were written before an output could be inferred must still match.
     unnamed = ["output"] if "output" in log.account.inferred else []
-    attempts[LABEL_ID] = _label_ids(attempts.drop(columns=unnamed))
+    attempts[FIRST_LABEL_ID] = _first_label_ids(attempts.drop(columns=unnamed))
+    outputs = attempts[["version", "case_id"]].assign(fingerprint=attempts.pop("fingerprint"))
+    copies = attempts["repeat"].groupby([outputs[name] for name in outputs]).rank(method="first")
+    named = zip(*(outputs[name].tolist() for name in outputs), copies.astype(int).tolist(), strict=True)
+    attempts[LABEL_ID] = [label_id(*output) for output in named]
     if "output" in attempts:
         attempts[OUTPUT_DIGEST] = digest(attempts.pop("output"))
     attempts["held_out"] = attempts["case_id"].isin(split.on(HELD_OUT))
@@ -125,6 +132,14 @@ def is_result(column: str) -> bool:
     return is_grade(column) or kind_of(column) == "number" or column in ("error", "error_type", "output", "reason")
 
 
+def label_id(version: str, case_id: str, fingerprint: str, copy: int = 1) -> str:
+    """The name by which a review knows an output, hashed so that it tells whoever labels it nothing.
+
+    Attempts that gave the same output are numbered by `copy`, so that each has its own chance of being drawn.
+    """
+    return "O" + _sha256("\0".join([version, case_id, fingerprint, str(copy)]))[:14]
+
+
 def digest(outputs: pd.Series) -> pd.Series:
     """A hash of each output, by which to match it without holding it. A blank stays blank."""
     return outputs.map(_sha256, na_action="ignore").astype("str")
@@ -140,8 +155,7 @@ def _are_verdicts(values: pd.Series) -> bool:
     return bool(words) and words <= _VERDICT_WORDS
 
 
-def _label_ids(attempts: pd.DataFrame) -> list[str]:
-    """A name for each attempt that tells nothing about it, and that another output would not have."""
+def _first_label_ids(attempts: pd.DataFrame) -> list[str]:
     columns = [attempts[name].astype("str").fillna("").tolist() for name in (*KEY, "output") if name in attempts]
     keys = ["\0".join(parts) for parts in zip(*columns, strict=True)]
     return [f"L{_sha256(key)[:14]}" for key in keys]

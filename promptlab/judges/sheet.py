@@ -1,4 +1,4 @@
-"""A blind sheet: outputs to label, with no version and no verdict."""
+"""A blind draw: outputs to label, with no version and no verdict."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,18 @@ import pandas as pd
 
 from promptlab.errors import InputError
 from promptlab.holdout.door import Door
-from promptlab.holdout.roster import LABEL_ID
+from promptlab.holdout.roster import LABEL_ID, digest
 from promptlab.holdout.splits import HELD_OUT
 from promptlab.judges.calibration import Calibration
 from promptlab.judges.joining import of_version
+from promptlab.judges.label_names import BETWEEN, SAMPLE
+from promptlab.schema import KEY
+from promptlab.wording.phrases import listing
+
+ASKED = ("input", "expected")
+SIDES = ("output_1", "output_2")
+_NEGLIGIBLE = 0.05
+"""The share of a log that may have been set aside by choice while a draw from the rest still counts as random."""
 
 
 def split_by_column(done: Calibration | None) -> bool:
@@ -19,26 +27,67 @@ def split_by_column(done: Calibration | None) -> bool:
     return done.basis != "all"
 
 
-def draw(door: Door, size: int, done: Calibration | None, humans: Sequence[str], version: str | None) -> pd.DataFrame:
-    """`size` of the log's outputs that have no label in `done`, with a blank column for each of `humans`.
+def outputs(door: Door, versions: Sequence[str] = ()) -> pd.DataFrame:
+    """The unsealed outputs of some versions, or of all, with what was asked.
 
-    They are drawn and ordered by a hash. That ignores the judge's verdict, so the labels can feed a correction.
+    They are ordered by a hash. That ignores the judge's verdict, so the first of them are a random sample.
     """
     if "output" not in door.columns:
         raise InputError("The log has no output to label. If a column holds it, give --column output=NAME.")
+    roster = door.attempts()
+    chosen = [of_version(roster.attempts, version) for version in dict.fromkeys(versions)]
+    attempts = pd.concat(chosen or [roster.attempts])
+    texts = roster.align(door.shown(versions or None).frame(versions or None)).filter([*ASKED, "output"])
+    rows = attempts[[LABEL_ID, *KEY]].join(texts).dropna(subset="output")
+    if rows.empty:
+        raise InputError("No attempt has an output to label. If another column holds it, give --column output=NAME.")
+    return rows.sort_values(LABEL_ID)
+
+
+def case_by_case(rows: pd.DataFrame) -> pd.DataFrame:
+    """`outputs` with one attempt of every version at a case together, so that a change can be corrected too."""
+    keyed = rows.assign(round=rows.groupby(["version", "case_id"]).cumcount(), order=digest(rows["case_id"]))
+    return rows.loc[keyed.sort_values(["round", "order", LABEL_ID]).index]
+
+
+def pairs(rows: pd.DataFrame) -> pd.DataFrame:
+    """Two versions' `outputs` at the same case and repeat. The hash decides which is first, and `label_id` has both."""
+    versions = sorted(rows["version"].unique())
+    if len(versions) != 2:
+        raise InputError(
+            f"A choice is between two versions, and there are outputs of {listing(versions)}. "
+            "Name the two with --version."
+        )
+    sides = rows.groupby(["case_id", "repeat"])
+    first, second = sides.nth(0), sides.nth(1)[["case_id", "repeat", LABEL_ID, "output"]]
+    both = first.merge(second, on=["case_id", "repeat"], suffixes=("_1", "_2"))
+    if both.empty:
+        raise InputError(f"No case has an output of both {versions[0]} and {versions[1]}. Check their case ids.")
+    both[LABEL_ID] = both[f"{LABEL_ID}_1"] + BETWEEN + both[f"{LABEL_ID}_2"]
+    return both.loc[digest(both[LABEL_ID]).sort_values().index]
+
+
+def blind(rows: pd.DataFrame, size: int) -> pd.DataFrame:
+    """The first `size` rows, with nothing but their names and what there is to read."""
+    return rows.filter([LABEL_ID, *ASKED, "output", *SIDES, "split"]).head(size)
+
+
+def draw(door: Door, size: int, done: Calibration | None, humans: Sequence[str], version: str | None) -> pd.DataFrame:
+    """A sheet: `size` of the log's outputs that have no label in `done`, with a blank column for each of `humans`."""
     if done and done.sealed and split_by_column(done):
         raise InputError("A sheet would show sealed outputs. Give the split as a file, or give --held-out.")
-    roster = door.attempts()
-    attempts = of_version(roster.attempts, version)
-    texts = roster.align(door.shown().frame()).filter(["input", "expected", "output"])
-    rows = attempts[[LABEL_ID, "case_id"]].join(texts).dropna(subset="output")
-
+    rows = outputs(door, [] if version is None else [version])
+    sample = "random"
     if done:
         labelled = pd.concat([done.labels, done.dev_labels])
-        rows = rows[~rows[LABEL_ID].isin(labelled[LABEL_ID])]
+        samples = labelled.reindex(columns=[SAMPLE])[SAMPLE].astype("str").fillna(done.sample)
+        # Picked outputs stay in the draw. Without them it would lack the very ones that the judge is unsure of.
+        taken = rows[LABEL_ID].isin(labelled[LABEL_ID][samples != "picked"])
+        if (samples == "blind").sum() > _NEGLIGIBLE * len(rows):
+            sample = "blind"
+        rows = rows[~taken]
         if split_by_column(done):  # The new labels are to sharpen the held-out figures.
             rows = rows[~rows["case_id"].isin(done.dev_labels["case_id"])].assign(split=HELD_OUT)
     if rows.empty:
         raise InputError("Every output in the log has a label already. Run more cases.")
-    sheet = rows.drop(columns="case_id").sort_values(LABEL_ID).head(size)
-    return sheet.assign(**dict.fromkeys(humans))
+    return blind(rows, size).assign(**dict.fromkeys(humans), **{SAMPLE: sample})

@@ -28,14 +28,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def open_tables(files: Sequence[File], guess: Guess = "", ids: Collection[str] = ()) -> list[list[Table]]:
+def open_tables(files: Sequence[File], guess: Guess = "", ids: Collection[str] = (), wanted: Collection[str] = ()) -> list[list[Table]]:
     """The tables of each file: one, but for a workbook with several sheets of cases."""
-    tables = {file: _open(file) for file in files}
+    tables = {file: _open(file, wanted) for file in files}
     rows = read_json([file for file in files if not tables[file]], guess, ids)
     return [tables[file] or [rows[file]] for file in files]
 
 
-def _open(file: File) -> list[Table]:
+def _open(file: File, wanted: Collection[str]) -> list[Table]:
     if file.head.startswith(PARQUET):
         return [read_parquet(file)]
     native = read_native(file)
@@ -48,18 +48,19 @@ def _open(file: File) -> list[Table]:
             )
         ]
     if file.binary:
-        return read_workbook(file)
+        return read_workbook(file, wanted)
     return [] if is_json(file) else [read_delimited(file)]
 
 
-def read_table(source: str | os.PathLike[str] | pd.DataFrame) -> pd.DataFrame:
+def read_table(source: str | os.PathLike[str] | pd.DataFrame, wanted: Collection[str] = ()) -> pd.DataFrame:
     """A label file, case list or sheet, with its own headers and every value as text.
 
     `attrs` has its `label`, the `notes` on how it was read, and `place`, which says where a row stands
-    in the file: `place(0)` is the first row's, such as "labels.csv, line 2".
+    in the file: `place(0)` is the first row's, such as "labels.csv, line 2". Of a workbook, it is the sheet that has
+    one of the `wanted` columns.
     """
     if isinstance(source, str | os.PathLike):
-        table, *others = open_tables([open_file(Path(source))])[0]
+        table, *others = open_tables([open_file(Path(source))], wanted=wanted)[0]
         if others:
             sheets = listing(sheet.name for sheet in (table, *others))
             raise InputError(f"{source} has several sheets of cases ({sheets}). Save the one you mean by itself.")

@@ -6,12 +6,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from promptlab.errors import InputError
 from promptlab.read.recognise import read_table
 from promptlab.read.review_sheet import COLUMNS, FORMAT, KEY, RENAMED, REQUIRED, Sheet, column_name
 from promptlab.schema import FALSE_WORDS, TRUE_WORDS, composed
 from promptlab.wording.phrases import listing, shorten
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -76,12 +80,17 @@ def _read_file(path: Path) -> list[Review]:
     sheet = Sheet.at(path)
     if sheet and not sheet.rows:  # Its last review was withdrawn.
         return []
-    table = read_table(path).rename(columns=column_name)
+    return reviews_in(read_table(path, ["fingerprint"]), path)
+
+
+def reviews_in(table: pd.DataFrame, path: Path) -> list[Review]:
+    """The rows of a review sheet that `read_table` has read."""
+    table = table.rename(columns=column_name)
     lacking = [name for name in REQUIRED if list(table).count(name) != 1]
     if lacking:
         raise InputError(
             f"{path} needs one column each for {listing(lacking)}. "
-            "Give --reviews a file that a report's 'Export reviews' wrote."
+            "Use a file that a report's 'Export reviews' wrote."
         )
     rows = table.fillna("").to_dict("records")
     return [Review(_checked(row, partial(table.attrs["place"], index)), path) for index, row in enumerate(rows)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,14 +29,14 @@ def column_name(header: str) -> str:
 
 @dataclass
 class Sheet:
-    """A CSV file of reviews. Unlike a table that was read, it keeps columns with no header, and its delimiter."""
+    """A CSV file of reviews or labels. Unlike a table that was read, it keeps columns with no header, and its delimiter."""
 
     headers: list[str] = field(default_factory=lambda: [*COLUMNS, ESCAPED])
     rows: list[list[str]] = field(default_factory=list)
     delimiter: str = ","
 
     @classmethod
-    def at(cls, path: Path) -> Sheet | None:
+    def at(cls, path: Path, required: Collection[str] = REQUIRED) -> Sheet | None:
         """The sheet in a file. None unless that is UTF-8 text with the required columns on its first line."""
         if not path.is_file():  # A pipe can be read only once.
             return None
@@ -45,7 +45,7 @@ class Sheet:
                 first_line = stream.readline(_LONGEST_HEADER)
                 delimiter = max(_DELIMITERS, key=first_line.count)
                 headers = next(csv.reader([first_line], delimiter=delimiter), [])
-                if not set(REQUIRED) <= set(map(column_name, headers)):
+                if not set(required) <= set(map(column_name, headers)):
                     return None
                 rows = [row for row in csv.reader(stream, delimiter=delimiter, strict=True) if "".join(row).strip()]
         except (OSError, UnicodeError, csv.Error):

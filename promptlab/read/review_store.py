@@ -100,16 +100,23 @@ class ReviewStore:
 
     @contextmanager
     def _locked(self, reviewer: str) -> Iterator[None]:
-        """Keep other writers out of the files that a reviewer's decision could change. All lock in one order."""
+        """Keep other writers out of the files that a reviewer's decision could change."""
         files = [self.file, *(review.file for review in read_reviews(self.paths) if review.reviewer == reviewer)]
-        with ExitStack() as locks:
-            for file in sorted({file.resolve() for file in files}):
-                try:
-                    locks.enter_context(FileLock(file.with_name(f".{file.name}.lock"), timeout=_LOCK_SECONDS))
-                except OSError as error:
-                    reason = error.strerror or "another program is writing it"
-                    raise InputError(f"{file} cannot be written: {reason}.") from None
+        with locked(files):
             yield
+
+
+@contextmanager
+def locked(files: Collection[Path]) -> Iterator[None]:
+    """Keep other notebooks from writing `files`. All lock in one order."""
+    with ExitStack() as locks:
+        for file in sorted({file.resolve() for file in files}):
+            try:
+                locks.enter_context(FileLock(file.with_name(f".{file.name}.lock"), timeout=_LOCK_SECONDS))
+            except OSError as error:
+                reason = error.strerror or "another program is writing it"
+                raise InputError(f"{file} cannot be written: {reason}.") from None
+        yield
 
 
 def _sheet_in(folder: Path) -> Path:

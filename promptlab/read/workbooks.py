@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zipfile
 import zlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -49,12 +50,17 @@ class Sheet:
         return from_arrow(label, version, rows, lines=list(kept), notes=notes)
 
 
-def read_workbook(file: File) -> list[Table]:
-    """Every sheet that names cases, or else those that are laid out alike. Several are each a version."""
+def read_workbook(file: File, wanted: Collection[str] = ()) -> list[Table]:
+    """The sheets with a `wanted` column, else those that name cases, else those that are laid out alike.
+
+    In a log, several are each a version.
+    """
     sheets = [sheet for sheet in _sheets(file) if any(map(filled, sheet.rows))]
     if not sheets:
         raise empty(file.path)
-    chosen = [sheet for sheet in sheets if names_cases(sheet.header)] or _without_ids(sheets)
+    with_wanted = [sheet for sheet in sheets if set(map(normal, wanted)) & set(map(normal, sheet.header))]
+    with_cases = [sheet for sheet in with_wanted or sheets if names_cases(sheet.header)]
+    chosen = with_cases or with_wanted or _without_ids(sheets)
 
     read = [sheet.name for sheet in chosen]
     left_out = [sheet.name for sheet in sheets if sheet.name not in read]

@@ -9,7 +9,9 @@ from typing import Any
 
 from promptlab.report.cell_outputs import PagePart, markdown_part, output_part, own_metadata
 from promptlab.report.parameters import NOTEBOOK_ONLY
-from promptlab.view.html import asset, templates
+from promptlab.view.blocks import Template
+from promptlab.view.html import asset, fragment, templates
+from promptlab.view.section import Section
 
 _SHARED_ASSETS = ("section.css", "page.css", "explorer-outputs.css", "page.js")
 
@@ -47,7 +49,10 @@ class _Section:
 
 def make_page(notebook: Any, name: str, vega: Callable[[], str]) -> Page:
     """`name` is the title if no output has a headline. `vega` gives the script that draws charts, if there are any."""
-    entries = list(_entries(notebook))
+    return _assembled(list(_entries(notebook)), name, vega)
+
+
+def _assembled(entries: Sequence[_Entry], name: str, vega: Callable[[], str]) -> Page:
     asked_for = [file for entry in entries for file in entry.assets]
     files = dict.fromkeys([*_SHARED_ASSETS, *asked_for])
     scripts = [asset(file) for file in files if file.endswith(".js")]
@@ -56,6 +61,13 @@ def make_page(notebook: Any, name: str, vega: Callable[[], str]) -> Page:
         scripts.insert(0, f"(() => {{\n{vega()}\n}})();")
     style = "".join(asset(file) for file in files if file.endswith(".css"))
     return _filled_in(entries, name, style, [_inlined(script) for script in scripts])
+
+
+def page_of(section: Section) -> Page:
+    """One section with no charts as a page, with no notebook behind it."""
+    assets = [file for block in section.blocks if isinstance(block, Template) for file in block.scripts]
+    entry = _Entry(PagePart(html=fragment(section.title, section.blocks)), headline=section.headline, assets=assets)
+    return _assembled([entry], section.title, str)
 
 
 def page_with(notebook: Any, name: str, style: str, scripts: Sequence[str]) -> Page:

@@ -76,6 +76,19 @@ def case_texts(
     return found
 
 
+def within_budget(texts: pd.DataFrame) -> list[dict[str, str]]:
+    """The filled cells of each row, from the first row until a page's budget is spent."""
+    found: list[dict[str, str]] = []
+    spent = 0
+    for row in texts.head(MOST_ATTEMPTS).to_dict("records"):
+        cells = {str(name): cut(str(text), LONGEST_TEXT) for name, text in row.items() if pd.notna(text)}
+        spent += len(as_json(cells).encode())
+        if found and spent > BUDGET:
+            break
+        found.append(cells)
+    return found
+
+
 def attempt_cells(log: Log, grades: Sequence[Metric], verdicts: bool) -> dict[str, str]:
     """SQL for what is shown of one attempt. Where attempts do not pass or fail, there is no verdict to review."""
     columns = log.columns

@@ -31,7 +31,7 @@ class Explorer(anywidget.AnyWidget):
     Decisions are saved in `reviews_file` as they are made. They are `reviews`, and count in `verdict`.
     """
 
-    _esm = "\n".join(map(asset, (*SCRIPTS, "explorer-saved.js", "explorer-widget.js")))
+    _esm = "\n".join(map(asset, (*SCRIPTS, "explorer-saved.js", "explorer-kernel.js", "explorer-widget.js")))
     _css = asset("section.css") + asset("explorer.css")
     _data = traitlets.Dict().tag(sync=True)
     _saved = traitlets.Dict().tag(sync=True)

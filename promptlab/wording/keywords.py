@@ -7,10 +7,11 @@ QUOTED = r"""(?P<mark>['"])(?P<words>(?:\\.|[^\\])*?)(?P=mark)(?=[\s.,:;)\]}?]|$
 """A quotation, closed or cut short. That is how a message cites a log."""
 
 _SAME_NAME = (
-    "baseline by candidate extend human judge ledger log metric out override pass-at pin policy reason rerun "
-    "reviews scope split swapped version"
+    "baseline by candidate extend human judge kind ledger log metric out override pass-at pin policy reason rerun "
+    "reviews rows scale scope split swapped version"
 )
 _KEYWORDS = {flag: f"{flag.replace('-', '_')}=" for flag in _SAME_NAME.split()} | {
+    "class": "classes=",
     "column": "columns=",
     "flagged": "flagged=True",
     "held-out": "held_out=True",

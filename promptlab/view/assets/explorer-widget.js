@@ -1,34 +1,7 @@
 // The explorer in a notebook. Python sends it the first screen and the tables, and more text when it asks.
 
-const PATIENCE = 4000;
-const NO_KERNEL = "The kernel that made this has stopped, so nothing is saved or fetched. Run the cell again.";
-const NO_ANSWER = "The kernel has not answered. It is busy with a cell, or it has stopped and this cell needs running again.";
-
 /** HTML that Python rendered and escaped. */
 const rendered = (name, html) => Object.assign(el(name), { innerHTML: html });
-
-/** The line that says when Python is not there. `ask` sends a message, and `heard` is for any answer. */
-function kernelLine(model) {
-  const line = el("div.x-warning.x-kernel", { role: "alert" });
-  let waiting, stopped;
-  return {
-    line,
-    ask(message) {
-      if (stopped) return;
-      waiting ??= setTimeout(() => fill(line, NO_ANSWER), PATIENCE);
-      model.send(message);
-    },
-    heard() {
-      waiting = clearTimeout(waiting);
-      fill(line);
-    },
-    stop() {
-      stopped = true;
-      clearTimeout(waiting);
-      fill(line, NO_KERNEL);
-    },
-  };
-}
 
 function render({ model, el: output }) {
   const kernel = kernelLine(model);

@@ -11,7 +11,8 @@ const KINDS = {};
  * - `chips`, a test by name; `menus`, each with a `name`, `label`, `all`, `values` and `test(item, value)`;
  * - `words(item)` for the search, and `hasText` if any text is to be had;
  * - `row(item, pick)`, `about(item)` and `body(item, pick)` to draw one. With no `body` there is only the list;
- * - and, if it needs them, `order(pick)`, `status(shown, filter, change)`, `tools(redraw)` and `foot`.
+ * - and, if it needs them, `order(pick)`, `status(shown, filter, change)`, `tools(redraw)`, `head`, `foot`,
+ *   `first(shown)` for the item to open on, and `keys`, a function of the open item for each further key.
  *
  * The explorer's state is plain: any of `show` (a pick's label), `chip`, `words`, `case` and the menus' names.
  * `host` may have `link(state)`, `fetch(places)` for text that is not here, and `changed(state, items, how)`,
@@ -40,7 +41,7 @@ function explorer(cases, host) {
   const detail = el("article.x-case");
   const root = el(
     `div.x-explorer${cases.body ? "" : ".x-bare"}${cases.classes ?? ""}`, { onkeydown: press },
-    el("div.x-line.x-tools", null, search, chips, menus[0] && el("span.x-menus", null, menus)), status,
+    cases.head, el("div.x-line.x-tools", null, search, chips, menus[0] && el("span.x-menus", null, menus)), status,
     el("div.x-panes", null, list, cases.body && detail),
     cases.foot,
   );
@@ -91,7 +92,7 @@ function explorer(cases, host) {
     drawn = 0;
     fill(list, !shown[0] && el("p.muted", null, `No ${noun} matches.`));
     list.scrollTop = 0;
-    select(shown[0]);
+    select(cases.first?.(shown) ?? shown[0]);
   }
 
   function drawChips() {
@@ -176,14 +177,18 @@ function explorer(cases, host) {
     const arrows = list.contains(event.target) ? { ArrowDown: 1, ArrowUp: -1 } : {};
     const by = { j: 1, k: -1, ...arrows }[event.key];
     const typing = event.target.matches("input:not([type=checkbox]), textarea, select");
-    if (!by || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    const own = Object.hasOwn(cases.keys ?? {}, event.key) && cases.keys[event.key];
+    if (!(by || own) || typing || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     event.stopPropagation();
-    step(by);
+    if (by) step(by);
+    // A key that is held down must not act on items that nobody has seen.
+    else if (open && !event.repeat) own(open);
   }
 
   /** What `cases` may call when its items change under the explorer. */
   cases.redraw = { chips: drawChips, case: (places) => places.includes(open?.place) && drawCase() };
+  cases.moves = { choose, shown: () => shown, clear: () => go({}, "filter") };
   apply();
   return { root, cases, picks, press, go, focus, table: cases.table, has: (id) => byId.has(id) };
 }
