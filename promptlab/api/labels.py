@@ -80,6 +80,5 @@ def label(
 
 
 def task_in(logs: Logs, asked: Asked, policy: Policy, held_out: bool = False, override: str | None = None) -> Task:
-    """Outputs can be labelled before any judge has graded them, and no review bears on them."""
-    door = open_door(logs, replace(policy, reviews=None), held_out=held_out, override=override, graded=False)
-    return make_task(door, asked)
+    """No review bears on what there is to label."""
+    return make_task(open_door(logs, replace(policy, reviews=None), held_out=held_out, override=override), asked)

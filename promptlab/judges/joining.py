@@ -6,12 +6,14 @@ from dataclasses import replace
 import pandas as pd
 
 from promptlab.errors import InputError, unknown
-from promptlab.holdout.roster import LABEL_ID, OUTPUT_DIGEST, digest
+from promptlab.holdout.roster import FIRST_LABEL_ID, LABEL_ID, OUTPUT_DIGEST, digest
+from promptlab.judges import label_pairs
 from promptlab.judges.binary import Binary
+from promptlab.judges.label_names import SAMPLE
 from promptlab.judges.labels import has_label, read_labels
 from promptlab.judges.request import Request
 from promptlab.read.recognise import read_table
-from promptlab.read.roles import column_named
+from promptlab.read.roles import column_named, find, role_of
 from promptlab.schema import KEY, kind_of
 from promptlab.wording.phrases import listing, plural, shorten
 
@@ -31,6 +33,13 @@ def join_labels(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The roster's `attempts` with their labels, and notes on those left out. Of two like columns, the log's stands."""
     parts, notes = [], []
+    if "preference" in map(role_of, request.judges) or any(map(label_pairs.are_pairs, tables)):
+        if request.version:
+            raise InputError("A choice is between two versions, and the labels say which. Leave out --version.")
+        versions = label_pairs.rivals(tables, attempts)
+        roster, attempts = attempts, label_pairs.paired(attempts, versions)
+        tables = [label_pairs.mapped_back(table, _people(table, request), attempts, roster) for table in tables]
+        notes.append(f"In each pair, 1 is {versions[0]} and 2 is {versions[1]}.")
     for table in tables:
         rows = read_labels(table, request)
         rows = rows[has_label(rows)]
@@ -43,17 +52,33 @@ def join_labels(
             notes.append(f"Left out {plural(len(lost), 'label')} that the log has no attempt for, from {first}.")
         parts.append(rows.loc[found.index].set_axis(found.to_numpy()))
 
-    labels = pd.concat(parts)
-    twice = labels.index[labels.index.duplicated()]
-    if len(twice):
-        attempt = attempts.loc[twice[0]]
-        raise InputError(
-            f"An attempt at case {attempt['case_id']!r} of {attempt['version']} is labelled twice. "
-            "Keep one row, with a --human column for each person."
-        )
+    labels = _one_row_each(pd.concat(parts), attempts)
     marked_held = labels.pop("held").reindex(attempts.index, fill_value=False)
+    attempts = attempts.drop(columns=FIRST_LABEL_ID)
     joined = attempts.join(labels[labels.columns.difference([*attempts, *log_columns])])
     return joined.assign(held=attempts["held_out"] | marked_held), notes
+
+
+def _people(table: pd.DataFrame, request: Request) -> list[str]:
+    return list(filter(None, (find(name, list(table)) for name in request.humans)))
+
+
+def _one_row_each(labels: pd.DataFrame, attempts: pd.DataFrame) -> pd.DataFrame:
+    """Several files may label one attempt. A label given blind stands over one given beside the verdict."""
+    if labels.index.is_unique:
+        return labels
+    if SAMPLE in labels:
+        picked = labels[SAMPLE].eq("picked")
+        labels = labels[~picked | picked.groupby(level=0).transform("all")]
+    by_attempt = labels.groupby(level=0)
+    differing = by_attempt[list(labels.filter(regex="^human:"))].nunique().gt(1).any(axis=1)
+    if differing.any():
+        attempt = attempts.loc[differing.idxmax()]
+        raise InputError(
+            f"An attempt at case {attempt['case_id']!r} of {attempt['version']} is labelled twice, differently. "
+            "Keep one label or, if they are two people's, give each a column and name both with --human."
+        )
+    return by_attempt.first().assign(held=by_attempt["held"].any())
 
 
 def _attempt_of_each(labels: pd.DataFrame, table: pd.DataFrame, attempts: pd.DataFrame) -> pd.Series:
@@ -69,6 +94,8 @@ def _attempt_of_each(labels: pd.DataFrame, table: pd.DataFrame, attempts: pd.Dat
         )
 
     ours, theirs = labels[names], attempts[names]
+    if LABEL_ID in labels:
+        theirs = pd.concat([attempts[LABEL_ID], attempts[FIRST_LABEL_ID]]).to_frame(LABEL_ID)
     by_output = "output" in labels and OUTPUT_DIGEST in attempts and theirs.duplicated().any()
     if by_output:
         ours = ours.assign(output=digest(labels["output"]))
@@ -94,7 +121,8 @@ def _attempt_of_each(labels: pd.DataFrame, table: pd.DataFrame, attempts: pd.Dat
 def join_results(rows: pd.DataFrame, shown: pd.DataFrame, request: Request) -> pd.DataFrame:
     """Those of `rows` that are among the `shown` observations, with their text and the judges' verdicts."""
     rows = rows[rows.index.isin(shown.index)]
-    shown = shown.loc[rows.index]
+    shown = label_pairs.as_choices(rows, shown) if label_pairs.RIVAL in rows else shown.loc[rows.index]
+    rows = rows.drop(columns=label_pairs.RIVAL, errors="ignore")
     headers = {name: column_named(name, shown, "The log") for name in request.judges}
     table = read_table(shown[list(dict.fromkeys(headers.values()))].reset_index(drop=True))
     table.attrs["place"] = lambda row: f"The log, case {shown['case_id'].iloc[row]!r}"

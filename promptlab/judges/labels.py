@@ -9,6 +9,7 @@ import pandas as pd
 from promptlab.errors import InputError
 from promptlab.holdout.roster import LABEL_ID
 from promptlab.holdout.splits import DEV, HELD_OUT, sides, split_in_force
+from promptlab.judges.label_names import as_labels
 from promptlab.judges.request import Request
 from promptlab.read.recognise import read_column, read_table
 from promptlab.read.roles import column_named, find, resolve, role_of
@@ -22,7 +23,7 @@ _ROLES = (*KEY, "family", "group", "protected", *TEXTS, "pin_judge")
 
 def read_tables(sources: Sequence[Source], humans: Sequence[str]) -> list[pd.DataFrame]:
     """Each source as text. Not everyone has to label every sheet, so a person that one lacks gets a blank column."""
-    tables = [read_table(source) for source in sources]
+    tables = [as_labels(read_table(source, [*humans, "fingerprint"]), humans) for source in sources]
     present = [[name for name in humans if find(name, list(table))] for table in tables]
     anywhere = {name for names in present for name in names}
     for table, own in zip(tables, present, strict=True):

@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def open_tables(files: Sequence[File], guess: Guess = "", ids: Collection[str] = (), wanted: Collection[str] = ()) -> list[list[Table]]:
+def open_tables(
+    files: Sequence[File], guess: Guess = "", ids: Collection[str] = (), wanted: Collection[str] = ()
+) -> list[list[Table]]:
     """The tables of each file: one, but for a workbook with several sheets of cases."""
     tables = {file: _open(file, wanted) for file in files}
     rows = read_json([file for file in files if not tables[file]], guess, ids)

@@ -89,8 +89,7 @@ def reviews_in(table: pd.DataFrame, path: Path) -> list[Review]:
     lacking = [name for name in REQUIRED if list(table).count(name) != 1]
     if lacking:
         raise InputError(
-            f"{path} needs one column each for {listing(lacking)}. "
-            "Use a file that a report's 'Export reviews' wrote."
+            f"{path} needs one column each for {listing(lacking)}. Use a file that a report's 'Export reviews' wrote."
         )
     rows = table.fillna("").to_dict("records")
     return [Review(_checked(row, partial(table.attrs["place"], index)), path) for index, row in enumerate(rows)]

@@ -1,53 +1,132 @@
-"""The outputs on which a judge and the labels disagree."""
+"""The outputs on which a judge and the labels disagree, in the explorer."""
 
 from collections.abc import Callable
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from promptlab.judges.agreement import VERSION_LIKE
 from promptlab.judges.calibration import Calibration
-from promptlab.view.blocks import Block, Columns, Folded, Grid, Row
+from promptlab.view.blocks import MOST_ROWS, Block, Columns, Grid, Row, Template
+from promptlab.view.case_texts import within_budget
+from promptlab.view.explorer import MOST_CASES, SHELL
+from promptlab.view.html import as_json, fragment
 from promptlab.view.section import Section
-from promptlab.view.sections.calibration_kinds import view_of
 from promptlab.wording.phrases import shorten, when
 
-MOST_DISAGREEMENTS = 100
-UNFOLDED = 5
-"""The disagreements of each kind that show without a click."""
-MOST_CHARACTERS = 500
+_TEXTS = {
+    "input": "Input",
+    "expected": "Expected",
+    "output": "Output",
+    "output_1": "Output 1",
+    "output_2": "Output 2",
+    "reason": "Judge's reason",
+}
+_GRADES = {"truth": "Label", "verdict": "Judge", "swapped": "Swapped", "judge_score": "Score"}
+_IN_A_TERMINAL, _IN_A_CELL = 5, 200
+"""The disagreements of each sort that plain text lists, and the characters of each text in a table."""
 
 
-def disagreements(result: Calibration, most: int = MOST_DISAGREEMENTS) -> Section:
-    """The outputs that the judge got wrong, with their text: up to `most` of each kind."""
-    table = result.disagreements
+def disagreements(result: Calibration) -> Section:
+    """Every output that the judge got wrong, worst first, with its text and the judge's reason."""
+    table = result.disagreements.reset_index(drop=True)
     if table.empty:
         return Section()
-
-    kinds, how_wrong = view_of(result).mistakes(table)
-    columns: Columns = {
-        "Case": _words(table, "case_id"),
-        **{name.capitalize(): _words(table, name) for name in (*VERSION_LIKE, "family", *result.by)},
-        **how_wrong,
-        ">Score": _words(table, "judge_score"),
-        "Input": _words(table, "input"),
-        "Expected": _words(table, "expected"),
-        "Output": _words(table, "output"),
-        "Judge's reason": _words(table, "reason"),
+    grades = pd.DataFrame({name: table[name].map(_word) for name in _GRADES if name in table})
+    table = table.assign(**{name: grades[name] for name in grades})
+    slicings = [name for name in dict.fromkeys([*result.by, *VERSION_LIKE, "family"]) if name in table]
+    slicings = [name for name in slicings if name not in _TEXTS and table[name].nunique() > 1]
+    sorts = _sorts(grades)
+    data = _data(table, sorts, slicings)
+    context = {
+        "data": as_json(data),
+        "plain": fragment("", _plain(table, sorts, slicings, MOST_ROWS // 2)),
+        "readable": data["readable"],
+        "hint": "open the report with scripts on.",
+        "left_out": _left_out(data),
     }
-    blocks: list[Block] = [when(result.dev, "From the dev labels, so that the held-out ones stay unseen.")]
-    for kind, rows in kinds.items():
-        first = Grid.of(rows[:UNFOLDED], columns)
-        rest = Grid.of(rows[UNFOLDED:], columns, most - UNFOLDED)
-        if first.rows:
-            blocks += [f"{kind}: {len(rows):,}{when(rest.rows, f', of which the first {UNFOLDED}')}.", first]
-        if rest.rows:
-            blocks.append(Folded(f"The next {len(rest.rows):,}", [rest]))
-    return Section("Disagreements", blocks)
+    scripts = [*SHELL, "explorer-disagreements.js", "explorer-page.js", "explorer.css"]
+    explorer = Template("explorer.html", context, _plain(table, sorts, slicings, _IN_A_TERMINAL), scripts)
+    basis = when(result.dev, "From the dev labels, so that the held-out ones stay unseen.")
+    return Section("Disagreements", [basis, explorer])
 
 
-def _words(table: pd.DataFrame, name: str) -> Callable[[Row], str] | None:
-    """A column's cells as text. None if it is blank, or is a version or family that every row shares."""
-    fewest_values = 2 if name in (*VERSION_LIKE, "family") else 1
-    if name not in table or table[name].nunique() < fewest_values:
-        return None
-    return lambda row: "" if pd.isna(row[name]) else shorten(str(row[name]), MOST_CHARACTERS)
+def _word(value: object) -> str:
+    if pd.isna(value):  # type: ignore[call-overload]
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "pass" if value else "fail"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def _sorts(grades: pd.DataFrame) -> dict[str, pd.Series]:
+    """The ways of being wrong, each with its rows. They are told by the values, and classes have only one."""
+    truth, verdict = grades["truth"], grades["verdict"]
+    words = {*truth, *verdict} - {""}
+    if words <= {"pass", "fail"}:
+        return {"missed failures": truth == "fail", "false alarms": truth == "pass"}
+    if "swapped" in grades:
+        steady = verdict == grades["swapped"]
+        return {"wrong in both orders": steady, "changes with the order": ~steady}
+    if words <= {"1", "2", "tie"} and "tie" in words:
+        tied = (truth == "tie") | (verdict == "tie")
+        return {"opposite choices": ~tied, "one says tie": tied}
+    gap = pd.to_numeric(verdict, errors="coerce") - pd.to_numeric(truth, errors="coerce")
+    if gap.notna().all() and not words <= {"1", "2"}:
+        return {"judge is higher": gap > 0, "judge is lower": gap <= 0}
+    return {"wrong": pd.Series(True, grades.index)}
+
+
+def _data(table: pd.DataFrame, sorts: dict[str, pd.Series], slicings: list[str]) -> dict[str, Any]:
+    """What the explorer's script is given. Each list points into the rows that are listed."""
+    listed = table.head(MOST_CASES)
+    texts = listed.filter(list(_TEXTS)).dropna(axis=1, how="all")
+    cases = listed["case_id"].fillna("(no id)").astype("str")
+    copy = cases.groupby(cases).cumcount() + 1
+
+    def sets(name: str) -> list[tuple[str, list[int]]]:
+        values = listed[name].astype("str").fillna("(blank)")
+        return [(str(value), places.tolist()) for value, places in values.groupby(values).indices.items()]
+
+    return {
+        "kind": "disagreements",
+        "total": len(table),
+        "ids": cases.where(copy == 1, cases + " (" + copy.astype("str") + ")").tolist(),
+        "positions": list(range(len(listed))),
+        "flags": {name: np.flatnonzero(rows[:MOST_CASES]).tolist() for name, rows in sorts.items() if len(sorts) > 1},
+        "labels": {f"by-{name}": sets(name) for name in slicings} | {n: sets(n) for n in _GRADES if n in table},
+        "slicings": slicings,
+        "readable": not texts.empty,
+        "texts": within_budget(texts),
+    }
+
+
+def _left_out(data: dict[str, Any]) -> str:
+    total, shown, read = data["total"], len(data["ids"]), len(data["texts"])
+    notes = [
+        when(shown < total, f"This page lists the worst {shown:,} of the {total:,} disagreements."),
+        when(
+            data["readable"] and read < total, f"To stay small, it holds the text of the first {read:,} of {total:,}."
+        ),
+    ]
+    return when(any(notes), " ".join([*filter(None, notes), "In Python, the result's disagreements has them all."]))
+
+
+def _plain(table: pd.DataFrame, sorts: dict[str, pd.Series], slicings: list[str], most: int) -> list[Block]:
+    """For a terminal, for print and where no script runs: the worst of each sort."""
+    headings = {"case_id": "Case", **{name: name.capitalize() for name in slicings}, **_GRADES, **_TEXTS}
+    columns: Columns = {
+        heading: _cells(name) for name, heading in headings.items() if name in table and table[name].notna().any()
+    }
+    blocks: list[Block] = []
+    for name, is_of_it in sorts.items():
+        rows = table[is_of_it]
+        if len(rows):
+            count = f"{name.capitalize()}: {len(rows):,}{when(len(rows) > most, f', of which the first {most}')}."
+            blocks += [count, Grid.of(rows[:most], columns)]
+    return blocks
+
+
+def _cells(name: str) -> Callable[[Row], str]:
+    return lambda row: "" if pd.isna(row[name]) else shorten(str(row[name]), _IN_A_CELL)

@@ -1,0 +1,32 @@
+// The explorer's cases for a judge's study: the outputs on which it and the labels disagree.
+
+KINDS.disagreements = (data) => {
+  const items = unpack(data);
+  const slices = (item) => data.slicings.map((name) => item[`by-${name}`]).join(" · ");
+  const grade = (word) => el(MARKS[word] ? `bdi.x-${word}` : "bdi", null, MARKS[word] ? `${MARKS[word]} ${word}` : word || "none");
+  const menu = (name, label, all) => ({ name, label, all, values: namesOf(data.labels[name]).filter(Boolean), test: (item, value) => item[name] === value });
+  const byGrade = [menu("truth", "Label", "Any label"), menu("verdict", "Verdict", "Any verdict")].filter(({ values }) => values.length > 2 && values.length <= 200);
+
+  function body(item) {
+    const { input, expected, output, output_1, output_2, reason } = item.text ?? {};
+    const said = (who, word) => word !== undefined && el("span.x-score", null, el("small", null, who), el("b", null, grade(word)));
+    const chosenBy = (side) => Object.entries({ people: item.truth, judge: item.verdict, "judge, swapped": item.swapped })
+      .filter(([, choice]) => choice === side).map(([who]) => el("span.x-badge", null, who));
+    const card = (title, text, side) => text && el("div.x-card", null, el("h4.x-line", null, title, side && chosenBy(side)), passage(text));
+    return [
+      el("div.x-scores.x-grades", null, said("People's label", item.truth), said("Judge", item.verdict), said("Judge, swapped", item.swapped), said("Judge's score", item.judge_score)),
+      el("div.x-asked", null, fact("Input", input && [input]), fact("Expected", expected && [expected])),
+      el("div.x-sides", null, card("Output", output), card("Output 1", output_1, "1"), card("Output 2", output_2, "2")),
+      card("Judge's reason", reason),
+    ];
+  }
+
+  return {
+    items, body, noun: "disagreement", total: data.total, table: "disagreements", hasText: data.readable, classes: ".x-disagreements",
+    chips: Object.fromEntries(Object.keys(data.flags).map((flag) => [flag, (item) => item[flag]])),
+    menus: [...data.slicings.map((name) => menu(`by-${name}`, capital(name), `Any ${name}`)), ...byGrade],
+    words: (item) => [slices(item), Object.values(item.text ?? {})],
+    row: (item) => [el("small", null, "judge ", grade(item.verdict)), el("small.x-about", { title: slices(item) }, slices(item)), el("small", null, "label ", grade(item.truth))],
+    about: (item) => el("small", null, slices(item)),
+  };
+};
