@@ -175,7 +175,7 @@ def test_a_blind_sheet_comes_back_as_labels():
     log.to_csv("run.csv", index=False)
     assert run(["calibrate", "--log", "run.csv", "--sheet", "one.csv", "--rows", "200"]) == 0
     sheet = pd.read_csv("one.csv")
-    assert list(sheet) == ["label_id", "input", "expected", "output", "human", "formulas_escaped"]
+    assert list(sheet) == ["label_id", "input", "expected", "output", "human", "sample", "formulas_escaped"]
     assert sheet["output"].str.startswith("'=").all()
     sheet["human"] = [f" {want}" in got for want, got in zip(sheet["expected"], sheet["output"], strict=True)]
     sheet.to_csv("one.csv", index=False)
