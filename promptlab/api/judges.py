@@ -95,6 +95,7 @@ def calibrate(
     judges, humans = tuple(several(judge)), _humans(human)
     beside = () if log is not None else judges or ("judge",)
     tables = [only_where(table, where or {}) for table in read_tables(_listed(labels), humans)]
+    kind = kind or ("pairwise" if log is not None and "preference" in judges else None)
     told = telling.kind_of_judge(
         tables, humans, beside, name=kind, flagged=flagged, swapped=swapped, lengths=several(lengths)
     )

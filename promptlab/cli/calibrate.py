@@ -24,9 +24,7 @@ if TYPE_CHECKING:
 FIRST_SHEET = 100
 
 Labels = Annotated[list[str] | None, Argument(metavar="LABELS", help="Tables with a person's label on each output.")]
-Judge = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="Default: judge, or a log's grade. May be repeated.")
-]
+Judge = Annotated[list[str] | None, Option(metavar="COLUMN", help="Default: judge, or a log's grade. May be repeated.")]
 Human = Annotated[list[str] | None, Option(metavar="COLUMN", help="Default: human. Repeat it for each person.")]
 Log = Annotated[list[str] | None, Option("--log", metavar="LOG", help="Take the judge's verdicts from this log.")]
 Swapped = Annotated[str | None, Option(metavar="COLUMN", help="A pairwise judge's choice in the other order.")]

@@ -14,7 +14,7 @@ from promptlab.judges.binary import Binary
 from promptlab.judges.figures import Figures
 from promptlab.judges.kind import SAMPLE, Kind, Sample
 from promptlab.judges.labels import TEXTS
-from promptlab.judges.pairwise import OUTPUTS, SIDES, Pairwise
+from promptlab.judges.pairwise import OUTPUTS, SIDES, SWAPPED, Pairwise
 from promptlab.judges.people import agreement_between
 from promptlab.judges.rating import Rating
 from promptlab.judges.request import Request
@@ -268,14 +268,9 @@ class Calibration(Result):
         rows = rows.loc[wrongness[wrongness > 0].sort_values(ascending=False, kind="stable").index]
         grades = ["truth", "verdict", *self.kind.other_verdicts]
         about = ["case_id", *VERSION_LIKE, *SIDES, "repeat", LABEL_ID, "family", *self.by]
-        found = rows.filter(dict.fromkeys([*about, *grades, "judge_score", SAMPLE, *TEXTS, *OUTPUTS]))
+        found = rows.filter(dict.fromkeys([*about, *grades, "judge_score", *TEXTS, *OUTPUTS]))
         found = found.assign(**{name: self.kind.readable(rows[name]) for name in grades})
-        found = found.rename(columns=lambda name: name if name.partition(":")[2] in found else _unprefixed(name))
-        return found.reset_index(drop=True)
-
-
-def _unprefixed(column: str) -> str:
-    return column.removeprefix("verdict:").removeprefix("label:")
+        return found.rename(columns={SWAPPED: "swapped"}).reset_index(drop=True)
 
 
 def _unpicked(labels: pd.DataFrame) -> pd.DataFrame:

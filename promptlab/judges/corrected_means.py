@@ -23,7 +23,8 @@ from promptlab.stats.powered import Mean, least_reach
 from promptlab.stats.samples import Change, Estimate, Observed, Slices
 
 _UNKNOWN = Mean(math.nan, math.nan, math.nan, 0, math.nan)
-_AGAIN = "Label a random sheet of this run, and calibrate again"
+_AGAIN = "Label a random draw of this run, and calibrate again"
+_CHANGED = "its cases, outputs or grades are not those that the labels were drawn from"
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,11 @@ def _applied(admitted: Admitted, policy: Policy, saved: SavedMeans, relative: bo
     unlike = _unlike(admitted, policy, saved)
     after, declined = _figures(saved, candidate, None)
     if unlike[candidate] or declined:
-        return Applied(saved, problem=f"The candidate has no corrected mean: {unlike[candidate] or declined}. {_AGAIN}.")
+        return Applied(
+            saved, problem=f"The candidate has no corrected mean: {unlike[candidate] or declined}. {_AGAIN}."
+        )
+    if relative and baseline and unlike[baseline] == _CHANGED:
+        return Applied(saved, problem=f"The baseline has changed: {_CHANGED}. {_AGAIN}.")
     if relative:
         return Applied(saved, after=after, changes={name: _lead(mean) for name, mean in after.items()})
     if baseline is None:
@@ -179,8 +184,10 @@ def _unlike(admitted: Admitted, policy: Policy, saved: SavedMeans) -> dict[str, 
         if version not in prints:
             return "its outputs are not in this log, so nothing shows that they are the labelled ones"
         if prints[version] != labelled[hidden(version)]:
-            return "its cases, outputs or grades are not those that the labels were drawn from"
-        return "the policy fails its unscored attempts, which labels do not cover" if version in counting_outages else ""
+            return _CHANGED
+        return (
+            "the policy fails its unscored attempts, which labels do not cover" if version in counting_outages else ""
+        )
 
     return {version: reason(version) for version in versions}
 

@@ -27,7 +27,9 @@ def without_text(
 ) -> pd.DataFrame:
     """Of a log's columns without a role, only those that are sliced by stay."""
     sliced = [column for column in ("model", *by) if column in rows and not holds_no_text(column)]
-    unwanted = [column for column in (*TEXTS, *OUTPUTS, *log_columns) if not holds_no_text(column) and column not in sliced]
+    unwanted = [
+        column for column in (*TEXTS, *OUTPUTS, *log_columns) if not holds_no_text(column) and column not in sliced
+    ]
     # A column of the log may have the name of one that the calibration made, such as `verdict`.
     rows = rows.drop(columns=[name for name in unwanted if name not in ("verdict", "truth")], errors="ignore")
     # A class is a name like any other.

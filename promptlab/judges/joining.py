@@ -9,7 +9,7 @@ from promptlab.errors import InputError, unknown
 from promptlab.holdout.roster import FIRST_LABEL_ID, LABEL_ID, OUTPUT_DIGEST, digest
 from promptlab.judges import label_pairs
 from promptlab.judges.binary import Binary
-from promptlab.judges.label_names import SAMPLE
+from promptlab.judges.kind import SAMPLE
 from promptlab.judges.labels import has_label, read_labels
 from promptlab.judges.request import Request
 from promptlab.read.recognise import read_table
@@ -67,9 +67,8 @@ def _one_row_each(labels: pd.DataFrame, attempts: pd.DataFrame) -> pd.DataFrame:
     """Several files may label one attempt. A label given blind stands over one given beside the verdict."""
     if labels.index.is_unique:
         return labels
-    if SAMPLE in labels:
-        picked = labels[SAMPLE].eq("picked")
-        labels = labels[~picked | picked.groupby(level=0).transform("all")]
+    picked = labels[SAMPLE].eq("picked")
+    labels = labels[~picked | picked.groupby(level=0).transform("all")]
     by_attempt = labels.groupby(level=0)
     differing = by_attempt[list(labels.filter(regex="^human:"))].nunique().gt(1).any(axis=1)
     if differing.any():

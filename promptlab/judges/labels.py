@@ -9,8 +9,8 @@ import pandas as pd
 from promptlab.errors import InputError, unknown
 from promptlab.holdout.roster import LABEL_ID
 from promptlab.holdout.splits import DEV, HELD_OUT, sides, split_in_force
+from promptlab.judges import label_names
 from promptlab.judges.kind import SAMPLE, Sample
-from promptlab.judges.label_names import as_labels
 from promptlab.judges.request import Request
 from promptlab.read.recognise import read_column, read_table
 from promptlab.read.roles import column_named, find, resolve, role_of
@@ -24,7 +24,7 @@ _ROLES = (*KEY, "family", "group", "protected", *TEXTS, "pin_judge")
 
 def read_tables(sources: Sequence[Source], humans: Sequence[str]) -> list[pd.DataFrame]:
     """Each source as text. Not everyone has to label every sheet, so a person that one lacks gets a blank column."""
-    tables = [as_labels(read_table(source, [*humans, "fingerprint"]), humans) for source in sources]
+    tables = [label_names.as_labels(read_table(source, [*humans, "fingerprint"]), humans) for source in sources]
     present = [[name for name in humans if find(name, list(table))] for table in tables]
     anywhere = {name for names in present for name in names}
     for table, own in zip(tables, present, strict=True):
@@ -89,7 +89,7 @@ def read_labels(table: pd.DataFrame, request: Request) -> pd.DataFrame:
 
 def _samples(table: pd.DataFrame, free: Sequence[str], usual: Sample) -> pd.Series:
     """How each row came to be labelled. A `sample` column with none of the three words is about something else."""
-    header = find("sample", free)
+    header = find(label_names.SAMPLE, free)
     words = table[header].str.strip().str.lower().replace("", None) if header else pd.Series(None, table.index, "str")
     known = words.isin(get_args(Sample))
     strays = words[words.notna() & ~known]

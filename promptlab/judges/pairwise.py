@@ -44,18 +44,6 @@ def sides_in(table: pd.DataFrame) -> list[str]:
     return _two_columns(table, "version", "model", "system")
 
 
-def log_choices(shown: pd.DataFrame) -> pd.Series:
-    """A log's preferences as choices: 2 is for the row's own version, and 1 for the one that it was held against."""
-    preference, version = shown["preference"], shown["version"]
-    won = (preference == version) | ((preference == "candidate") & (version != "baseline"))
-    return won.map({True: "2", False: "1"}).mask(preference == "tie", "tie").mask(preference.isna())
-
-
-def as_the_labels_number_them(rows: pd.DataFrame, choices: pd.Series) -> pd.Series:
-    """`log_choices`, turned round where a label file says that the row's own version was shown first."""
-    return choices.mask(rows["version"] == rows.get(SIDES[0], ""), choices.replace({1: 2, 2: 1}))
-
-
 @dataclass(frozen=True)
 class Pairwise(Classes):
     """A label or a verdict is 1 or 2 for the better output, or `TIE`. Agreement and kappa are of the original order."""
@@ -89,6 +77,16 @@ class Pairwise(Classes):
         details = {column: read_length(table, name) for column, name in zip(_LENGTHS, lengths, strict=False)}
         details |= {column: table[name].str.strip() for column, name in zip(SIDES, sides_in(table), strict=False)}
         return details | {column: table[name] for column, name in zip(OUTPUTS, outputs, strict=False)}
+
+    def completed(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """In a log's pairs, 2 is the row's own version. A label file that says otherwise is turned round to match."""
+        if _LENGTHS[0] not in rows and OUTPUTS[0] in rows:
+            rows = rows.assign(**{n: rows[o].astype("str").str.len() for n, o in zip(_LENGTHS, OUTPUTS, strict=True)})
+        if "preference" not in rows or SIDES[0] not in rows:
+            return rows
+        turned, labels = rows[SIDES[0]] == rows["version"], list(rows.filter(regex="^(truth$|human:)"))
+        rows.loc[turned, labels] = rows.loc[turned, labels].replace({1: 2, 2: 1})
+        return rows.drop(columns=list(SIDES))
 
     def readable(self, grades: pd.Series) -> pd.Series:
         return grades.map({1: "1", 2: "2", TIE: "tie"}).astype("str")
@@ -138,7 +136,9 @@ class Pairwise(Classes):
     def compare_slices(self, slices: pd.DataFrame) -> pd.DataFrame:
         if not self.swapped:
             return super().compare_slices(slices)
-        in_both = slices.assign(agreement=slices["both"], size=slices["size"].clip(upper=slices["labels"] - slices["missing"]))
+        in_both = slices.assign(
+            agreement=slices["both"], size=slices["size"].clip(upper=slices["labels"] - slices["missing"])
+        )
         return slices.assign(agreement_p=super().compare_slices(in_both)["agreement_p"])
 
     def problem(self, overall: Figures, uneven: Sequence[str]) -> str | None:
@@ -156,7 +156,9 @@ class Pairwise(Classes):
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
         """1 for a win and ½ for a tie: of the row's own version, or else of the side whose name sorts last."""
-        wins = pd.DataFrame({"truth": _for_second(rows["truth"]), "verdict": _for_second(self._orders(rows)).mean(axis=1)})
+        wins = pd.DataFrame(
+            {"truth": _for_second(rows["truth"]), "verdict": _for_second(self._orders(rows)).mean(axis=1)}
+        )
         version = rows["version"]
         first, second = (rows.get(side, pd.Series(None, rows.index, "str")) for side in SIDES)
         turned = version == first
@@ -178,7 +180,7 @@ def _for_second(choices: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
 
 
 def _to_first(pairs: pd.DataFrame) -> pd.Series:
-    """The share of each pair's verdicts that go to the output shown first, less a half or, in one order, the label's."""
+    """The share of each pair's verdicts for the output shown first, less a half or, in one order, the label's."""
     first = (pairs["verdict"] == 1).astype(float)
     if SWAPPED in pairs:
         return (first + (pairs[SWAPPED] == 2).astype(float)) / 2 - 0.5

@@ -8,6 +8,7 @@ from promptlab.errors import InputError
 from promptlab.holdout.door import Door
 from promptlab.holdout.roster import LABEL_ID, digest
 from promptlab.holdout.splits import HELD_OUT
+from promptlab.judges import kind
 from promptlab.judges.calibration import Calibration
 from promptlab.judges.joining import of_version
 from promptlab.judges.label_names import BETWEEN, SAMPLE
@@ -79,8 +80,9 @@ def draw(door: Door, size: int, done: Calibration | None, humans: Sequence[str],
     rows = outputs(door, [] if version is None else [version])
     sample = "random"
     if done:
+        rows = case_by_case(rows) if done.kind.name == "rating" else rows
         labelled = pd.concat([done.labels, done.dev_labels])
-        samples = labelled.reindex(columns=[SAMPLE])[SAMPLE].astype("str").fillna(done.sample)
+        samples = labelled[kind.SAMPLE]
         # Picked outputs stay in the draw. Without them it would lack the very ones that the judge is unsure of.
         taken = rows[LABEL_ID].isin(labelled[LABEL_ID][samples != "picked"])
         if (samples == "blind").sum() > _NEGLIGIBLE * len(rows):

@@ -10,6 +10,7 @@ from promptlab.errors import Ambiguous, Choice, InputError
 from promptlab.judges.binary import Binary
 from promptlab.judges.classes import Classes
 from promptlab.judges.kind import Kind, KindName, filled, mostly_numbers
+from promptlab.judges.label_pairs import are_pairs
 from promptlab.judges.pairwise import TIES, Pairwise, choice_of, sides_in
 from promptlab.judges.rating import Rating
 from promptlab.read.roles import claims, find, role_of
@@ -35,7 +36,7 @@ def kind_of_judge(
         raise InputError(f"The kind is one of: {listing(get_args(KindName))}.")
     labels = _cells(tables, humans)
     if not name:
-        pairs = swapped or len(lengths) == 2
+        pairs = swapped or len(lengths) == 2 or any(map(are_pairs, tables))
         name = "pairwise" if pairs else "binary" if flagged else _told(tables, labels, _cells(tables, judges))
     if flagged and name != "binary":
         raise InputError("--flagged is for a judge that says pass or fail. Leave it out.")
@@ -107,7 +108,9 @@ def ask_which_aspect(tables: Sequence[pd.DataFrame], by: Sequence[str]) -> None:
 
 def implied_columns(tables: Sequence[pd.DataFrame], graders: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
     """Role → header, for a version and a case that have no usual name, if all the tables imply the same."""
-    first, *others = (_implied(table, graders, {role_of(role): name for role, name in given.items()}) for table in tables)
+    first, *others = (
+        _implied(table, graders, {role_of(role): name for role, name in given.items()}) for table in tables
+    )
     return first if all(other == first for other in others) else {}
 
 

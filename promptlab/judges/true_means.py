@@ -14,6 +14,7 @@ from promptlab.judges.figures import Figures, bounded
 from promptlab.judges.kind import SAMPLE
 from promptlab.judges.true_rates import NOT_RANDOM
 from promptlab.stats import concordance
+from promptlab.stats.intervals import Floats
 from promptlab.stats.misclassification import DECLINED, Estimate
 from promptlab.stats.powered import FEWEST_LABELS, powered_mean
 from promptlab.wording.phrases import naturally
@@ -119,8 +120,14 @@ def _why_declined(units: pd.DataFrame, drawn: pd.DataFrame) -> str:
         return UNSAMPLED
     if len(drawn) < FEWEST_LABELS or units["run"].isna().all():
         return TOO_FEW
-    own, rest = drawn["random_verdict"], units["run"].drop(drawn.index).dropna()
-    if rest.empty:
-        return ""
-    error = pd.concat([own, rest]).std() * math.sqrt(1 / len(own) + 1 / len(rest))
-    return UNLIKE if concordance.student_p(own.mean() - rest.mean(), error, len(own) + len(rest)) < NOT_RANDOM else ""
+    rest = units["run"].drop(drawn.index).dropna()
+    return "" if looks_random(drawn["random_verdict"].to_numpy(), rest.to_numpy()) else UNLIKE
+
+
+def looks_random(labelled: Floats, rest: Floats) -> bool:
+    """Whether the judge's mean on the labelled outputs is as near to its mean on the rest as a random draw's."""
+    if not len(rest):
+        return True
+    every = np.concatenate([labelled, rest])
+    error = every.std(ddof=1) * math.sqrt(1 / len(labelled) + 1 / len(rest))
+    return concordance.student_p(labelled.mean() - rest.mean(), error, len(every)) >= NOT_RANDOM

@@ -11,7 +11,6 @@ from promptlab.judges import thresholds
 from promptlab.judges.binary import Binary
 from promptlab.judges.joining import join_results
 from promptlab.judges.labels import TEXTS
-from promptlab.judges.pairwise import Pairwise, as_the_labels_number_them, log_choices
 from promptlab.judges.request import Request
 from promptlab.read.roles import column_named, role_of
 from promptlab.wording.phrases import listing
@@ -38,25 +37,15 @@ def from_log(rows: pd.DataFrame, door: Door, roster: AttemptRoster, request: Req
     if not rows["held_out"].all():
         shown.append(roster.align(door.dev().shown().frame(versions)))
         # What the dev cases show to be wrong is refused here, before a scoring is spent.
-        judged = from_columns(_joined(rows, shown[0], request), request, tested)
+        judged = from_columns(join_results(rows, shown[0], request), request, tested)
         if not rows["held_out"].any():
             return judged
 
     labelled_versions = rows["version"][rows["held"]].unique().tolist()
     log = replace(door, held_out=request.held_out, override=request.override).shown(labelled_versions)
     shown.append(roster.align(log.frame()))
-    judged = from_columns(_joined(rows, pd.concat(shown), request), request, tested)
+    judged = from_columns(join_results(rows, pd.concat(shown), request), request, tested)
     return replace(judged, door_note=log.known.notes[-1])
-
-
-def _joined(rows: pd.DataFrame, shown: pd.DataFrame, request: Request) -> pd.DataFrame:
-    """A log's preference names a version, where a label names a side."""
-    if not (isinstance(request.kind, Pairwise) and "preference" in request.judges and "preference" in shown):
-        return join_results(rows, shown, request)
-    rows = join_results(rows, shown.assign(preference=log_choices(shown)), request)
-    rows["preference"] = shown["preference"]
-    rows["judge:preference"] = as_the_labels_number_them(rows, rows["judge:preference"])
-    return rows
 
 
 def from_columns(rows: pd.DataFrame, request: Request, tested: bool) -> Judged:

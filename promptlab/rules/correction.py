@@ -16,8 +16,13 @@ def calibrated(evidence: Evidence) -> Findings:
     name = f"The calibration in {evidence.policy.calibration}"
     if metric.problem:
         yield Finding("calibration_unusable", "inconclusive", f"{name} cannot be applied. {metric.problem}")
-    elif isinstance(metric, CorrectedRate):
-        yield from _of_a_rate(evidence, metric, name)
+        return
+    saved = metric.saved if isinstance(metric, CorrectedRate) else metric.applied.saved
+    if saved.basis == "dev":
+        message = f"{name} is from labels that the judge had been scored on before, so it may flatter it."
+        yield Finding("calibration_reused", "warn", message)
+    if isinstance(metric, CorrectedRate):
+        yield from _of_a_rate(evidence, metric)
     else:
         yield from _of_a_mean(evidence, metric)
 
@@ -47,14 +52,11 @@ def _of_a_mean(evidence: Evidence, metric: CorrectedMean) -> Findings:
         yield Finding("calibration_wrong_sign", "warn", message)
 
 
-def _of_a_rate(evidence: Evidence, metric: CorrectedRate, name: str) -> Findings:
+def _of_a_rate(evidence: Evidence, metric: CorrectedRate) -> Findings:
     saved = metric.saved
     if not saved.pin:
         message = "Neither the log nor the calibration has a judge's pin, so nothing shows that it is the same judge."
         yield Finding("calibration_unpinned", "warn", message)
-    if saved.basis == "dev":
-        message = f"{name} is from labels that the judge had been scored on before, so it may flatter it."
-        yield Finding("calibration_reused", "warn", message)
     if saved.uneven:
         message = f"The judge errs differently by {listing(saved.uneven)}, so the whole set's correction"
         yield Finding("calibration_uneven", "warn", f"{message} holds only if the labels had this run's mix.")

@@ -144,7 +144,9 @@ def _limits(evidence: Evidence, limits: Limits) -> Iterator[Limit]:
 def _declined(rule: str, limit: Limit, wanted: str) -> Findings:
     reason = limit.metric.declined(limit.family)
     if reason:
-        figure = f"{limit.metric.name} {'change' if rule == 'allowed_drop' else limit.metric.estimate_name}".replace("_", " ")
+        figure = f"{limit.metric.name} {'change' if rule == 'allowed_drop' else limit.metric.estimate_name}".replace(
+            "_", " "
+        )
         yield Finding(rule, "inconclusive", f"{limit.name} has no {figure} to hold against {wanted}: {reason}.")
 
 

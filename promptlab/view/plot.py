@@ -7,7 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from promptlab.view.charts.calibration import bias as bias
     from promptlab.view.charts.calibration import confusion as confusion
+    from promptlab.view.charts.calibration import ratings as ratings
     from promptlab.view.charts.calibration import roc as roc
     from promptlab.view.charts.comparison import intervals as intervals
     from promptlab.view.charts.comparison import outputs as outputs
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "balance": "history",
+    "bias": "calibration",
     "case_map": "history",
     "confusion": "calibration",
     "frontier": "ranking",
@@ -30,6 +33,7 @@ _HOMES = {
     "intervals": "comparison",
     "outputs": "comparison",
     "ranks": "ranking",
+    "ratings": "calibration",
     "roc": "calibration",
     "strengths": "ranking",
     "summary": "slide",

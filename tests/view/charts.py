@@ -50,6 +50,8 @@ def gallery():
     ranking = lab.rank(log.assign(cost=log["version"].map(VERSIONS.index) + 1))
     router = lab.compare(DATA / "router.csv", baseline="v3", candidate="v4", policy=DATA / "router.toml")
     judge = lab.calibrate(DATA / "judge-labels.csv", judge="score", human=["first", "second"])
+    rater = lab.calibrate(DATA / "judge-ratings.csv")
+    classifier = lab.calibrate(log[:600].assign(judge=log["output"].shift()), human="output")
     strata = pd.DataFrame({"stratum": FAMILIES, "dev": 4, "held_out": 2})
     return {
         "transitions": lab.plot.transitions(diff),
@@ -67,6 +69,9 @@ def gallery():
         "strengths": lab.plot.strengths(ranking),
         "balance": lab.plot.balance(strata),
         "confusion": lab.plot.confusion(judge),
+        "classes": lab.plot.confusion(classifier),
+        "ratings": lab.plot.ratings(rater),
+        "bias": lab.plot.bias(rater),
         "roc": lab.plot.roc(judge),
     }
 

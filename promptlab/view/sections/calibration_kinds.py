@@ -1,53 +1,54 @@
-"""How each kind of judge is put into words and columns."""
+"""What each kind of judge has to put into words and columns, and the cells that they share."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 import pandas as pd
 
-from promptlab.judges.binary import Binary
 from promptlab.judges.calibration import Calibration
-from promptlab.judges.figures import Figures
-from promptlab.judges.kind import Kind
-from promptlab.judges.pairwise import TIE, Pairwise
 from promptlab.stats.exact import significant
-from promptlab.view import plot
-from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure, Grid, Row
-from promptlab.wording.numbers import UNKNOWN, p_is, percent, points, points_span, span
-from promptlab.wording.phrases import plural, shorten, when
+from promptlab.view.blocks import Block, Cell, Columns, Grid, Row
+from promptlab.wording.numbers import decimal, percent, points, span
+from promptlab.wording.phrases import shorten, when
 
 Reasons = Iterator[tuple[str, str]]
 """Pairs of a level and a sentence."""
+Show = Callable[[float], str]
 BASES = {"all": "labels", "dev": "dev labels", "held_out": "held-out labels"}
-WEAK = 0.5
-"""The TPR + TNR − 1 under which a judge hides more of a change than it shows."""
-FLAWLESS = 0.995
-"""The TPR + TNR − 1 from which it hides too little to mention."""
+PAIRED = {"Differences": "Paired, with Bonett–Price intervals and exact sign-flip tests."}
 
 
-def kappa(value: float) -> str:
-    return f"{value:.2f}".replace("-", "−") if pd.notna(value) else UNKNOWN
+def figure(value: float) -> str:
+    return decimal(value, 2)
 
 
-def rate(row: Row, name: str) -> Cell:
-    """A share, with its interval beside it."""
-    interval = span(row[f"{name}_lower"], row[f"{name}_upper"])
-    return Cell(percent(row[name]), aside=when(pd.notna(row[name]), interval))
+def signed(value: float) -> str:
+    return decimal(round(value, 2), 2, signed=True)
+
+
+def rate(row: Row, name: str, show: Show = percent) -> Cell:
+    """A share, or whatever else `show` writes, with its interval beside it."""
+    lower, upper = row[f"{name}_lower"], row[f"{name}_upper"]
+    interval = span(lower, upper) if show is percent else f"{show(lower)} to {show(upper)}"
+    return Cell(show(row[name]), aside=when(pd.notna(row[name]) and pd.notna(lower), interval))
 
 
 def shift(row: Row, name: str) -> Cell:
     """A difference in points, with its interval beside it."""
-    interval = points_span(row[f"{name}_lower"], row[f"{name}_upper"])
-    return Cell(points(row[name]), aside=when(pd.notna(row[name]), interval))
+    return rate(row, name, points)
 
 
-def _tile(figures: Figures, name: str, count: str = "") -> Cell:
-    if math.isnan(figures[name]):
-        return Cell(percent(figures[name]), aside="nothing to tell it by")
-    interval = span(figures[f"{name}_lower"], figures[f"{name}_upper"])
-    return Cell(percent(figures[name]), aside=f"{count}95% interval {interval}")
+def marked(row: Row, name: str, test: str = "", show: Show = percent) -> Cell:
+    """As `rate`, and saying so where a slice differs from the rest."""
+    cell = rate(row, name, show)
+    return Cell(f"differs {cell.text}", "warn", cell.aside) if significant(row.get(f"{test or name}_p", 1)) else cell
+
+
+def tile(figures: Row, name: str, count: str = "", show: Show = percent) -> Cell:
+    cell = rate(figures, name, show)
+    return Cell(cell.text, aside=f"{count}95% interval {cell.aside}" if cell.aside else "nothing to tell it by")
 
 
 @dataclass(frozen=True)
@@ -56,25 +57,49 @@ class KindView(ABC):
 
     result: Calibration
 
-    @abstractmethod
+    gains: ClassVar[tuple[tuple[str, str], ...]]
+    """The figures that judges are compared on, each with its heading."""
+    varying: ClassVar[tuple[tuple[str, str], ...]]
+    """Those that slices are compared on, each with the start of a phrase that gives its range."""
+    mean_name: ClassVar[str] = "pass rate"
+
     def answer(self) -> tuple[str, str, str]:
         """The first screen's level, word and sentence, were there nothing to warn of."""
+        result = self.result
+        if result.problem:
+            graded = result.overall["missing"] < result.overall["labels"]
+            return "inconclusive", "Unusable", self.sentence() if graded else "There is no verdict to measure."
+        if result.kind.too_few(result.overall):
+            return "inconclusive", "Too few labels", self.sentence()
+        return ("note", "Dev only", self.sentence()) if result.basis == "dev" else ("pass", "Usable", self.sentence())
+
+    @abstractmethod
+    def sentence(self) -> str:
+        """How the judge did."""
 
     @abstractmethod
     def tiles(self) -> dict[str, Cell]:
         """The first screen's numbers."""
 
+    def counts(self) -> dict[str, Cell]:
+        overall, basis = self.result.overall, BASES[self.result.basis].capitalize()
+        return {basis: Cell(f"{overall['labels']:,}"), "No verdict": Cell(f"{overall['missing']:,}")}
+
     @abstractmethod
     def reasons(self) -> Reasons:
         """What the first screen says of the judge's errors."""
 
-    @abstractmethod
     def notes(self) -> list[str]:
         """How to read the first screen."""
+        return []
 
-    @abstractmethod
     def methods(self) -> dict[str, str]:
         """The tests that were used, by what they were used for."""
+        slices = "Fisher's exact test of each slice against the rest, with Holm's adjustment."
+        return {
+            "Rates": "Wilson's 95% intervals, widened where labels share a case or group.",
+            "Slices": when(len(self.result.slices), slices),
+        }
 
     @abstractmethod
     def columns(self) -> Columns:
@@ -88,9 +113,46 @@ class KindView(ABC):
     def worst_first(self, slices: pd.DataFrame) -> pd.DataFrame:
         """The slices in the order to show them."""
 
-    @abstractmethod
-    def mistakes(self, disagreements: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], Columns]:
-        """The disagreements under a heading for each way of being wrong, and any columns that say how."""
+    def slice_chart(self, by: str) -> Block:
+        return None
+
+    def run_columns(self) -> Columns:
+        """For the table of each version's corrected figure."""
+        return {
+            ">As judged": lambda row: rate(row, "raw"),
+            ">Corrected": lambda row: rate(row, "corrected"),
+            ">PPI++": (lambda row: rate(row, "ppi")) if "ppi" in self.result.runs else None,
+        }
+
+    def changes(self) -> list[Block]:
+        """What follows that table."""
+        return []
+
+    def show(self, value: float) -> str:
+        """One of the `varying` figures."""
+        return percent(value)
+
+    def show_gain(self, value: float) -> str:
+        return points(value)
+
+    def ranged(self) -> list[tuple[str, str, str]]:
+        """Each of `varying`, with the name of its test between."""
+        return [(name, name, words) for name, words in self.varying]
+
+    def ranges(self, by: str) -> str:
+        """For each figure that differs, its lowest and its highest in the table of slices."""
+        slices = self.result.slices
+        slices = slices[slices["by"] == by]
+
+        def end(name: str, value: float) -> str:
+            first, *others = slices[slices[name] == value].sort_values("labels", ascending=False)["slice"]
+            return f"{self.show(value)} ({shorten(first, 40)}{when(others, f' and {len(others):,} more')})"
+
+        return "; ".join(
+            f"{words} from {end(name, slices[name].min())} to {end(name, slices[name].max())}"
+            for name, test, words in self.ranged()
+            if significant(slices[f"{test}_p"]).any()
+        )
 
     def dev_beside_held_out(self) -> Grid:
         """The headline's figures, above any on the dev labels."""
@@ -98,185 +160,3 @@ class KindView(ABC):
         parts = {"Held out": overall, "Dev": dev} if dev else {"All": overall}
         table = pd.DataFrame(parts.values()).assign(part=list(parts))
         return Grid.of(table, {"Labels": lambda row: row["part"], **self.columns()})
-
-
-class BinaryView(KindView):
-    TPR, TNR = "Failures caught (TPR)", "Passes accepted (TNR)"
-
-    def answer(self) -> tuple[str, str, str]:
-        result = self.result
-        if result.problem:
-            return "inconclusive", "Unusable", "No pass rate can be corrected for this judge."
-        sentence = f"The judge catches {percent(result.tpr)} of failures and accepts {percent(result.tnr)} of passes."
-        return ("note", "Dev only", sentence) if result.basis == "dev" else ("pass", "Usable", sentence)
-
-    def tiles(self) -> dict[str, Cell]:
-        overall = self.result.overall
-        return {
-            self.TPR: _tile(overall, "tpr", f"{overall['failures_caught']:,} of {overall['failures']:,}; "),
-            self.TNR: _tile(overall, "tnr", f"{overall['passes_accepted']:,} of {overall['passes']:,}; "),
-            "Kappa": Cell(kappa(overall["kappa"])),
-            BASES[self.result.basis].capitalize(): Cell(f"{overall['labels']:,}"),
-            "No verdict": Cell(f"{overall['missing']:,}"),
-        }
-
-    def reasons(self) -> Reasons:
-        result = self.result
-        if result.problem:
-            yield "inconclusive", result.problem
-        for by in result.uneven:
-            yield "warn", f"One calibration does not carry across {by}: {self._ranges(by)}."
-        seen = result.tpr + result.tnr - 1
-        if not result.problem and seen < FLAWLESS:
-            message = (
-                f"Uncorrected, it would score a version that never fails at {percent(result.tnr, 0)}, "
-                f"and show a true change of 10 points as {10 * seen:.1f}."
-            )
-            yield "note" if seen >= WEAK else "warn", message
-        dev = result.dev
-        if dev:
-            yield "note", f"On the dev labels it catches {percent(dev['tpr'])} and accepts {percent(dev['tnr'])}."
-
-    def _ranges(self, by: str) -> str:
-        """For each rate that differs, the slices where it is most surely low and most surely high."""
-        slices = self.result.slices
-        slices = slices[slices["by"] == by]
-        found = []
-        for name, words in {"tpr": "failures caught", "tnr": "passes accepted"}.items():
-            if significant(slices[f"{name}_p"]).any():
-                ends = slices.loc[[slices[f"{name}_upper"].idxmin(), slices[f"{name}_lower"].idxmax()]]
-                low, high = (f"{percent(row[name])} ({shorten(row['slice'], 40)})" for row in ends.to_dict("records"))
-                found.append(f"{words} run from {low} to {high}")
-        return "; ".join(found)
-
-    def notes(self) -> list[str]:
-        return ["1 marks the flagged class, which is called a failure here."] if self.result.flagged else []
-
-    def methods(self) -> dict[str, str]:
-        methods = {}
-        if len(self.result.slices):
-            methods["Slices"] = "Fisher's exact test of each slice against the rest, with Holm's adjustment."
-        if len(self.result.judges):
-            methods |= _PAIRED
-        if len(self.result.runs):
-            methods["Correction"] = "Rogan and Gladen's, with Lang and Reiczigel's interval."
-        return methods
-
-    def columns(self) -> Columns:
-        def marked(row: Row, name: str) -> Cell:
-            cell = rate(row, name)
-            return Cell(f"differs {cell.text}", "warn", cell.aside) if significant(row.get(f"{name}_p", 1)) else cell
-
-        return {
-            f">{self.TPR}": lambda row: marked(row, "tpr"),
-            f">{self.TNR}": lambda row: marked(row, "tnr"),
-            ">Failures": lambda row: f"{row['failures']:,}",
-            ">Passes": lambda row: f"{row['passes']:,}",
-            ">No verdict": lambda row: f"{row['missing']:,}",
-            ">Kappa": lambda row: kappa(row["kappa"]),
-        }
-
-    def agreement(self) -> list[Block]:
-        overall = self.result.overall
-        missed = overall["failures"] - overall["failures_caught"]
-        alarms = overall["passes"] - overall["passes_accepted"]
-        facts = {
-            "Missed": f"{missed:,} of {plural(overall['failures'], 'failure')} got a pass. These raise a pass rate.",
-            "False alarms": f"{alarms:,} of {plural(overall['passes'], 'pass', 'passes')} got a fail. These lower it.",
-            "Agreement": f"{percent(overall['agreement'])} of verdicts match the label. "
-            f"Kappa, which is 0 for chance and 1 for a perfect match, is {kappa(overall['kappa'])}.",
-        }
-        chart = Figure(lambda: plot.confusion(self.result), "Labels against verdicts.", small=True)
-        return [chart, Facts(facts.items())]
-
-    def worst_first(self, slices: pd.DataFrame) -> pd.DataFrame:
-        return slices.sort_values(["tpr", "tnr"])
-
-    def mistakes(self, disagreements: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], Columns]:
-        passes = disagreements["truth"]
-        missed, alarms = disagreements[~passes], disagreements[passes]
-        return {"Failures that the judge missed": missed, "Passes that the judge failed": alarms}, {}
-
-
-class PairwiseView(KindView):
-    @property
-    def _kind(self) -> Pairwise:
-        assert isinstance(self.result.kind, Pairwise)
-        return self.result.kind
-
-    def answer(self) -> tuple[str, str, str]:
-        overall = self.result.overall
-        pairs = plural(overall["labels"] - overall["missing"], "pair") + when(
-            overall["missing"], " that it judged in both"
-        )
-        return "note", "Measured", f"The judge is right in both orders on {percent(overall['both'])} of {pairs}."
-
-    def tiles(self) -> dict[str, Cell]:
-        overall = self.result.overall
-        return {
-            "Right, original order": _tile(overall, "original"),
-            "Right, swapped order": _tile(overall, "swapped"),
-            "Right in both": _tile(overall, "both"),
-            "Same choice in both": _tile(overall, "consistent"),
-        }
-
-    def reasons(self) -> Reasons:
-        overall = self.result.overall
-        bias, p_value = overall["position_bias"], overall["position_bias_p"]
-        if significant(p_value):
-            side = "first" if bias > 0 else "second"
-            share = percent(0.5 + abs(bias))
-            yield "warn", f"It favours the output shown {side}, with {share} of its verdicts ({p_is(p_value)})."
-        bias, p_value = overall["length_bias"], overall["length_bias_p"]
-        if significant(p_value):
-            side = "longer" if bias > 0 else "shorter"
-            gap = points(abs(bias)).removeprefix("+")
-            yield "warn", f"It chooses the {side} output {gap} points more often than the labels do ({p_is(p_value)})."
-
-    def notes(self) -> list[str]:
-        return [
-            f"{plural(self.result.overall['missing'], 'pair')} lacked a verdict in one order or both.",
-            f"{self._kind.swapped} is taken to number the outputs as the original order does.",
-        ]
-
-    def methods(self) -> dict[str, str]:
-        return _PAIRED
-
-    def columns(self) -> Columns:
-        return {
-            ">Pairs": lambda row: f"{row['labels']:,}",
-            ">Right, original": lambda row: percent(row["original"]),
-            ">Right, swapped": lambda row: percent(row["swapped"]),
-            ">Right in both": lambda row: rate(row, "both"),
-            ">Same choice": lambda row: percent(row["consistent"]),
-            ">Position bias": lambda row: shift(row, "position_bias"),
-            ">Length bias": (lambda row: shift(row, "length_bias")) if self._kind.lengths else None,
-        }
-
-    def agreement(self) -> list[Block]:
-        words = "Position bias is the points over 50% that go to the output shown first."
-        if self._kind.lengths:
-            words += (
-                " Length bias is how many points more often the judge chooses the longer output than the labels do."
-            )
-        return [words, self.dev_beside_held_out()]
-
-    def worst_first(self, slices: pd.DataFrame) -> pd.DataFrame:
-        return slices.sort_values(["both"])
-
-    def mistakes(self, disagreements: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], Columns]:
-        words = {TIE: "tie", 1: "1", 2: "2"}
-        columns: Columns = {
-            ">Label": lambda row: words.get(row["truth"], UNKNOWN),
-            ">Original": lambda row: words.get(row["verdict"], UNKNOWN),
-            ">Swapped": lambda row: words.get(row["swapped"], UNKNOWN),
-        }
-        return {"Wrong in either order": disagreements}, columns
-
-
-_PAIRED = {"Differences": "Paired, with Bonett–Price intervals and exact sign-flip tests."}
-_VIEWS: dict[type[Kind], type[KindView]] = {Binary: BinaryView, Pairwise: PairwiseView}
-
-
-def view_of(result: Calibration) -> KindView:
-    return _VIEWS[type(result.kind)](result)

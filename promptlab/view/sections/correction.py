@@ -51,7 +51,9 @@ def corrected(diff: Comparison) -> Section:
         words += f"Nothing is corrected. {metric.problem}"
     else:
         end = "upper" if metric.better == "lower" else "lower"
-        words += f"The corrected intervals carry that uncertainty, and a threshold is met when the {end} end reaches it."
+        words += (
+            f"The corrected intervals carry that uncertainty, and a threshold is met when the {end} end reaches it."
+        )
         by_family = len(table) > 1 if isinstance(metric, CorrectedMean) else metric.saved.families
         words += when(by_family, " Each family is corrected by its own labels.")
         figure = metric.estimate_name.replace("_", " ")
