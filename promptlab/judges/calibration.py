@@ -91,8 +91,9 @@ class Calibration(Result):
 
     @attribute
     def labels(self) -> pd.DataFrame:
-        """The labelled outputs behind the headline, with `truth` and `verdict`."""
-        return self._study.labels
+        """The labelled outputs behind the headline, with `truth`, `verdict` and, in `sample`, how each was chosen."""
+        labels = self._study.labels
+        return labels if "sample" in labels else labels.assign(sample=labels[SAMPLE])
 
     @attribute
     def measured(self) -> pd.DataFrame:

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import pandas as pd
 
 from promptlab.judges.figures import Figures, bounded, difference, share, with_wilson
-from promptlab.judges.kind import NO_GRADE, NO_VERDICTS, Kind, adjusted
+from promptlab.judges.kind import NO_GRADE, NO_VERDICTS, Kind, KindName, adjusted
 from promptlab.schema import UNSCORED_WORDS, composed
 from promptlab.stats.concordance import beyond_chance, chance_agreement
 from promptlab.stats.exact import holm
@@ -23,7 +24,7 @@ _NO_CLASS = set(NO_GRADE) - {"none", *UNSCORED_WORDS}
 class Classes(Kind):
     """A label or a verdict is a class's name, in lower case."""
 
-    name = "class"
+    name: ClassVar[KindName] = "class"
     tests = ("agreement_p",)
 
     def read_label(self, table: pd.DataFrame, header: str) -> pd.Series:

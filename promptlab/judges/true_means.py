@@ -90,8 +90,8 @@ def _figures(cases: pd.DataFrame, ends: Ends) -> Figures:
     declined = _why_declined(units, drawn)
     corrected, size, p_value = DECLINED, 0.0, math.nan
     if not declined:
-        labelled = (drawn[name].to_numpy() for name in ("random_truth", "random_verdict"))
-        mean = powered_mean(*labelled, covered[drawn.index].to_numpy(), run.to_numpy(), ends)
+        truth, judged = drawn["random_truth"].to_numpy(), drawn["random_verdict"].to_numpy()
+        mean = powered_mean(truth, judged, covered[drawn.index].to_numpy(), run.to_numpy(), ends)
         corrected, size, p_value = astuple(mean)[:3], mean.size, mean.p_value
     return {
         "cases": int(cases["run"].count()),

@@ -71,6 +71,7 @@ def _happened(evidence: Evidence) -> str:
     word = next((word for word, pairs in by_word.items() if headline in pairs), "")
     row, metric = evidence.overall(headline), headline.metric
     figure = f"it wins {metric.show(row['candidate_estimate'])}" if metric.relative else metric.show_move(row["delta"])
+    figure += when(evidence.corrected and evidence.corrected.column == metric.column != "passed", " as judged")
     line = f"Overall it is {word} ({figure})" if word else f"Overall there is no clear change ({figure})"
     others = {word: [pair for pair in pairs if pair is not headline] for word, pairs in by_word.items()}
     return f"{line}, and it is {_on_each(others)}" if any(others.values()) else line

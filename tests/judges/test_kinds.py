@@ -109,7 +109,7 @@ def test_people_are_the_ceiling_and_a_better_judge_is_named(cli, kind):
 def test_slices_that_differ(kind):
     stuck = labels(kind, family="b").assign(judge=EVERY[kind][0])
     assert lab.calibrate(pd.concat([labels(kind, family="a"), stuck])).uneven == ["family"]
-    assert lab.calibrate(pd.concat([labels(kind, family="a"), labels(kind, seed=1, family="b")])).uneven == []
+    assert lab.calibrate(pd.concat([labels(kind, family="a"), labels(kind, family="b")])).uneven == []
 
 
 @pytest.mark.parametrize("kind", VALUES)

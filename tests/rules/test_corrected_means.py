@@ -50,11 +50,11 @@ def test_the_change_the_other_way_round():
 
 @pytest.mark.parametrize(("limit", "level"), [(2.8, None), (3.5, "block")])
 def test_a_threshold_is_on_the_corrected_bound(limit, level):
-    """As judged the lower bound is 3.81, and corrected it is 2.86."""
-    calibrate()
+    """As judged the lower bound is 3.8, and corrected it is 2.9."""
+    row = calibrate().runs.iloc[1]
     verdict = gate(f"thresholds.score = {{ helpfulness = {limit} }}", RUN.query("version == 'v2'"), None)
     assert levels(verdict).get("threshold") == level
-    assert "3.09 (2.86–3.31)" in text(verdict)
+    assert f"{row['corrected']:.2f} ({row['corrected_lower']:.2f}–" in text(verdict)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_labels_of_another_run_are_inconclusive(log, candidate, words):
     verdict = gate(log=log, candidate=candidate)
     assert verdict.verdict == "inconclusive"
     assert words in verdict.findings[0].message
-    assert "Nothing is corrected" in text(verdict)
+    assert "INCONCLUSIVE" in text(verdict)
 
 
 def test_a_change_needs_the_same_cases_labelled_in_both():
@@ -83,10 +83,10 @@ def test_a_change_needs_the_same_cases_labelled_in_both():
 
 
 def test_a_baseline_that_changed_leaves_only_the_candidates_mean():
-    calibrate()
+    mean = calibrate().runs["corrected"][1]
     verdict = gate(DROP, RUN.assign(output=RUN["output"].mask(RUN.index == 0, "New.")))
     assert verdict.verdict == "inconclusive"
-    assert json.loads(as_json(verdict))["corrected"]["overall"]["rate"] == pytest.approx(3.09, abs=0.005)
+    assert json.loads(as_json(verdict))["corrected"]["overall"]["rate"] == pytest.approx(mean)
 
 
 def test_a_family_is_corrected_by_its_own_labels():

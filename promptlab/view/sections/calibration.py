@@ -103,7 +103,7 @@ def judge_method(result: Calibration) -> Section:
     request = result.request
     facts = view_of(result).methods()
     if "declined" in result.runs:
-        facts["Correction"] = "PPI++, with Student's interval after adding half a label at each end of the scale."
+        facts["Correction"] = "PPI++, with Student's interval after adding one label at each end of the scale."
     files = [request.policy.path, request.policy.split, *request.label_paths, *request.log_paths]
     return Section("Method", [Facts(facts.items()), *provenance(files, command(request))])
 
@@ -127,6 +127,6 @@ def as_text(result: Calibration) -> str:
 def as_json(result: Calibration) -> str:
     """The headline's figures at the top level, and every other attribute under its own name."""
     request = result.request
-    about = {"kind": result.kind.name, "next": next_step(result).words}
+    about: dict[str, object] = {"kind": result.kind.name, "next": next_step(result).words}
     about |= {"judge": result.judge, "pin": result.pin if request.text else None, "human": request.humans}
     return strict_json(about | result.overall | {name: getattr(result, name) for name in _JSON_KEYS})
