@@ -11,6 +11,7 @@ from importlib import import_module
 import typer
 
 import promptlab
+from promptlab.cli.advice import with_a_way_on
 from promptlab.cli.once import EachOptionOnce
 from promptlab.errors import Ambiguous, InputError
 from promptlab.report.speed import skip_slow_import
@@ -83,7 +84,16 @@ def run(arguments: list[str]) -> int:
 def _with_flags(error: InputError | OSError, arguments: list[str]) -> str:
     if isinstance(error, Ambiguous):
         return error.as_commands(["promptlab", *arguments])
-    return error.message if isinstance(error, InputError) else str(error)
+    if not isinstance(error, InputError):
+        return str(error)
+    if "--" not in error.message or arguments[0] not in COMMANDS:
+        return error.message
+    return with_a_way_on(error.message, arguments[0], options_by_command())
+
+
+def options_by_command() -> dict[str, list[str]]:
+    commands = typer.main.get_group(application()).commands
+    return {name: [flag for option in command.params for flag in option.opts] for name, command in commands.items()}
 
 
 def main() -> None:

@@ -34,7 +34,7 @@ class AttemptRoster:
     """Enough of each attempt to find its label, and to count that label as sealed."""
 
     attempts: pd.DataFrame
-    """The key, `label_id` in both formats, `held_out` and, where the log has them, `output_digest` and the descriptors."""
+    """The key, `label_id` in both formats, `held_out`, and any `output_digest` and the descriptors."""
     notes: tuple[str, ...]
     """What had to be interpreted in reading the log."""
 

@@ -70,6 +70,8 @@ class Task:
     """The labels, as they are written to the file."""
     rows: pd.DataFrame
     """`label_id`, and the text to read."""
+    versions: int
+    """How many the rows are drawn from."""
     human: str
     precision: float
     grade: str | None
@@ -106,6 +108,7 @@ def make_task(door: Door, asked: Asked) -> Task:
         question=asked.question or question,
         choices=tuple(choices),
         rows=sheet.blind(rows, asked.rows).reset_index(drop=True),
+        versions=rows["version"].nunique(),
         human=asked.human.strip(),
         precision=asked.precision,
         grade=grade,

@@ -150,7 +150,7 @@ class Part:
         header = self.roles.named["version"]
         label = self._cells[header].value("label")
         first = self._cells.ask(f"SELECT coalesce({label.parsed}, '') FROM raw LIMIT 1")[0][0].as_py()
-        remedy = f"It holds {first!r} too, so it cannot be named {self.name!r}; choose with --baseline and --candidate"
+        remedy = f"It holds {first!r} too, so it cannot be named {self.name!r}. Give the path with no name"
         same = f"CASE WHEN coalesce({label.parsed}, '') = {sql.text(first)} THEN {sql.text(self.name)} END"
         value = Value(label.cell, same, "false", remedy)
         self._validated.insert(0, (header, value))

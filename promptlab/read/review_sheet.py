@@ -29,7 +29,7 @@ def column_name(header: str) -> str:
 
 @dataclass
 class Sheet:
-    """A CSV file of reviews or labels. Unlike a table that was read, it keeps columns with no header, and its delimiter."""
+    """A CSV file of reviews or labels. Unlike a table that was read, it keeps its delimiter and nameless columns."""
 
     headers: list[str] = field(default_factory=lambda: [*COLUMNS, ESCAPED])
     rows: list[list[str]] = field(default_factory=list)

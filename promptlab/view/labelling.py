@@ -28,7 +28,8 @@ def labelling_data(task: Task) -> dict[str, Any]:
     texts = within_budget(task.rows.drop(columns=LABEL_ID))
     counts = np.arange(1, _MOST_LABELS)
     if task.kind == "rating":
-        widths = student(counts - 1) / np.sqrt(counts)  # For each point of the ratings' standard deviation.
+        each = counts / task.versions  # A version's mean is corrected by its own labels.
+        widths = student(each - 1) / np.sqrt(each)  # For each point of the ratings' standard deviation.
         needed = None
     else:
         lower, upper = wilson(GOOD_JUDGE, counts)

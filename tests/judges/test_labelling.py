@@ -175,4 +175,7 @@ def test_every_disagreement_is_in_the_page_whole_and_none_is_held_out():
     labels = labels.assign(output="word " * 400 + labels["case_id"], reason="why", split=["dev"] * 300 + ["test"] * 100)
     data = data_in(lab.show.disagreements(lab.calibrate(labels)).html())
     assert {text["output"] for text in data["texts"]} == set(labels["output"][:300])
-    assert {name: len(places) for name, places in data["flags"].items()} == {"missed failures": 150, "false alarms": 150}
+    assert {name: len(places) for name, places in data["flags"].items()} == {
+        "missed failures": 150,
+        "false alarms": 150,
+    }

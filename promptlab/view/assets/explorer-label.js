@@ -22,8 +22,8 @@ function narrowing(data, given) {
     // One step's spread is added, so that a run of equal ratings does not look like certainty.
     const spread = Math.sqrt(values.reduce((sum, value) => sum + (value - mean) ** 2, (choices[1] - choices[0]) ** 2) / (count - 1));
     const width = spread * widths[count], figure = (value) => `±${value.toPrecision(2)}`;
-    if (count < 2) return { words: `The aim is to know the mean rating to ${figure(aim)}.` };
-    return { needed: Math.max(FEWEST_RATINGS, Math.ceil(count * (width / aim) ** 2)), words: `The mean rating is known to ${figure(width)}. The aim is ${figure(aim)}.` };
+    if (!widths[count]) return { words: `The aim is to know a version's mean rating to ${figure(aim)}.` };
+    return { needed: Math.max(FEWEST_RATINGS, Math.ceil(count * (width / aim) ** 2)), words: `A version's mean rating is known to ${figure(width)}. The aim is ${figure(aim)}.` };
   }
   const judge = `A judge that is right ${100 * data.accuracy}% of the time would be measured to`, aim = `The aim is ${points(precision)}.`;
   if (!count) return { words: `The aim is to measure the judge to ${points(precision)} points.` };
@@ -39,7 +39,7 @@ function labelCases(data, store) {
   const noun = data.labels === "pairwise" ? "pair" : "output";
   const items = data.ids.map((name, place) => ({ id: `${capital(noun)} ${place + 1}`, name, place, position: place, text: data.texts[place] }));
   const labelOf = (item) => store.get(item.name)?.label ?? "";
-  const wordFor = (label) => ({ pairwise: { 1: "1 is better", 2: "2 is better", tie: "Tie" }, binary: { pass: "Pass", fail: "Fail" } })[data.labels]?.[label] ?? label;
+  const wordFor = (label) => ({ pairwise: { 1: "First", 2: "Second", tie: "Tie" }, binary: { pass: "Pass", fail: "Fail" } })[data.labels]?.[label] ?? label;
   const keys = keysFor(data), steps = [];
   const progress = el("div.x-progress"), said = el("small.x-said", { role: "status" });
 
@@ -94,7 +94,7 @@ function labelCases(data, store) {
           data.choices.map((choice, i) => button(keys[i], wordFor(choice), { "aria-pressed": String(labelOf(item) === choice), onclick: () => give(item, choice) })),
           el("span.x-line.x-end", null, button("s", "Skip", { onclick: () => give(item) }), button("u", "Undo", { disabled: !steps[0], onclick: undo })))),
       el("div.x-asked", null, fact("Input", input && [input]), fact("Expected", expected && [expected])),
-      el("div.x-sides", null, card("Output", output), card("Output 1", output_1), card("Output 2", output_2)),
+      el("div.x-sides", null, card("Output", output), card("First output", output_1), card("Second output", output_2)),
     ];
   }
 
