@@ -24,10 +24,11 @@ MISTAKES = [
     ["scores.csv", "--held-out"],
     ["scores.csv", "--override", "why"],
 ]
+COMMANDS = "gate rank rates calibrate label plan split accept ledger history convert"
 STARTS = {"calibrate": ["labels.csv", "--log"], "convert": ["--out", "out.csv"]}
 
 
-@pytest.mark.parametrize("command", ["gate", "rank", "rates", "calibrate", "label", "plan", "split", "accept", "ledger", "history", "convert"])
+@pytest.mark.parametrize("command", COMMANDS.split())
 def test_advice_can_be_followed(cli, command):
     options = options_by_command()
     for name, text in LOGS.items():

@@ -53,7 +53,7 @@ def disagreements(result: Calibration) -> Section:
 
 
 def _word(value: object) -> str:
-    if pd.isna(value):  # type: ignore[call-overload]
+    if pd.isna(value):
         return ""
     if isinstance(value, bool | np.bool_):
         return "pass" if value else "fail"
