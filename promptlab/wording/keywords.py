@@ -8,7 +8,7 @@ QUOTED = r"""(?P<mark>['"])(?P<words>(?:\\.|[^\\])*?)(?P=mark)(?=[\s.,:;)\]}?]|$
 
 _SAME_NAME = (
     "baseline by candidate extend human judge kind ledger log metric out override pass-at pin policy reason rerun "
-    "reviews rows scale scope split swapped version"
+    "reviews rows sample scale scope split swapped version"
 )
 _KEYWORDS = {flag: f"{flag.replace('-', '_')}=" for flag in _SAME_NAME.split()} | {
     "class": "classes=",
