@@ -78,6 +78,7 @@ def _next(task: "Task", logs: list[str], options: Options, held_out: bool) -> st
     """The command that calibrates from the exported file, reading the log as it was read here."""
     given = [("--log", log) for log in logs]
     given += [("--judge", task.grade or "COLUMN")] if task.grade != "passed" else []
+    given += [("--kind", task.kind)] if task.kind in ("rating", "class") else []
     given += [("--human", task.human)] if task.human != "human" else []
     given += [(f"--{name}", options[name]) for name in ("policy", "split", "ledger") if name in options]
     given += [("--column", f"{role}={header}") for role, header in options.get("columns", {}).items()]

@@ -1,5 +1,6 @@
 """Choices between two versions' outputs, against a log's preferences. 1 is the earlier version, and 2 the later."""
 
+import re
 from collections.abc import Collection
 
 import pandas as pd
@@ -7,8 +8,9 @@ import pandas as pd
 from promptlab.errors import InputError
 from promptlab.holdout.roster import LABEL_ID
 from promptlab.judges.label_names import BETWEEN
-from promptlab.schema import ORIGIN, TIE
-from promptlab.wording.phrases import listing, naturally
+from promptlab.judges.pairwise import sides_in
+from promptlab.schema import ORIGIN, SIDES, TIE
+from promptlab.wording.phrases import and_listing, listing, naturally
 
 RIVAL = "rival_attempt"
 """A pair is the later version's attempt, and this is the earlier one's row in the roster."""
@@ -21,9 +23,15 @@ def are_pairs(table: pd.DataFrame) -> bool:
 
 
 def rivals(tables: Collection[pd.DataFrame], attempts: pd.DataFrame) -> tuple[str, str]:
-    """The two versions that were labelled, in the order of the log's files and then of their names."""
+    """The two versions that were labelled, in the order of the log's files and then of their names.
+
+    Labels that do not name their sides are taken in that order only where it is plain, as with v2 and v10.
+    """
     named = [table[LABEL_ID].dropna().str.split(BETWEEN).explode() for table in tables if are_pairs(table)]
     labelled = attempts[attempts[LABEL_ID].isin(pd.concat(named))] if named else attempts
+    sides = [table[header].str.strip() for table in tables for header in sides_in(table)]
+    if sides and not named:
+        labelled = attempts[attempts["version"].isin(pd.concat(sides))]
     if labelled.empty:
         raise InputError(
             "None of the labelled pairs is in the log. Give the log that was labelled, with both versions."
@@ -34,6 +42,13 @@ def rivals(tables: Collection[pd.DataFrame], attempts: pd.DataFrame) -> tuple[st
         raise InputError(
             f"A preference is between two versions, and these labels are of {listing(versions)}. "
             "Calibrate one pair of versions at a time, from a log that has both."
+        )
+    in_order = origins.nunique() == 2 or tuple(versions) == SIDES or len({re.sub(r"\d+", "", v) for v in versions}) == 1
+    silent = [table for table in tables if not are_pairs(table) and not sides_in(table)]
+    if silent and not in_order:
+        raise InputError(
+            f"{silent[0].attrs['label']} does not say which of {and_listing(versions)} is 1. "
+            "Add the columns version_1 and version_2."
         )
     return versions[0], versions[1]
 

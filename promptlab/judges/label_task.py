@@ -80,14 +80,21 @@ class Task:
     @property
     def file_name(self) -> str:
         """Answers to different questions do not share a file."""
-        usual = self.grade == "passed" or (self.kind == "binary" and not self.grade)
-        return "labels.csv" if usual else f"labels-{normal(grade_name(self.grade)) if self.grade else self.kind}.csv"
+        if self.kind == "binary" and self.grade in (None, "passed"):
+            return "labels.csv"
+        return f"labels-{normal(grade_name(self.grade)) if self.grade and self.kind != 'class' else self.kind}.csv"
 
 
 def make_task(door: Door, asked: Asked) -> Task:
     """Unless it was asked for, the kind is that of the log's headline metric."""
+    if door.held_out and not door.attempts().attempts["held_out"].all():
+        _task(door.dev(), asked)  # What the dev cases show to be wrong is refused before a scoring is spent.
+    return _task(door, asked)
+
+
+def _task(door: Door, asked: Asked) -> Task:
     kind = next(iter(asked.kinds), None)
-    grade, scale = _grade(door.dev(), asked, kind)
+    grade, scale = _grade(door, asked, kind)
     kind = kind or _BY_GRADE[kind_of(grade or "passed")]
     if kind == "rating" and scale is None:
         raise InputError("The log has no score to take a scale from. Give --scale.")
@@ -99,6 +106,7 @@ def make_task(door: Door, asked: Asked) -> Task:
     elif kind == "class":
         choices, question = _classes(rows, asked.classes), "Which class is this?"
         rows = _without_answers(rows, choices)
+        grade = None if "output" in rows else "output"
     elif kind == "rating" and scale:
         rows, choices = sheet.case_by_case(rows), _steps(*scale)
         subject = "this output" if grade in (None, "score") else f"its {grade_name(grade or '')}"
@@ -119,7 +127,7 @@ def _grade(door: Door, asked: Asked, kind: LabelKind | None) -> tuple[str | None
     """The log's first grade of that kind, or the one named, and the scale to rate on."""
     if kind == "class" or not any(map(is_grade, door.columns)):
         return None, asked.scale
-    sums = summed(door.shown())
+    sums = summed(door.shown(asked.versions or None))
     grades = [metric for metric in metrics_of(sums, door.policy) if kind_of(metric.column) in _BY_GRADE]
     fitting = [metric for metric in grades if kind in (None, _BY_GRADE[kind_of(metric.column)])]
     if not fitting and not asked.metric:

@@ -179,3 +179,47 @@ def test_every_disagreement_is_in_the_page_whole_and_none_is_held_out():
         "missed failures": 150,
         "false alarms": 150,
     }
+
+
+def test_choices_that_do_not_say_which_version_is_first_are_refused():
+    log = secret_log(preference="SECRET-b")
+    labels = pd.DataFrame({"case_id": log["case_id"].unique(), "human": ["1", "2", "tie"] * 10})
+    with pytest.raises(lab.InputError, match="Add the columns version_1 and version_2"):
+        lab.calibrate(labels, log=log)
+
+
+def test_a_refused_draw_spends_no_scoring():
+    log = secret_log(passed=True, split=["dev"] * 20 + ["held_out"] * 40)
+    with pytest.raises(lab.InputError, match="classes"):
+        lab.label(log, kind="class", held_out=True, ledger="ledger.jsonl")
+    assert not Path("ledger.jsonl").exists()
+    assert len(lab.label(log, held_out=True, ledger="ledger.jsonl")._data["ids"]) == 40
+    assert len(lab.ledger(ledger="ledger.jsonl").entries) == 2
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ({"passed": [True, False] * 30}, ["--human", "ann"]),
+        ({"score_tone": [2, 4, 5] * 20}, []),
+        ({"preference": ["SECRET-a"] * 30 + ["SECRET-b"] * 30}, []),
+        ({"output": ["spam", "ham"] * 30, "expected": ["ham", "ham", "spam", "spam"] * 15}, ["--kind", "class"]),
+    ],
+)
+def test_the_command_that_the_page_comes_with_runs(cli, columns, options):
+    secret_log(**columns)
+    _, *command = cli("label", "SECRET.csv", *options, "--out", "page.html").out.splitlines()[-1].split()
+    data = data_in(Path("page.html").read_text())
+    labels = {"label_id": data["ids"][:20], data["human"]: data["choices"][:2] * 10, "sample": "random"}
+    pd.DataFrame(labels).to_csv(data["file"], index=False)
+    result = cli(*command, "--format", "json").json()
+    assert (result["kind"], result["labels"], result["missing"]) == (data["labels"], 20, 0)
+
+
+def test_a_sheet_for_more_choices_has_the_pairs_that_are_left(cli):
+    secret_log(preference="SECRET-b")
+    labeller = lab.label("SECRET.csv")
+    for place in range(10):
+        give(labeller, place, "1")
+    assert cli("calibrate", labeller.file, "--log", "SECRET.csv", "--sheet", "more.csv").code == 0
+    assert pd.read_csv("more.csv")["label_id"].tolist() == labeller._data["ids"][10:]

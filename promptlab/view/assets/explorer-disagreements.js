@@ -24,7 +24,7 @@ KINDS.disagreements = (data) => {
   return {
     items, body, noun: "disagreement", total: data.total, table: "disagreements", hasText: data.readable, classes: ".x-disagreements",
     chips: Object.fromEntries(Object.keys(data.flags).map((flag) => [flag, (item) => item[flag]])),
-    menus: [...data.slicings.map((name) => menu(`by-${name}`, capital(name), `Any ${name}`)), ...byGrade],
+    menus: [...data.slicings.map((name) => menu(`by-${name}`, capital(name.replaceAll("_", " ")), `Any ${name.replaceAll("_", " ")}`)), ...byGrade],
     words: (item) => [slices(item), Object.values(item.text ?? {})],
     row: (item) => [el("small", null, "judge ", grade(item.verdict)), el("small.x-about", { title: slices(item) }, slices(item)), el("small", null, "label ", grade(item.truth))],
     about: (item) => el("small", null, slices(item)),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from promptlab.judges.agreement import VERSION_LIKE
 from promptlab.judges.calibration import Calibration
+from promptlab.judges.pairwise import SIDES
 from promptlab.view.blocks import MOST_ROWS, Block, Columns, Grid, Row, Template
 from promptlab.view.case_texts import within_budget
 from promptlab.view.explorer import MOST_CASES, SHELL
@@ -33,11 +34,10 @@ def disagreements(result: Calibration) -> Section:
     table = result.disagreements.reset_index(drop=True)
     if table.empty:
         return Section()
-    grades = pd.DataFrame({name: table[name].map(_word) for name in _GRADES if name in table})
-    table = table.assign(**{name: grades[name] for name in grades})
-    slicings = [name for name in dict.fromkeys([*result.by, *VERSION_LIKE, "family"]) if name in table]
+    sorts = _sorts(table, result.kind.name)
+    table = table.assign(**{name: table[name].map(_word) for name in _GRADES if name in table})
+    slicings = [name for name in dict.fromkeys([*result.by, *VERSION_LIKE, *SIDES, "family"]) if name in table]
     slicings = [name for name in slicings if name not in _TEXTS and table[name].nunique() > 1]
-    sorts = _sorts(grades)
     data = _data(table, sorts, slicings)
     context = {
         "data": as_json(data),
@@ -52,30 +52,26 @@ def disagreements(result: Calibration) -> Section:
     return Section("Disagreements", [basis, explorer])
 
 
-def _word(value: object) -> str:
-    if pd.isna(value):
+def _word(grade: object) -> str:
+    if pd.isna(grade):
         return ""
-    if isinstance(value, bool | np.bool_):
-        return "pass" if value else "fail"
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    return f"{grade:.4g}" if isinstance(grade, float) else str(grade)
 
 
-def _sorts(grades: pd.DataFrame) -> dict[str, pd.Series]:
-    """The ways of being wrong, each with its rows. They are told by the values, and classes have only one."""
-    truth, verdict = grades["truth"], grades["verdict"]
-    words = {*truth, *verdict} - {""}
-    if words <= {"pass", "fail"}:
+def _sorts(table: pd.DataFrame, kind: str) -> dict[str, pd.Series]:
+    """The ways of being wrong, each with its rows."""
+    truth, verdict = table["truth"], table["verdict"]
+    if kind == "binary":
         return {"missed failures": truth == "fail", "false alarms": truth == "pass"}
-    if "swapped" in grades:
-        steady = verdict == grades["swapped"]
-        return {"wrong in both orders": steady, "changes with the order": ~steady}
-    if words <= {"1", "2", "tie"} and "tie" in words:
-        tied = (truth == "tie") | (verdict == "tie")
-        return {"opposite choices": ~tied, "one says tie": tied}
-    gap = pd.to_numeric(verdict, errors="coerce") - pd.to_numeric(truth, errors="coerce")
-    if gap.notna().all() and not words <= {"1", "2"}:
-        return {"judge is higher": gap > 0, "judge is lower": gap <= 0}
-    return {"wrong": pd.Series(True, grades.index)}
+    if kind == "rating":
+        return {"judge is higher": verdict > truth, "judge is lower": verdict < truth}
+    if kind == "class":
+        return {"wrong class": truth != verdict}
+    if "swapped" in table:
+        steady = verdict == table["swapped"]
+        return {"same in both orders": steady, "changes with the order": ~steady}
+    tied = (truth == "tie") | (verdict == "tie")
+    return {"opposite choices": ~tied, "one says tie": tied}
 
 
 def _data(table: pd.DataFrame, sorts: dict[str, pd.Series], slicings: list[str]) -> dict[str, Any]:
@@ -115,7 +111,12 @@ def _left_out(data: dict[str, Any]) -> str:
 
 def _plain(table: pd.DataFrame, sorts: dict[str, pd.Series], slicings: list[str], most: int) -> list[Block]:
     """For a terminal, for print and where no script runs: the worst of each sort."""
-    headings = {"case_id": "Case", **{name: name.capitalize() for name in slicings}, **_GRADES, **_TEXTS}
+    headings = {
+        "case_id": "Case",
+        **{name: name.replace("_", " ").capitalize() for name in slicings},
+        **_GRADES,
+        **_TEXTS,
+    }
     columns: Columns = {
         heading: _cells(name) for name, heading in headings.items() if name in table and table[name].notna().any()
     }
