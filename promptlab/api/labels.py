@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from promptlab.api.options import several
 from promptlab.api.verb import verb
 from promptlab.holdout.door import open_door
-from promptlab.judges.label_task import USUAL_ROWS, Asked, LabelKind, Task, make_task
+from promptlab.judges.kind import KindName
+from promptlab.judges.label_task import USUAL_ROWS, Asked, Task, make_task
 from promptlab.judges.request import USUAL_PRECISION
 from promptlab.policy import File, Policy, PolicyLike, find_policy
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 def label(
     logs: Logs,
     *,
-    kind: LabelKind | None = None,
+    kind: KindName | None = None,
     metric: str | None = None,
     scale: tuple[float, float] | None = None,
     classes: Sequence[str] | None = None,

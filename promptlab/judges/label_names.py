@@ -11,6 +11,7 @@ from promptlab.read.review_sheet import REQUIRED, column_name
 from promptlab.wording.phrases import plural
 
 SAMPLE = "sample"
+"""The header under which a file says how each row was chosen."""
 BETWEEN = "/"
 """A pair's `label_id` is its two outputs', in the order that they were shown."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from promptlab.errors import InputError
 from promptlab.holdout.door import Door
 from promptlab.holdout.roster import LABEL_ID
 from promptlab.judges import sheet
+from promptlab.judges.kind import KindName
 from promptlab.judges.label_names import SAMPLE
 from promptlab.metrics.catalogue import headline_of, metrics_of
 from promptlab.metrics.reduction import summed
@@ -18,17 +19,16 @@ from promptlab.metrics.scales import scale_of
 from promptlab.schema import grade_name, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
 
-LabelKind = Literal["binary", "rating", "class", "pairwise"]
 USUAL_ROWS = 1000
 MOST_STEPS, MOST_CLASSES = 10, 200
-_BY_GRADE: dict[str | None, LabelKind] = {"verdict": "binary", "score": "rating", "choice": "pairwise"}
+_BY_GRADE: dict[str | None, KindName] = {"verdict": "binary", "score": "rating", "choice": "pairwise"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Asked:
     """The arguments of `lab.label`, which explains them."""
 
-    kind: LabelKind | None
+    kind: KindName | None
     metric: str | None
     scale: Sequence[float] | None
     classes: Sequence[str]
@@ -39,8 +39,8 @@ class Asked:
     precision: float
 
     def __post_init__(self) -> None:
-        if self.kind not in (None, *get_args(LabelKind)):
-            raise InputError(f"--kind is one of: {listing(get_args(LabelKind))}.")
+        if self.kind not in (None, *get_args(KindName)):
+            raise InputError(f"--kind is one of: {listing(get_args(KindName))}.")
         if len(self.kinds) > 1:
             raise InputError("--scale is for ratings and --class for classes. Ask for one kind of label.")
         if self.scale is not None and (len(self.scale) != 2 or not -np.inf < self.scale[0] < self.scale[1] < np.inf):
@@ -53,9 +53,9 @@ class Asked:
             raise InputError(f"The labels' column cannot be called {self.human!r}. Give another --human.")
 
     @property
-    def kinds(self) -> set[LabelKind]:
+    def kinds(self) -> set[KindName]:
         """Those that the arguments imply."""
-        implied: list[LabelKind | None] = [self.kind, "rating" if self.scale else None]
+        implied: list[KindName | None] = [self.kind, "rating" if self.scale else None]
         implied.append("class" if self.classes else None)
         return {kind for kind in implied if kind}
 
@@ -64,7 +64,7 @@ class Asked:
 class Task:
     """It holds no version, case id or result."""
 
-    kind: LabelKind
+    kind: KindName
     question: str
     choices: tuple[str, ...]
     """The labels, as they are written to the file."""
@@ -105,7 +105,7 @@ def _task(door: Door, asked: Asked) -> Task:
         rows, choices, question = sheet.pairs(rows), ("1", "2", "tie"), "Which output is better?"
     elif kind == "class":
         choices, question = _classes(rows, asked.classes), "Which class is this?"
-        rows = _without_answers(rows, choices)
+        rows = sheet.without_answers(rows, choices)
         grade = None if "output" in rows else "output"
     elif kind == "rating" and scale:
         rows, choices = sheet.case_by_case(rows), _steps(*scale)
@@ -123,7 +123,7 @@ def _task(door: Door, asked: Asked) -> Task:
     )
 
 
-def _grade(door: Door, asked: Asked, kind: LabelKind | None) -> tuple[str | None, Sequence[float] | None]:
+def _grade(door: Door, asked: Asked, kind: KindName | None) -> tuple[str | None, Sequence[float] | None]:
     """The log's first grade of that kind, or the one named, and the scale to rate on."""
     if kind == "class" or not any(map(is_grade, door.columns)):
         return None, asked.scale
@@ -155,13 +155,3 @@ def _classes(rows: pd.DataFrame, given: Sequence[str]) -> list[str]:
             f"Labelling takes 2 to {MOST_CLASSES} classes, and there are {len(classes):,}. Name each with --class."
         )
     return classes
-
-
-def _without_answers(rows: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
-    """A column that mostly holds a class's name would give the answer away."""
-    names = {name.lower() for name in classes}
-    texts = rows.filter(["expected", "output"])
-    answers = [name for name in texts if texts[name].dropna().str.strip().str.lower().isin(names).mean() > 0.5]
-    if "output" in answers and "input" not in rows:
-        raise InputError("The outputs are classes, and the log has no input to classify. Give --column input=NAME.")
-    return rows.drop(columns=answers)

@@ -8,15 +8,15 @@ from promptlab.errors import InputError
 from promptlab.holdout.door import Door
 from promptlab.holdout.roster import LABEL_ID, digest
 from promptlab.holdout.splits import HELD_OUT
-from promptlab.judges import kind
 from promptlab.judges.calibration import Calibration
 from promptlab.judges.joining import of_version
+from promptlab.judges.kind import SAMPLE as SAMPLED
 from promptlab.judges.label_names import BETWEEN, SAMPLE
+from promptlab.judges.pairwise import OUTPUTS
 from promptlab.schema import KEY
 from promptlab.wording.phrases import listing
 
 ASKED = ("input", "expected")
-SIDES = ("output_1", "output_2")
 _NEGLIGIBLE = 0.05
 """The share of a log that may have been set aside by choice while a draw from the rest still counts as random."""
 
@@ -68,9 +68,30 @@ def pairs(rows: pd.DataFrame) -> pd.DataFrame:
     return both.loc[digest(both[LABEL_ID]).sort_values().index]
 
 
+def without_answers(rows: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
+    """A column that mostly holds a class's name would give the answer away."""
+    names = {name.lower() for name in classes}
+    texts = rows.filter(["expected", "output"])
+    answers = [name for name in texts if texts[name].dropna().str.strip().str.lower().isin(names).mean() > 0.5]
+    if "output" in answers and "input" not in rows:
+        raise InputError("The outputs are classes, and the log has no input to classify. Give --column input=NAME.")
+    return rows.drop(columns=answers)
+
+
 def blind(rows: pd.DataFrame, size: int) -> pd.DataFrame:
     """The first `size` rows, with nothing but their names and what there is to read."""
-    return rows.filter([LABEL_ID, *ASKED, "output", *SIDES, "split"]).head(size)
+    return rows.filter([LABEL_ID, *ASKED, "output", *OUTPUTS, "split"]).head(size)
+
+
+def _of_its_kind(rows: pd.DataFrame, kind: str, labels: pd.Series) -> pd.DataFrame:
+    """`outputs` as they are to be shown for more of the same `labels`."""
+    if kind == "rating":
+        return case_by_case(rows)
+    if kind == "class":
+        return without_answers(rows, labels.unique().tolist())
+    if kind == "pairwise" and rows["version"].nunique() > 2:
+        raise InputError("The log has more than two versions. Draw their pairs with promptlab label --version NAME.")
+    return pairs(rows) if kind == "pairwise" else rows
 
 
 def draw(door: Door, size: int, done: Calibration | None, humans: Sequence[str], version: str | None) -> pd.DataFrame:
@@ -80,11 +101,11 @@ def draw(door: Door, size: int, done: Calibration | None, humans: Sequence[str],
     rows = outputs(door, [] if version is None else [version])
     sample = "random"
     if done:
-        rows = case_by_case(rows) if done.kind.name == "rating" else rows
         labelled = pd.concat([done.labels, done.dev_labels])
-        samples = labelled[kind.SAMPLE]
+        rows = _of_its_kind(rows, done.kind.name, labelled["truth"])
+        samples = labelled[SAMPLED]
         # Picked outputs stay in the draw. Without them it would lack the very ones that the judge is unsure of.
-        taken = rows[LABEL_ID].isin(labelled[LABEL_ID][samples != "picked"])
+        taken = rows.filter(like=LABEL_ID).isin(set(labelled[LABEL_ID][samples != "picked"])).any(axis=1)
         if (samples == "blind").sum() > _NEGLIGIBLE * len(rows):
             sample = "blind"
         rows = rows[~taken]

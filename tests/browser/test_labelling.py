@@ -21,7 +21,7 @@ def label_by_keyboard(page, count):
 def check_calibration(file, count):
     labels = lab.calibrate(file, log=RUN).labels
     right = [f" {expected}" in output for expected, output in zip(labels["expected"], labels["output"], strict=True)]
-    assert len(labels) == count and labels["truth"].tolist() == right and set(labels["sample"]) == {"random"}
+    assert len(labels) == count and labels["truth"].tolist() == right and set(labels["label:sample"]) == {"random"}
 
 
 def export(page, name):

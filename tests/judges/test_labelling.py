@@ -97,7 +97,7 @@ def test_people_and_tabs_share_a_file_and_it_calibrates():
     assert not give(tab, 1, "", seen="pass") and not give(tab, 4, "", seen="pass")
     assert lab.label(RUN, human="ann").labels["ann"].tolist() == ["pass"] * 4
     result = lab.calibrate(ann.file, human=["ann", "bob"], log=RUN)
-    assert len(result.labels) == 8 and set(result.labels["sample"]) == {"random"}
+    assert len(result.labels) == 8 and set(result.labels["label:sample"]) == {"random"}
 
 
 def test_writers_at_the_same_time_lose_nothing():
@@ -143,7 +143,7 @@ def test_reviews_are_labels_that_were_picked():
     for log in lab.example(), None:
         result = lab.calibrate(STORED / "reviews-1.csv", log=log)
         assert sorted(result.labels["case_id"]) == sorted(reviews["case_id"])
-        assert set(result.labels["sample"]) == {"picked"} and "picked" in result.problem
+        assert set(result.labels["label:sample"]) == {"picked"} and "picked" in result.problem
 
 
 def test_a_blind_label_stands_over_a_review_of_the_same_output():
@@ -151,7 +151,7 @@ def test_a_blind_label_stands_over_a_review_of_the_same_output():
     blind = reviewed[["label_id"]][:1].assign(human=~reviewed["truth"][:1], sample="random")
     labels = lab.calibrate([STORED / "reviews-1.csv", blind], log=lab.example()).labels.set_index("label_id")
     own = labels.loc[blind["label_id"].iloc[0]]
-    assert (own["truth"], own["sample"]) == (blind["human"].iloc[0], "random")
+    assert (own["truth"], own["label:sample"]) == (blind["human"].iloc[0], "random")
 
 
 def test_files_may_overlap_unless_one_column_has_two_labels():

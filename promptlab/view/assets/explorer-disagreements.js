@@ -10,14 +10,14 @@ KINDS.disagreements = (data) => {
   function body(item) {
     const { input, expected, output, output_1, output_2, reason } = item.text ?? {};
     const said = (who, word) => word !== undefined && el("span.x-score", null, el("small", null, who), el("b", null, grade(word)));
-    const chosenBy = (side) => Object.entries({ people: item.truth, judge: item.verdict, "judge, swapped": item.swapped })
+    const chosenBy = (side) => Object.entries({ "people's choice": item.truth, "judge's choice": item.verdict, "when swapped": item.swapped })
       .filter(([, choice]) => choice === side).map(([who]) => el("span.x-badge", null, who));
     const card = (title, text, side) => text && el("div.x-card", null, el("h4.x-line", null, title, side && chosenBy(side)), passage(text));
     return [
       el("div.x-scores.x-grades", null, said("People's label", item.truth), said("Judge", item.verdict), said("Judge, swapped", item.swapped), said("Judge's score", item.judge_score)),
-      el("div.x-asked", null, fact("Input", input && [input]), fact("Expected", expected && [expected])),
+      el("div.x-asked", null, fact("Input", input && [input]), fact("Expected", expected && [expected]), fact("Reason", reason && [reason])),
       el("div.x-sides", null, card("Output", output), card("Output 1", output_1, "1"), card("Output 2", output_2, "2")),
-      card("Judge's reason", reason),
+      !data.readable && el("p.muted", null, "There is no text to show for these labels."),
     ];
   }
 
@@ -26,7 +26,7 @@ KINDS.disagreements = (data) => {
     chips: Object.fromEntries(Object.keys(data.flags).map((flag) => [flag, (item) => item[flag]])),
     menus: [...data.slicings.map((name) => menu(`by-${name}`, capital(name.replaceAll("_", " ")), `Any ${name.replaceAll("_", " ")}`)), ...byGrade],
     words: (item) => [slices(item), Object.values(item.text ?? {})],
-    row: (item) => [el("small", null, "judge ", grade(item.verdict)), el("small.x-about", { title: slices(item) }, slices(item)), el("small", null, "label ", grade(item.truth))],
+    row: (item) => [el("small", null, "judge ", grade(item.verdict)), el("small.x-about", { title: slices(item) }, slices(item) || Object.values(item.text ?? {})[0]?.slice(0, 80)), el("small", null, "label ", grade(item.truth))],
     about: (item) => el("small", null, slices(item)),
   };
 };
