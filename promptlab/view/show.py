@@ -17,15 +17,17 @@ from promptlab.view.sections.calibration_tables import (
 )
 from promptlab.view.sections.cases import cases
 from promptlab.view.sections.change import card, outputs, price
+from promptlab.view.sections.classes import classes
 from promptlab.view.sections.correction import corrected
 from promptlab.view.sections.disagreements import disagreements
 from promptlab.view.sections.error_types import error_types
+from promptlab.view.sections.fields import fields
 from promptlab.view.sections.history import case_map, history, trends
 from promptlab.view.sections.ledger import balance, entries, retirements, wear
 from promptlab.view.sections.method import method
 from promptlab.view.sections.pins import pins
 from promptlab.view.sections.planning import plan, rates
-from promptlab.view.sections.ranking import factors, frontier, grades, ranking, standings, suite
+from promptlab.view.sections.ranking import factors, frontier, grades, ranking, ranking_method, standings, suite
 from promptlab.view.sections.ranking_maps import all_cases, head_to_head, strengths
 from promptlab.view.sections.results import checks, families, scores
 from promptlab.view.sections.summary import overview, summary
@@ -43,12 +45,14 @@ __all__ = [
     "case_map",
     "cases",
     "checks",
+    "classes",
     "corrected",
     "disagreements",
     "entries",
     "error_types",
     "factors",
     "families",
+    "fields",
     "frontier",
     "grades",
     "head_to_head",
@@ -64,6 +68,7 @@ __all__ = [
     "plan",
     "price",
     "ranking",
+    "ranking_method",
     "rates",
     "retirements",
     "scores",
