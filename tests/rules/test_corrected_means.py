@@ -48,9 +48,9 @@ def test_the_change_the_other_way_round():
     assert not {"allowed_drop", "corrected_worse"} & set(found)
 
 
-@pytest.mark.parametrize(("limit", "level"), [(2.8, None), (3.5, "block")])
+@pytest.mark.parametrize(("limit", "level"), [(2.2, None), (3.2, "block")])
 def test_a_threshold_is_on_the_corrected_bound(limit, level):
-    """As judged the lower bound is 3.8, and corrected it is 2.9."""
+    """As judged the lower bound is over 3.2, and corrected it is under 3."""
     row = calibrate().runs.iloc[1]
     verdict = gate(f"thresholds.score = {{ helpfulness = {limit} }}", RUN.query("version == 'v2'"), None)
     assert levels(verdict).get("threshold") == level
