@@ -98,4 +98,4 @@ def test_disagreements_are_filtered_and_open_whole(visit):
     expect(page.locator(".x-row")).to_have_count(
         len(labels.query("first == 'fail' and judge == 'pass' and family == 'returns'"))
     )
-    expect(page.locator(".x-case .x-text").last).to_have_text("<b>Because</b> " + "so " * 300 + "it ends.")
+    expect(page.locator(".x-fact .x-text").last).to_have_text("<b>Because</b> " + "so " * 300 + "it ends.")

@@ -68,7 +68,7 @@ def test_an_unusable_judge_says_why(labels, options, words):
         (table().assign(judge=range(150)), {}, "gives scores"),
         (table(), {"held_out": True}, "No label is held out"),
         (pd.DataFrame({"case_id": ["S-001"], "human": [1]}), {"log": RUN}, "several attempts"),
-        (pd.DataFrame({"case_id": ["S-001"] * 2, "human": 1}), {"log": RUN, "version": "v1"}, "labelled twice"),
+        (pd.DataFrame({"case_id": ["S-001"] * 2, "human": [1, 0]}), {"log": RUN, "version": "v1"}, "labelled twice"),
     ],
 )
 def test_bad_input(labels, options, words):
