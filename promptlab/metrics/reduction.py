@@ -16,6 +16,7 @@ from promptlab.metrics.kinds import KINDS
 from promptlab.metrics.summary_rows import refuse_summary_rows
 from promptlab.metrics.sums import UNTYPED, Sums
 from promptlab.read import sql
+from promptlab.read.label_shape import LABEL_SUM, label_fingerprint
 from promptlab.read.log import KEY_BITS, TWICE, Log
 from promptlab.read.split_marks import may_hold_out, split_column
 from promptlab.read.values import Cell
@@ -33,8 +34,9 @@ _OWN = "FROM sums WHERE case_id IS NOT NULL"
 def summed(log: Log, *, by: Sequence[str] = (), portable: bool = False) -> Sums:
     """`by` splits cases further. `portable` takes slower input fingerprints that any later release matches."""
     rows, account = log.gather(partial(scan, by=tuple(by), portable=portable))
-    merger = Merger(rows)
-    log.check(rows.num_rows, merger.twice())
+    merger, count = Merger(rows), rows.num_rows
+    del rows
+    log.check(count, merger.twice())
     account = replace(account, origins=account.origins or merger.origins())
     sums = Sums(merger.cases(by), merger.failures(), merger.pins(), merger.latency(), account)
     refuse_summary_rows(sums)
@@ -106,6 +108,8 @@ def _about_attempts(log: Log, portable: bool) -> dict[str, str]:
         sums["cached"] = "count_if(cached)::BIGINT"
     if "input" in columns:
         sums["input"] = input_fingerprint(portable)
+    if "expected" in columns and "output" in columns:
+        sums[LABEL_SUM] = label_fingerprint()
     for column in log.account.unjudged:
         if column in columns:
             flag = Cell(sql.name(column)).value("verdict").parsed
@@ -153,7 +157,7 @@ class Merger:
         for index, column in enumerate(rows.column_names):
             if (names := self._names.get(column.removeprefix("other "))) is not None:
                 rows = rows.set_column(index, column, names.take(rows[column]))
-        return rows.to_pandas()
+        return rows.to_pandas(split_blocks=True, self_destruct=True)
 
     def twice(self) -> list[dict[str, str]]:
         return list(self._ask(TWICE.format(_OWN)).to_dict("records"))
