@@ -99,3 +99,23 @@ def test_disagreements_are_filtered_and_open_whole(visit):
         len(labels.query("first == 'fail' and judge == 'pass' and family == 'returns'"))
     )
     expect(page.locator(".x-fact .x-text").last).to_have_text("<b>Because</b> " + "so " * 300 + "it ends.")
+
+
+@pytest.mark.parametrize(
+    ("options", "keys", "labels"),
+    [
+        (["--scale", "0", "10"], "07a", ["0", "7", "10"]),
+        (["--class", "=risky, one", "--class", "safe"], "121", ["'=risky, one", "safe", "'=risky, one"]),
+        (["--kind", "pairwise"], "2t1", ["2", "tie", "1"]),
+    ],
+)
+def test_each_kind_has_its_keys_and_resumes_from_its_export(visit, options, keys, labels):
+    assert run(["label", str(RUN), *options, "--rows", "9", "--out", "label.html"]) == 0
+    page = visit(Path("label.html"))
+    for key in keys:
+        page.keyboard.press(key)
+    export(page, "labels.csv")
+    assert pd.read_csv("labels.csv", dtype=str)["human"].tolist() == labels
+    elsewhere = visit(Path("label.html"))
+    elsewhere.locator("input[type=file]").set_input_files("labels.csv")
+    expect(elsewhere.locator(".x-progress b")).to_have_text("3 labelled")

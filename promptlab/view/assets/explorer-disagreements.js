@@ -3,7 +3,7 @@
 KINDS.disagreements = (data) => {
   const items = unpack(data);
   const slices = (item) => data.slicings.map((name) => item[`by-${name}`]).join(" · ");
-  const grade = (word) => el(MARKS[word] ? `bdi.x-${word}` : "bdi", null, MARKS[word] ? `${MARKS[word]} ${word}` : word || "none");
+  const grade = (word) => (Object.hasOwn(MARKS, word) ? el(`bdi.x-${word}`, null, `${MARKS[word]} ${word}`) : el("bdi", null, word || "none"));
   const menu = (name, label, all) => ({ name, label, all, values: namesOf(data.labels[name]).filter(Boolean), test: (item, value) => item[name] === value });
   const byGrade = [menu("truth", "Label", "Any label"), menu("verdict", "Verdict", "Any verdict")].filter(({ values }) => values.length > 2 && values.length <= 200);
 
