@@ -120,13 +120,13 @@ def bias(result: Calibration, *, by: str | None = None) -> Chart:
         raise unknown("slicing", by, slices["by"].unique(), "The study")
     slices = slices[slices["by"] == by].sort_values("bias", ascending=False)
     names = sorted(slices["slice"], key=naturally) if by == BY_LENGTH else slices["slice"].tolist()
-    differs = result.kind.differing(slices).map({True: "Differs from the rest", False: "Within chance"})
+    differs = result.kind.differing(slices).map({True: "Differs", False: "Within chance"})
     rows = slices[["slice", "bias", "bias_lower", "bias_upper", "labels"]].assign(differs=differs, zero=0)
 
-    states = ["Within chance", "Differs from the rest"]
+    states = ["Within chance", "Differs"]
     colour = alt.Color("differs:N", title=None, scale=alt.Scale(domain=states, range=[colours.ACCENT, colours.WARN]))
     shape = alt.Shape("differs:N", title=None, scale=alt.Scale(domain=states, range=["circle", "diamond"]))
-    title, axis = "The judge's rating less the people's", alt.Axis(tickCount=5, format="+~g")
+    title, axis = "The judge's rating less the people's", alt.Axis(tickCount=5, format="~g")
     tooltip = [alt.Tooltip("slice:N", title=by), alt.Tooltip("bias:Q", format="+.2f"), alt.Tooltip("labels:Q")]
     base = alt.Chart().encode(labels.rows("slice", names, (14, 36), 2), tooltip=tooltip)
     layers = [
@@ -136,7 +136,9 @@ def bias(result: Calibration, *, by: str | None = None) -> Chart:
         ),
         base.mark_point(filled=True, opacity=1, size=90).encode(alt.X("bias:Q", title=title), colour, shape),
     ]
-    return layered(rows.to_dict("records"), layers, width=420, height=alt.Step(28), title=heading(f"Bias by {by}"))
+    return layered(
+        rows.to_dict("records"), layers, width="container", height=alt.Step(28), title=heading(f"Bias by {by}")
+    )
 
 
 def _cell(label: str, verdict: str, cases: int, note: str, colour: str) -> dict[str, Any]:

@@ -26,6 +26,8 @@ _TITLES = {
     "dev": "Judge calibration · dev results",
     "held_out": "Judge calibration · held-out results",
 }
+_FAR_BELOW = 0.25
+"""How much of the people's kappa a judge may lack without a warning."""
 _LEVELS = ("inconclusive", "warn", "note")
 _MOST_REASONS = 7
 """A page folds those after the eighth, and the next step has to show."""
@@ -95,7 +97,9 @@ def _about_the_labels(result: Calibration) -> Reasons:
                 f"{pair['first']} and {pair['second']} agree with each other at a kappa of {figure(pair['kappa'])}, "
                 f"the ceiling for a judge. This one agrees with them at {figure(pair['judge_kappa'])}."
             )
-        yield "note", message
+        # A pass/fail judge's errors are weighed by its TPR and TNR.
+        far_below = result.kind.name != "binary" and pair["kappa"] - pair["judge_kappa"] > _FAR_BELOW
+        yield "warn" if far_below else "note", message
 
 
 def judge_method(result: Calibration) -> Section:

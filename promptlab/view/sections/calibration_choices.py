@@ -50,7 +50,7 @@ class ClassView(KindView):
         return {
             ">Agreement": lambda row: marked(row, "agreement"),
             ">Kappa": lambda row: figure(row["kappa"]),
-            ">Labels": lambda row: f"{row['labels']:,}",
+            f">{self.noun.capitalize()}s": lambda row: f"{row['labels']:,}",
             ">No verdict": lambda row: f"{row['missing']:,}",
         }
 

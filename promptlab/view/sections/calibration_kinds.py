@@ -25,7 +25,7 @@ def figure(value: float) -> str:
 
 
 def signed(value: float) -> str:
-    return decimal(round(value, 2), 2, signed=True)
+    return decimal(round(value, 2) + 0.0, 2, signed=True)
 
 
 def rate(row: Row, name: str, show: Show = percent) -> Cell:

@@ -93,7 +93,7 @@ class RatingView(KindView):
             ">Bias": lambda row: marked(row, "bias", show=signed),
             ">Spearman's ρ": lambda row: rate(row, "spearman", figure),
             ">Kappa": lambda row: figure(row["kappa"]),
-            ">Labels": lambda row: f"{row['labels']:,}",
+            ">Outputs": lambda row: f"{row['labels']:,}",
             ">No verdict": lambda row: f"{row['missing']:,}",
         }
 
@@ -123,7 +123,7 @@ class RatingView(KindView):
     def run_columns(self) -> Columns:
         return {
             ">As judged": lambda row: rate(row, "raw", figure),
-            ">By people": lambda row: rate(row, "people", figure),
+            ">By people": None if _all_labelled(self.result.runs) else lambda row: rate(row, "people", figure),
             ">Corrected": lambda row: rate(row, "corrected", figure),
         }
 
@@ -140,9 +140,14 @@ class RatingView(KindView):
             "Change": lambda row: f"{row['baseline']} → {row['candidate']}",
             ">Labelled in both": lambda row: f"{row['labels']:,}",
             ">As judged": as_judged,
-            ">By people": lambda row: rate(row, "people", signed),
+            ">By people": None if _all_labelled(changes) else lambda row: rate(row, "people", signed),
             ">Corrected": lambda row: rate(row, "corrected", signed),
         }
         words = "A change is corrected on the cases that are labelled in both versions."
         words += when(len(changes) > 1, " Those that the judge is furthest out on come first.")
         return [words, Grid.of(changes, columns, _CHANGES_AT_ONCE)]
+
+
+def _all_labelled(table: pd.DataFrame) -> bool:
+    """Whether the corrected figures are simply the people's."""
+    return bool(((table["people"] - table["corrected"]).abs() < 1e-9).all())
