@@ -12,7 +12,7 @@ from promptlab.judges.calibration import Calibration
 from promptlab.judges.rating import BY_LENGTH, Rating
 from promptlab.view.charts import colours, labels
 from promptlab.view.charts.base import heading, heatmap, layered
-from promptlab.view.charts.display import Chart
+from promptlab.view.charts.display import FLUID, Chart
 from promptlab.wording.phrases import naturally, when
 
 MOST_POINTS = 300
@@ -137,7 +137,7 @@ def bias(result: Calibration, *, by: str | None = None) -> Chart:
         base.mark_point(filled=True, opacity=1, size=90).encode(alt.X("bias:Q", title=title), colour, shape),
     ]
     return layered(
-        rows.to_dict("records"), layers, width="container", height=alt.Step(28), title=heading(f"Bias by {by}")
+        rows.to_dict("records"), layers, width=FLUID, height=28 * len(names), title=heading(f"Bias by {by}")
     )
 
 

@@ -156,7 +156,8 @@ def more_labels(result: Calibration) -> Section:
     if isinstance(result.kind, Binary):
         aim = f"both rates {within}"
         takes = (
-            f"about {plural(more['failures'], 'more failure')} and {plural(more['passes'], 'more pass', 'more passes')} "
+            f"about {plural(more['failures'], 'more failure')} and "
+            f"{plural(more['passes'], 'more pass', 'more passes')} "
             f"among the {BASES[result.basis]}, which a random draw of {plural(more['draw'], 'output')} should hold"
         )
     elif isinstance(result.kind, Rating):
