@@ -70,7 +70,7 @@ def gallery():
         "strengths": lab.plot.strengths(ranking),
         "balance": lab.plot.balance(strata),
         "confusion": lab.plot.confusion(judge),
-        "classes": lab.plot.confusion(classifier),
+        "judged-classes": lab.plot.confusion(classifier),
         "ratings": lab.plot.ratings(rater),
         "bias": lab.plot.bias(rater),
         "roc": lab.plot.roc(judge),
