@@ -101,7 +101,6 @@ def test_coverage_on_resampled_summeval(coherence):
                 mean = powered_mean(truth[run[:40]], judged[run[:40]], np.ones(40), judged[run], ends)
                 random = looks_random(judged[run[:40]], judged[run[40:]])
                 covered.append(random and mean.lower <= truth.mean() <= mean.upper)
-        print("COVERAGE", np.mean(covered))
         assert np.mean(covered) >= 0.93
 
 

@@ -33,7 +33,6 @@ def test_coverage_of_ratings_and_win_rates(values, shares, labels):
         judged = np.where(chance.random(200) < 0.7, truth, chance.choice(values, 200))
         mean = powered_mean(truth[:labels], judged[:labels], np.ones(labels), judged, (values[0], values[-1]))
         covered.append(mean.lower <= np.dot(values, shares) <= mean.upper)
-    print("COVERAGE", np.mean(covered))
     assert np.mean(covered) >= 0.93
 
 

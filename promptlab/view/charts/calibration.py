@@ -136,9 +136,7 @@ def bias(result: Calibration, *, by: str | None = None) -> Chart:
         ),
         base.mark_point(filled=True, opacity=1, size=90).encode(alt.X("bias:Q", title=title), colour, shape),
     ]
-    return layered(
-        rows.to_dict("records"), layers, width=FLUID, height=28 * len(names), title=heading(f"Bias by {by}")
-    )
+    return layered(rows.to_dict("records"), layers, width=FLUID, height=28 * len(names), title=heading(f"Bias by {by}"))
 
 
 def _cell(label: str, verdict: str, cases: int, note: str, colour: str) -> dict[str, Any]:
