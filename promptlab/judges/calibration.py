@@ -235,7 +235,7 @@ class Calibration(Result):
             for name, value in {"wins": 1, "losses": 0, "ties": 0.5}.items():
                 counts = labels["truth"].eq(value).groupby(labels["version"]).sum()
                 table[name] = counts.reindex(table["version"], fill_value=0).to_numpy()
-        return table
+        return table.drop(columns="p_value", errors="ignore")  # Only a change is tested against 0.
 
     @attribute
     def changes(self) -> pd.DataFrame:
