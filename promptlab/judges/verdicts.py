@@ -56,7 +56,7 @@ def from_columns(rows: pd.DataFrame, request: Request, tested: bool) -> Judged:
     by = _slice_columns(rows, request)
     pass_at, flagged = request.policy.pass_at, request.flagged
     dev_truth = rows["truth"][~rows["held"] & tested].dropna()
-    rows = rows.copy()
+    rows = request.kind.completed(rows.copy())
     chosen, notes = {}, []
     for name in request.judges:
         column = f"judge:{name}"
@@ -75,7 +75,7 @@ def from_columns(rows: pd.DataFrame, request: Request, tested: bool) -> Judged:
 
 
 def _slice_columns(rows: pd.DataFrame, request: Request) -> tuple[str, ...]:
-    graders = rows.filter(regex="^(judge|human|verdict):")
+    graders = rows.filter(regex="^(judge|human|verdict|label|length):")
     known = [column for column in rows if column not in graders and column not in _BOOKKEEPING]
     by = tuple(column_named(name, known, "The log with its labels") for name in request.by)
     texts = [name for name in by if name in TEXTS]
