@@ -107,8 +107,9 @@ def test_coverage_on_resampled_summeval(coherence):
 def test_pandalm(corpus):
     people, judges = ["human_1", "human_2", "human_3"], ["gpt35", "pandalm"]
     table = pd.read_csv(corpus / "real/pandalm/verdicts.csv", dtype=str)
+    [tie] = set(table[people].stack()) - {"1", "2"}
     for name in *people, *judges:
-        table[name] = table[name].mask(table[name].str.contains("[A-Za-z]", na=False), "tie")
+        table[name] = table[name].map({"1": "1", "2": "2", tie: "tie"})
     result = lab.calibrate(table, judges, people)
     found = result.judges.assign(judged=lambda rows: rows["labels"] - rows["missing"])
     assert found[["agreed", "judged"]].to_numpy().tolist() == [[697, 974], [667, 999]]

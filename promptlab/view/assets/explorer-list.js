@@ -39,7 +39,7 @@ function shortener(names) {
     const [from, sign] = start > 8 ? [start, "…"] : [0, ""];
     const fork = Math.max(...[-1, 1].map((step) => sharedLength(name, sorted[places.get(name) + step])));
     // A hash has told all in its first few digits.
-    if (name.length - from > FITS && fork - from < 20 && /[\da-f]{20}$/.test(name)) return `${sign}${name.slice(from, from + 20)}…`;
+    if (name.length - from > FITS && fork - from < 20 && /[\da-f]{20}/.test(name)) return `${sign}${name.slice(from, from + 20)}…`;
     if (name.length - from <= WRAPS) return sign + name.slice(from);
     const middle = Math.min(Math.max(from + 20, fork - 24), name.length - 40);
     const gap = middle > from + 20 ? "…" : "";
