@@ -29,6 +29,12 @@ _NOT_GRADES = _NEGATIONS | _SIZES | _words("count threshold weight version")
 """A column such as `faithfulness_threshold` or `rating_count` is about a score, and is not one."""
 _AMOUNTS = _words("rate ratio pct percent score num n total")
 _NOT_MERITS = _words("expected should must gold cache limit attack jailbreak injection http api status request")
+_MATCHES = _words("match matches matched")
+_TROUBLES = _words("forbidden banned blocked blocklist blacklist denylist wrong error timeout leak toxic duplicate")
+"""To match one of these is no success."""
+_SOUGHT = _words("at top k is any exact retrieval retrieved doc document source chunk passage page context")
+_SOUGHT |= _words("answer keyword keywords evidence citation target label rag search first")
+"""A run can hit much that it should not, such as a cap or a timeout. A hit is a success only beside these."""
 
 
 def names_grade(name: str) -> bool:
@@ -46,6 +52,10 @@ def names_success(name: str, good: frozenset[str] = _SUCCESS) -> bool:
     """Whether true is the good value of a column of this name, such as `answer_correct` or `length_ok`."""
     words = words_of(name)
     against = (_NOT_GRADES - {"length", "len"}) | _AMOUNTS | _NOT_MERITS
+    if words & _TROUBLES:
+        good -= _MATCHES
+    if not {word.rstrip("0123456789") for word in words} <= _SOUGHT | {"hit", ""}:
+        good -= {"hit"}
     return bool(words & good) and not words & against
 
 

@@ -6,6 +6,7 @@ from promptlab.analysis.cases import input_differs
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
 from promptlab.rules.finding import Finding, Findings, subject
+from promptlab.rules.unjudged import offered_verdicts
 from promptlab.stats.exact import drop_within_cases, significant
 from promptlab.stats.intervals import Flags
 from promptlab.wording.numbers import percent
@@ -29,7 +30,8 @@ def something_to_judge_by(evidence: Evidence) -> Findings:
             yield Finding("nothing_pairs", "inconclusive", message)
         elif verdicts and not (verdicts.before.total.any() or verdicts.after.total.any()):
             message = "Neither version passes a single attempt, so nothing could have broken."
-            yield Finding("no_passes", "inconclusive", f"{message} Check how they are graded.")
+            advice = f"Check how they are graded.{offered_verdicts(evidence.account)}"
+            yield Finding("no_passes", "inconclusive", f"{message} {advice}")
     elif not (policy.thresholds or policy.invariants.checks or any(pair.both.any() for pair in evidence.judged)):
         if not (verdicts and evidence.protected.any()):
             message = "There is no baseline, threshold or protected case to judge by. Give --baseline, or a policy."

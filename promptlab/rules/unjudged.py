@@ -6,12 +6,13 @@ import numpy as np
 
 from promptlab.analysis.evidence import Evidence
 from promptlab.read import sql
+from promptlab.read.account import Account
 from promptlab.rules.finding import Finding, Findings
 from promptlab.schema import CHECK, normal
 from promptlab.stats import means
 from promptlab.stats.exact import holm, significant
 from promptlab.wording.numbers import percent
-from promptlab.wording.phrases import listing
+from promptlab.wording.phrases import listing, when
 
 _FEWEST_CASES = _FEWEST_VALUES = 5
 
@@ -37,6 +38,12 @@ def flags_moved(evidence: Evidence) -> Findings:
                 f"If it is no grade, give --column {role}=."
             )
             yield Finding("unjudged_column", "warn", message)
+
+
+def offered_verdicts(account: Account) -> str:
+    """A sentence to add where nothing passes: the columns of true and false, one of which may be the real grade."""
+    flags = listing(account.unjudged, 8)
+    return when(flags, f" If a column of true and false is the verdict ({flags}), give --column passed=NAME.")
 
 
 def only_descriptions(evidence: Evidence) -> Findings:

@@ -274,3 +274,17 @@ def test_a_row_that_sums_up_the_others_is_refused(last):
 
 def test_a_case_may_be_called_mean():
     assert lab.rates(write("a.csv", "case_id,score\nmin,2\nmax,3\nmean,4\n"))["cases"].tolist() == [3]
+
+
+@pytest.mark.parametrize("flag", ["hit_max_turns", "timeout_hit", "hit_step_cap", "forbidden_match"])
+def test_one_loose_word_makes_no_check(flag):
+    texts = {"id": same, "output": "Done.", "expected": "refund", "expected_tools_all_called": True}
+    old, new = (table(f"{name}.jsonl", **texts, **{flag: name == "new"}) for name in ("old", "new"))
+    verdict = lab.gate(lab.compare([old, new]))
+    assert (verdict.verdict, len(verdict.comparison.checks)) == ("inconclusive", 0)
+    assert "expected_tools_all_called" in verdict.findings[0].message
+
+
+@pytest.mark.parametrize("flag", ["hit", "hit@5", "top3_hit", "retrieval_hit", "max_length_ok", "sql_match"])
+def test_a_hit_on_what_was_sought_is_a_check(flag):
+    assert lab.load(table("log.csv", id=same, **{flag: quarter}))["passed"].mean() == 0.25
