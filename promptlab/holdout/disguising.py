@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING
 
 from promptlab.holdout.versions import Asked
 from promptlab.metrics.sums import UNTYPED, Sums
 from promptlab.policy import GradeLimits, Limits, Policy
 from promptlab.read.disguise import Disguise
+from promptlab.read.field_checks import NEARLY_ALL
 from promptlab.read.hidden import FREE_TEXT, hidden, is_free_text, shown_pin
+from promptlab.schema import CHECK, grade_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,14 +22,26 @@ _SIDES = ("baseline", "candidate", "rerun")
 _NAMING_KEYS = ("protected", "thresholds", "allowed_drop", "error_types", "change")
 
 
+def with_checks(disguise: Disguise, columns: Collection[str], rare: Collection[str]) -> Disguise:
+    """With the checks of a log's `rare` fields."""
+    usual = {grade_name(column) for column in columns if column.startswith(CHECK) and column not in rare}
+    return replace(disguise, plain_checks=disguise.plain_checks | usual).hiding_checks(map(grade_name, rare))
+
+
 def with_policy(disguise: Disguise, policy: Policy) -> Disguise:
-    """With the cases that a policy names, which the log may lack."""
+    """With the cases that a policy names, which the log may lack. A check that it names is no data."""
+    checks = frozenset([*policy.thresholds.check, *policy.allowed_drop.check, *policy.invariants.checks])
+    disguise = replace(disguise, plain_checks=checks)
     patched = [case for patch in policy.change.patches for case in patch.cases]
     return disguise.including("case_id", [*policy.protected, *patched]).including("error_type", policy.error_types)
 
 
 def with_stored(disguise: Disguise, sums: Sums) -> Disguise:
-    """With the names in an accepted release."""
+    """With the names in an accepted release. It does not say which checks are fields', so any rare one is hidden."""
+    for check in sums.named("scored:"):
+        shares = sums.cases[f"scored:{check}"].gt(0).groupby(sums.cases["version"]).mean()
+        if shares.between(0, NEARLY_ALL, inclusive="neither").any():
+            disguise = disguise.hiding_checks([check])
     disguise = disguise.including("error_type", set(sums.failures["error_type"].dropna()) - {UNTYPED})
     for column in ("version", "case_id", "family"):
         if column in sums.cases:
@@ -39,6 +55,8 @@ def disguised_sums(sums: Sums, disguise: Disguise) -> Sums:
     if len(pins):
         pins["value"] = list(map(shown_pin, pins["pin"], pins["value"]))
     cases, failures, latency = (_disguised(table, disguise) for table in (sums.cases, sums.failures, sums.latency))
+    checks = product(("passes", "scored"), sums.named("scored:"))
+    cases = cases.rename(columns={f"{what}:{name}": f"{what}:{disguise.name('check', name)}" for what, name in checks})
     return Sums(cases, failures, pins, latency, disguise.account(sums.account))
 
 

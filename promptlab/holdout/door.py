@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from promptlab.errors import InputError, unknown
 from promptlab.holdout.admitted import Admitted
 from promptlab.holdout.baselines import restore
-from promptlab.holdout.disguising import disguised_policy, real_asked, with_policy
+from promptlab.holdout.disguising import disguised_policy, real_asked, with_checks, with_policy
 from promptlab.holdout.ledger import Entry, read_ledger, remembered
 from promptlab.holdout.roster import AttemptRoster, CaseRoster, attempt_roster, case_roster
 from promptlab.holdout.scorings import is_recorded, record, version_scoring
@@ -92,6 +92,7 @@ class Door:
         survey, account = self._source.gather(_survey)
         releases = [entry.name for entry in self._accepted]
         disguise = with_policy(Disguise.of(survey, account.from_text), self.policy)
+        disguise = with_checks(disguise, self._source.columns, account.rare_fields)
         return disguise.including("version", releases).including("case_id", remembered(self._entries))
 
     @property

@@ -7,6 +7,7 @@ from promptlab.metrics.kinds import KINDS
 from promptlab.metrics.metric import Metric
 from promptlab.metrics.sums import Sums
 from promptlab.policy import Policy, measure_of
+from promptlab.read.hidden import hidden
 from promptlab.schema import CHECK, grade_name, kind_of, normal
 
 
@@ -21,7 +22,9 @@ def headline_of(metrics: Sequence[Metric], name: str | None) -> Metric:
     if name is None:
         return metrics[0]
     by_column = [metric for metric in metrics if metric.column == normal(name)]
-    by_name = [metric for metric in metrics if metric.name == normal(name)]
+    # Without text a check may go by a hash, and either name finds it.
+    spellings = {hidden(normal(name)), hidden(name)}
+    by_name = [metric for metric in metrics if metric.name == normal(name) or hidden(metric.name) in spellings]
     if by_column or by_name:
         return (by_column or by_name)[0]
     raise unknown("metric", name, dict.fromkeys(metric.name for metric in metrics), "The log")

@@ -14,7 +14,7 @@ from promptlab.read import sql
 from promptlab.read.account import Account
 from promptlab.read.decisions import Decision, reading_note
 from promptlab.read.hidden import FREE_TEXT, PHRASE, hidden, hidden_sql, is_free_text, shown_pin_sql
-from promptlab.schema import BEFORE, PIN, SIDES, TIE
+from promptlab.schema import BEFORE, CHECK, PIN, SIDES, TIE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +34,8 @@ class Disguise:
     """The columns whose every value is text, whether or not this log has it."""
     plain_versions: frozenset[str] = frozenset()
     """The log's versions that keep their names."""
+    plain_checks: frozenset[str] = frozenset()
+    """The checks that keep theirs."""
 
     @classmethod
     def of(cls, survey: pa.Table, from_text: Collection[str] = ()) -> Disguise:
@@ -60,6 +62,13 @@ class Disguise:
         """A value of `column` as it is shown."""
         return hidden(value) if value in self.names.get(column, ()) else value
 
+    def hiding_checks(self, checks: Iterable[str]) -> Disguise:
+        return self.hiding("check", set(checks) - self.plain_checks)
+
+    def column(self, name: str) -> str:
+        """A column's name as it is shown."""
+        return CHECK + self.name("check", name.removeprefix(CHECK)) if name.startswith(CHECK) else name
+
     def version(self, name: str | None) -> str | None:
         return None if name is None else self.name("version", name)
 
@@ -85,7 +94,7 @@ class Disguise:
 
     def step(self, columns: Iterable[str]) -> str:
         """A SELECT of `columns` from `obs` with their text hidden. It needs `tables`."""
-        return f"SELECT {sql.aliased({column: self._shown_sql(column) for column in columns})} FROM obs"
+        return f"SELECT {sql.aliased({self.column(name): self._shown_sql(name) for name in columns})} FROM obs"
 
     @cached_property
     def tables(self) -> dict[str, pa.Table]:
@@ -125,6 +134,8 @@ class Disguise:
             hidden_versions=tuple(self.name("version", name) for name in account.hidden_versions),
             standing=standing,
             from_text=(),
+            field_checks=tuple(map(self.column, account.field_checks)),
+            rare_fields=(),
         )
 
     def decision(self, decision: Decision) -> Decision:
@@ -174,7 +185,7 @@ class Disguise:
     @cached_property
     def _as_written(self) -> list[tuple[str, str]]:
         """Each name on one line, and as it is. The longest come first, since one may hold another."""
-        names = {name for column in FREE_TEXT for name in self.names.get(column, ())}
+        names = {name for column in (*FREE_TEXT, "check") for name in self.names.get(column, ())}
         telling = [name for name in names if len(name) >= _SHORTEST_NAME and not name.isdecimal()]
         return [(" ".join(name.split()), name) for name in sorted(telling, key=len, reverse=True)]
 

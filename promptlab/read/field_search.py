@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from promptlab.read import sql
 from promptlab.read.cells import SAMPLE
-from promptlab.read.field_checks import OTHER_FIELDS, FieldChecks, is_object, name_checks
+from promptlab.read.field_checks import OTHER_FIELDS, FieldChecks, is_object, name_checks, rare_checks
 from promptlab.read.grading import Grading
 from promptlab.read.objects import as_object, dotted, paths, unfenced
 from promptlab.read.part import Part
@@ -34,8 +34,8 @@ def with_field_checks(gradings: Sequence[Grading], settings: Settings) -> list[G
     wanted = sorted({of_field.get(field, OTHER_FIELDS) for field in cases_of} - declined)
 
     def checked(grading: Grading) -> Grading:
-        own = grading.columns
-        return replace(grading, fields=FieldChecks(of_field, tuple(name for name in wanted if name not in own)))
+        to_make = tuple(name for name in wanted if name not in grading.columns)
+        return replace(grading, fields=FieldChecks(of_field, to_make, rare_checks(of_field, cases_of, cases)))
 
     return [checked(one) if one.part in parts else one for one in gradings]
 

@@ -52,7 +52,11 @@ class Log:
 
     @property
     def columns(self) -> list[str]:
-        return [column for column in self.reading.columns if self.text or holds_no_text(column)]
+        return list(map(self.disguise.column, self._textless)) if self.disguise else self.reading.columns
+
+    @property
+    def _textless(self) -> list[str]:
+        return list(filter(holds_no_text, self.reading.columns))
 
     @property
     def account(self) -> Account:
@@ -68,7 +72,7 @@ class Log:
         """The result of a SELECT from `obs`, the observations, and from any of `tables`."""
         steps, tables = self.steps, {**self.tables, **tables}
         if self.disguise:
-            columns = dict.fromkeys([*self.columns, BEFORE] if "reviews" in self.tables else self.columns)
+            columns = dict.fromkeys([*self._textless, BEFORE] if "reviews" in self.tables else self._textless)
             steps, tables = (*steps, self.disguise.step(columns)), tables | self.disguise.tables
         return self.reading.select(statement, steps, tables)
 
@@ -78,7 +82,7 @@ class Log:
             shards = [replace(self, reading=reading, executor=None) for reading in self.reading.shards()]
             tables, accounts, natives = zip(*self.executor.map(partial(_reduce_shard, reduce), shards), strict=True)
             # Another tool's case ids, the fields, and whether a score is always 0 or 1 depend on the other files.
-            settled = [(account.scores, account.field_checks) for account in accounts]
+            settled = [(account.scores, account.field_checks, account.rare_fields) for account in accounts]
             if not any(natives) and all(own == settled[0] for own in settled):
                 return pa.concat_tables(tables, promote_options="permissive"), Account.of_all(accounts)
         return self.reading.first_pass(partial(reduce, self)), self.account

@@ -165,3 +165,38 @@ def test_no_value_is_shown_without_text():
     assert "Zebra" not in "".join(shown) and "3/2026" not in "".join(shown)
     assert hidden.findings == plain.findings and hidden.verdict == "block"
     assert "Fields" in dict(panels(plain.comparison))
+
+
+def holdings():
+    """Each of three people has a third of the cases, and the candidate gets Zebra Ada's share wrong."""
+    right = [{"total": 1, "shares": {f"Zebra {('Ada', 'Bo', 'Cy')[i % 3]}": 1}} for i in range(60)]
+    new = [one if i % 3 else {"total": 1, "shares": {"Zebra Ada": 2}} for i, one in enumerate(right)]
+    return objects(right, right, new).assign(passed=True)
+
+
+def all_shown(verdict):
+    return "".join([*(make(verdict) for make in FORMATS.values()), *dict(panels(verdict.comparison)).values()]).lower()
+
+
+def test_keys_that_only_some_cases_have_are_hashed_without_text():
+    frame = holdings()
+    plain, hidden = (lab.gate(compare(frame, text=text)) for text in (True, False))
+    assert [(f.rule, f.level) for f in hidden.findings] == [(f.rule, f.level) for f in plain.findings]
+    assert hidden.verdict == "block" and "zebra" not in all_shown(hidden) and "total" in rates(hidden.comparison)
+    loaded = lab.load(frame, text=False)
+    assert "zebra" not in f"{list(loaded)} {loaded.attrs}".lower() and lab.gate(compare(loaded)).verdict == "block"
+    assert "zebra" not in all_shown(lab.gate(compare(lab.load(frame), text=False)))
+    shown = min(rates(hidden.comparison), key=rates(hidden.comparison).get)
+    for name in ("shares_zebra_ada", shown):
+        assert compare(frame, text=False, metric=name).overall["candidate_rate"] == 0
+    limited = findings(frame, "[thresholds]\ncheck = { shares_zebra_ada = 0.5 }", text=False)
+    assert limited == findings(frame, "[thresholds]\ncheck = { shares_zebra_ada = 0.5 }")
+
+
+def test_so_are_those_of_an_accepted_release():
+    frame = holdings()
+    lab.accept(frame.query("version == 'old'"), candidate="old", reason="The first release")
+    later = frame.query("version == 'new'").replace("Zebra Bo", "Zebra Di", regex=True)
+    plain, hidden = (lab.gate(lab.compare(later, text=text)) for text in (True, False))
+    assert [f.rule for f in hidden.findings] == [f.rule for f in plain.findings]
+    assert "zebra_bo" in all_shown(plain) and "zebra" not in all_shown(hidden)
