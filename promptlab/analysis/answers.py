@@ -8,6 +8,7 @@ import pandas as pd
 from promptlab.analysis.evidence import Evidence
 from promptlab.metrics.sides import positions
 from promptlab.read import sql
+from promptlab.read.matching import answer
 from promptlab.schema import SIDES
 from promptlab.stats.intervals import Flags
 
@@ -32,13 +33,13 @@ def has_answers(evidence: Evidence) -> bool:
 
 
 def read_answers(evidence: Evidence, where: str = "true") -> Answers:
-    """One pass over the log. Texts are trimmed as exact match trims them, and a blank output is an answer."""
+    """One pass over the log. Texts are as exact match compares them, and a blank output is an answer."""
     log = evidence.log
     answered = "error IS NULL" if "error" in log.columns else "true"
     rows = log.query(f"""
         SELECT CASE WHEN version = {sql.text(evidence.candidate)} THEN 'candidate' ELSE 'baseline' END AS side,
-            case_id, nfc_normalize({sql.trimmed("expected")}) AS expected,
-            nfc_normalize(coalesce({sql.trimmed("output")}, '')) AS output,
+            case_id, nfc_normalize({answer("expected")}) AS expected,
+            nfc_normalize(coalesce({answer("output")}, '')) AS output,
             {"passed IS NOT NULL" if evidence.account.decided_by else answered} AS scored,
             count(*) AS attempts, count(*) FILTER (passed) AS passes
         FROM obs WHERE version IN ({sql.texts(filter(None, [evidence.baseline, evidence.candidate]))})

@@ -152,14 +152,19 @@ class Contest:
         """Of the baseline and the versions that the gate lets ship. With no baseline, the same as `top`."""
         return self._shortlist([name for name in self.order if name not in self.gated or self.gated[name].ships])
 
+    @cached_property
+    def nothing_passes(self) -> bool:
+        """That is more often a fault in the grading than a tie, so no version is named."""
+        return self.field.metric.kind in ("verdict", "check") and bool(self.standings["estimate"].eq(0).all())
+
     @property
-    def best(self) -> str:
-        return self.top.versions[0]
+    def best(self) -> str | None:
+        return next(iter(self.top.versions), None)
 
     @property
     def recommended(self) -> str | None:
         """With nothing fit to replace it, the baseline stays."""
-        return self.allowed.pick or self.baseline
+        return None if self.nothing_passes else self.allowed.pick or self.baseline
 
     @cached_property
     def other_grades(self) -> list[Metric]:
@@ -235,7 +240,7 @@ class Contest:
         beaten = self.outdoes.loc[among, among].any()
         # On different cases, versions can outdo each other in a ring.
         level = [version for version in among if not beaten[version]] or among[:1]
-        if not level:
+        if not level or self.nothing_passes:
             return Shortlist([], None, None)
         costs = self.standings.loc[level, "cost"].dropna().round(12)
         cheapest = str(costs.idxmin()) if len(costs) >= min(2, len(level)) else None

@@ -7,6 +7,7 @@ import pandas as pd
 from promptlab.analysis.evidence import Evidence
 from promptlab.read import sql
 from promptlab.read.log import Log
+from promptlab.read.matching import answer
 from promptlab.stats.intervals import wilson
 
 OTHER = "(other)"
@@ -47,7 +48,7 @@ def compare_outputs(log: Log, baseline: str, candidate: str) -> Outputs | None:
             min(CASE WHEN strlen(text) <= {_LONGEST_LABEL} THEN text END) AS label,
             count_if(version = {sql.text(baseline)})::INTEGER AS a,
             count_if(version = {sql.text(candidate)})::INTEGER AS b
-        FROM (SELECT *, {sql.trimmed("output")} AS text FROM obs)
+        FROM (SELECT *, {answer("output")} AS text FROM obs)
         WHERE version IN ({sql.texts([baseline, candidate])}) AND output IS NOT NULL AND {answered} GROUP BY ALL""")
 
     def ask(statement: str) -> pd.DataFrame:

@@ -16,7 +16,8 @@ class Ranking(Result):
     _contest: Contest
 
     def __repr__(self) -> str:
-        return f"<Ranking of {len(self._contest.order):,} on {self.metric}: {self.best!r} is best>"
+        best = "none" if self.best is None else repr(self.best)
+        return f"<Ranking of {len(self._contest.order):,} on {self.metric}: {best} is best>"
 
     @property
     def metric(self) -> str:
@@ -27,8 +28,8 @@ class Ranking(Result):
         return self._contest.baseline
 
     @property
-    def best(self) -> str:
-        """The version with the best estimate, of those that do not owe it to missing evidence."""
+    def best(self) -> str | None:
+        """The version with the best estimate, of those that do not owe it to missing evidence. None if none passes."""
         return self._contest.best
 
     @property

@@ -30,7 +30,7 @@ def something_to_judge_by(evidence: Evidence) -> Findings:
             yield Finding("nothing_pairs", "inconclusive", message)
         elif verdicts and not (verdicts.before.total.any() or verdicts.after.total.any()):
             message = "Neither version passes a single attempt, so nothing could have broken."
-            advice = f"Check how they are graded.{offered_verdicts(evidence.account)}"
+            advice = f"Check how they are graded.{offered_verdicts(evidence.account.unjudged)}"
             yield Finding("no_passes", "inconclusive", f"{message} {advice}")
     elif not (policy.thresholds or policy.invariants.checks or any(pair.both.any() for pair in evidence.judged)):
         if not (verdicts and evidence.protected.any()):

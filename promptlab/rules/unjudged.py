@@ -1,12 +1,12 @@
 """Rules about a table whose real grade may be in a column that was not taken for one."""
 
 import shlex
+from collections.abc import Sequence
 
 import numpy as np
 
 from promptlab.analysis.evidence import Evidence
 from promptlab.read import sql
-from promptlab.read.account import Account
 from promptlab.rules.finding import Finding, Findings
 from promptlab.schema import CHECK, normal
 from promptlab.stats import means
@@ -40,10 +40,11 @@ def flags_moved(evidence: Evidence) -> Findings:
             yield Finding("unjudged_column", "warn", message)
 
 
-def offered_verdicts(account: Account) -> str:
+def offered_verdicts(flags: Sequence[str]) -> str:
     """A sentence to add where nothing passes: the columns of true and false, one of which may be the real grade."""
-    flags = listing(account.unjudged, 8)
-    return when(flags, f" If a column of true and false is the verdict ({flags}), give --column passed=NAME.")
+    return when(
+        flags, f" If a column of true and false is the verdict ({listing(flags, 8)}), give --column passed=NAME."
+    )
 
 
 def only_descriptions(evidence: Evidence) -> Findings:

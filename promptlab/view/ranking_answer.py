@@ -4,6 +4,7 @@ import pandas as pd
 
 from promptlab.analysis.contest import Contest
 from promptlab.analysis.gaps import scored_share
+from promptlab.rules.unjudged import offered_verdicts
 from promptlab.view.field_picks import field_count, field_link, field_names
 from promptlab.view.links import Linked
 from promptlab.wording.numbers import amount, percent, times
@@ -13,9 +14,12 @@ Reasons = list[tuple[str, str]]
 """Each with the level that picks its colour."""
 MOST_ALIKE = 3
 """The versions that get a line each for one kind of reason. The table has the rest."""
+_NOTHING_PASSES = "No version passes any of the ranked cases, so none is best. Check how they are graded."
 
 
 def answer(contest: Contest) -> str:
+    if contest.nothing_passes:
+        return _NOTHING_PASSES + offered_verdicts(contest.field.sums.account.unjudged)
     return " ".join(filter(None, [_advice(contest), _standing(contest), _cheapest(contest)]))
 
 
@@ -140,7 +144,7 @@ def _left_out(contest: Contest) -> Reasons:
     found: Reasons = [("warn" if common.mean() < 0.95 else "note", Linked("The ranking leaves out ", cases, rest))]
     unbeaten = [name for name in contest.order if not contest.beats[name].any() and name not in contest.doubted]
     hidden = [names[version] for version in unbeaten if version not in contest.top.versions]
-    if hidden:
+    if hidden and contest.best:
         found.append(("warn", f"With those cases, another version is clearly better than {and_listing(hidden)}."))
     return found
 
@@ -166,7 +170,7 @@ def _passing(contest: Contest) -> Reasons:
 def _bargain(contest: Contest) -> Reasons:
     """Where the pick is clearly best and dear: what the cheaper steps along the frontier give up."""
     names, metric, table = field_names(contest.field), contest.field.metric, contest.table.set_index("version")
-    pick = table.loc[contest.recommended or contest.best]
+    pick = table.loc[contest.recommended or contest.best or contest.order[0]]
     worthy = table["on_frontier"].fillna(False) & (table["cost"] < pick["cost"])
     cheaper = [name for name in table.index[worthy] if name not in contest.gated or contest.gated[name].ships][:2]
     if not cheaper:

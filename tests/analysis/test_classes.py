@@ -156,3 +156,17 @@ def test_banking77(corpus, cli):
     assert top["expected"].endswith("?") and diff.confusions["candidate"].max() == 11
     marks = lab.plot.classes(diff, classes=77).data["values"]
     assert sum(int(mark["cases"]) for mark in marks) == 500
+
+
+@pytest.mark.parametrize(
+    ("expected", "output", "same"),
+    [("11", "11.0", True), ("-3.0", " -3 ", True), ("1.1", "1.10", False), ("7", "007", False), ("v1", "v1.0", False)],
+)
+def test_a_whole_number_is_the_same_with_a_point_and_a_zero(expected, output, same):
+    diff = compare(answers([expected], [expected], [output]))
+    assert diff.overall["candidate_rate"] == diff.outputs.agreement == same
+
+
+def test_so_is_a_class():
+    diff = compare(answers(["0.0", "0", "1", "1"], ["0", "0", "1", "1"], ["0.0", "0.0", "1.0", "1.0"]))
+    assert diff.classes.set_index("label")["candidate_f1"].to_dict() == {"0": 1, "1": 1}

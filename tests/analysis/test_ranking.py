@@ -281,3 +281,11 @@ def test_the_case_map_puts_flips_before_wavering():
     runs = [{name: mark * 50 + "+-"[name > "v3"] for name in versions} for mark in "+-"]
     history = lab.history(pd.concat([rivals(run).assign(repeat=n) for n, run in enumerate(runs)]))
     assert lab.plot.case_map(history).data["values"][0]["case"] == "c050"
+
+
+@pytest.mark.parametrize("baseline", [None, "a"])
+def test_where_nothing_passes_no_version_is_named(baseline):
+    ranking = lab.rank(rivals(dict.fromkeys("abc", passing(0)), cost={"a": 3, "b": 2, "c": 1}), baseline=baseline)
+    assert (ranking.best, ranking.tied, ranking.cheapest, ranking.recommended) == (None, [], None, None)
+    page = " ".join(said(ranking, section) for section in SECTIONS)
+    assert "none is best" in page and "the pick" not in page

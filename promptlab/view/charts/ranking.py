@@ -24,6 +24,7 @@ _PRICES = {"cost": "Cost of an attempt", "latency_ms": "Mean latency, ms"}
 _MARKS = {
     "Could be first": (colours.ACCENT, "circle"),
     "Clearly beaten": (colours.GREY, "diamond"),
+    "Passes nothing": (colours.GREY, "circle"),
     "Lacks results": (colours.WARN, "triangle-up"),
     "Stopped by the gate": (colours.BAD, "cross"),
 }
@@ -36,6 +37,8 @@ def _points(ranking: Ranking) -> list[dict[str, Any]]:
     for row in contest.table.iloc[: len(contest.order)].to_dict("records"):
         version = row["version"]
         standing = "Could be first" if version in contest.top.versions else "Clearly beaten"
+        if contest.nothing_passes:
+            standing = "Passes nothing"
         if row["lacks_evidence"]:
             standing = "Lacks results"
         if version in contest.gated and not contest.gated[version].ships:

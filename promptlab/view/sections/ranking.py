@@ -29,16 +29,18 @@ def ranking(result: Ranking) -> Section:
     """Which version to pick, and what to know before doing so."""
     contest = contest_of(result)
     field, metric, pick = contest.field, contest.field.metric, contest.recommended or contest.best
-    row, standing = contest.table.set_index("version").loc[pick], field.sums.account.standing
-    interval = f"95% interval {metric.show_span(row['lower'], row['upper'])}"
-    tiles = {f"{metric.title} of {field_names(field)[pick]}": Cell(metric.show(row["estimate"]), aside=interval)}
-    if pd.notna(row["cost"]):
-        tiles["Cost per attempt"] = Cell(amount(row["cost"]))
+    standing, tiles = field.sums.account.standing, {}
+    if pick:
+        row = contest.table.set_index("version").loc[pick]
+        interval = f"95% interval {metric.show_span(row['lower'], row['upper'])}"
+        tiles[f"{metric.title} of {field_names(field)[pick]}"] = Cell(metric.show(row["estimate"]), aside=interval)
+        if pd.notna(row["cost"]):
+            tiles["Cost per attempt"] = Cell(amount(row["cost"]))
     tiles["Versions"] = Cell(f"{len(contest.order):,}")
     tiles["Cases"] = Cell(field_count(field, "Ranked on", contest.common))
 
     notes = [f"{metric.title}: {metric.legend}."] if metric.legend else []
-    if len(contest.order) > 2 and not standing:
+    if pick and len(contest.order) > 2 and not standing:
         notes.append("The winner of many owes a little to luck, so confirm your pick on held-out cases.")
     stamp = "" if not standing else " · dev results" if standing.overridden else " · held-out results"
     return opening(
