@@ -13,6 +13,7 @@ from promptlab.analysis.reviewed import rulings_on
 from promptlab.metrics.metric import BROKE, Metric
 from promptlab.rules.finding import Finding, Findings, subject
 from promptlab.rules.limits import largest_drop
+from promptlab.rules.unjudged import offered_verdicts
 from promptlab.schema import normal
 from promptlab.stats.flips import CONFIRMING
 from promptlab.wording.numbers import amount, p_is
@@ -171,7 +172,9 @@ def undirected(evidence: Evidence) -> Findings:
     if unknown and not (clear or far) and len(unknown) == len(evidence.judged):
         names = listing(pair.metric.name for pair in unknown)
         message = f"The log has no verdict or score. Nothing says that {names} is a grade, and none clearly moved."
-        yield Finding("direction_unknown", "inconclusive", f"{message} {_declare(unknown[0].metric)}")
+        flags = [pair.metric.name for pair in unknown if (*pair.metric.scale, pair.metric.step) == (0, 1, 1)]
+        advice = f"{offered_verdicts(flags)} {_declare(unknown[0].metric)}"
+        yield Finding("direction_unknown", "inconclusive", message + advice)
 
 
 def _moved_far(evidence: Evidence, pair: Pair) -> bool:

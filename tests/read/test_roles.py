@@ -288,3 +288,8 @@ def test_one_loose_word_makes_no_check(flag):
 @pytest.mark.parametrize("flag", ["hit", "hit@5", "top3_hit", "retrieval_hit", "max_length_ok", "sql_match"])
 def test_a_hit_on_what_was_sought_is_a_check(flag):
     assert lab.load(table("log.csv", id=same, **{flag: quarter}))["passed"].mean() == 0.25
+
+
+def test_a_flag_beside_a_count_is_offered_as_the_verdict():
+    logs = [table(f"{name}.jsonl", id=same, turns=same, tools_all_called=quarter) for name in ("old", "new")]
+    assert "verdict (tools_all_called), give --column passed=" in lab.gate(lab.compare(logs)).findings[0].message
