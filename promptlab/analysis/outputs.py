@@ -10,8 +10,15 @@ from promptlab.read.log import Log
 from promptlab.read.matching import answer
 from promptlab.stats.intervals import wilson
 
-OTHER = "(other)"
+OTHER, BLANK = "(other)", "(blank)"
 _MOST_LABELS, _LONGEST_LABEL = 12, 40
+_STORED = """sum(CASE WHEN stored OR (
+        SELECT coalesce(bool_or(stored) FILTER (passes), bool_or(stored)) FROM answers WHERE {0} > 0)
+    THEN {0} ELSE 0 END)::INTEGER"""
+_WITHOUT_UNSTORED = f"""
+    SELECT case_id, answer, min("group") AS "group", min(label) AS label,
+        {_STORED.format("a")} AS a, {_STORED.format("b")} AS b FROM answers GROUP BY case_id, answer"""
+"""A graded attempt with no output answered nothing, unless its version stores no outputs, or only those of failures."""
 _ALIKE = """
     SELECT avg(pairs / (size * (size - 1))) AS alike FROM (
         SELECT sum(total) AS size, sum(total * total - squares) AS pairs FROM (
@@ -42,14 +49,18 @@ def compare_outputs(log: Log, baseline: str, candidate: str) -> Outputs | None:
         return None
     group = 'min("group")' if "group" in log.columns else "NULL::VARCHAR"
     graded = [f"{sql.name(column)} IS NOT NULL" for column in ("passed", *log.account.scores) if column in log.columns]
-    answered = f"(error IS NULL OR {' OR '.join(graded)})" if "error" in log.columns else "true"
+    is_graded = f"({' OR '.join(['false', *graded])})"
+    answered = f"(error IS NULL OR {is_graded})" if "error" in log.columns else "true"
+    passed = "passed" if "passed" in log.columns else "false"
     answers = log.query(f"""
-        SELECT case_id, hash(text) AS answer, {group} AS "group",
-            min(CASE WHEN strlen(text) <= {_LONGEST_LABEL} THEN text END) AS label,
+        SELECT case_id, hash(text) AS answer, output IS NOT NULL AS stored, {passed} AS passes, {group} AS "group",
+            min(CASE WHEN text = '' THEN '{BLANK}' WHEN strlen(text) <= {_LONGEST_LABEL} THEN text END) AS label,
             count_if(version = {sql.text(baseline)})::INTEGER AS a,
             count_if(version = {sql.text(candidate)})::INTEGER AS b
-        FROM (SELECT *, {answer("output")} AS text FROM obs)
-        WHERE version IN ({sql.texts([baseline, candidate])}) AND output IS NOT NULL AND {answered} GROUP BY ALL""")
+        FROM (SELECT *, coalesce({answer("output")}, '') AS text FROM obs)
+        WHERE version IN ({sql.texts([baseline, candidate])})
+            AND CASE WHEN output IS NULL THEN {is_graded} ELSE {answered} END GROUP BY ALL""")
+    answers = sql.run(_WITHOUT_UNSTORED, {"answers": answers})
 
     def ask(statement: str) -> pd.DataFrame:
         """`shares` has each answer's part of its case's attempts, in the baseline (a) and the candidate (b)."""

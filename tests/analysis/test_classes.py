@@ -170,3 +170,17 @@ def test_a_whole_number_is_the_same_with_a_point_and_a_zero(expected, output, sa
 def test_so_is_a_class():
     diff = compare(answers(["0.0", "0", "1", "1"], ["0", "0", "1", "1"], ["0.0", "0.0", "1.0", "1.0"]))
     assert diff.classes.set_index("label")["candidate_f1"].to_dict() == {"0": 1, "1": 1}
+
+
+def test_a_graded_blank_is_an_output_and_an_outage_is_not():
+    frame = answers(["cat"] * 5, ["cat"] * 4 + [""], ["cat", "cat", "", None, ""]).replace("", None)
+    found = compare(frame).outputs
+    assert found.cases.set_index("case_id")["agreement"].to_dict() == {"c0": 1, "c1": 1, "c2": 0, "c4": 1}
+    assert found.mix.set_index("label")["candidate"].to_dict() == {"(blank)": 0.5, "cat": 0.5}
+
+
+def test_an_output_that_was_not_stored_is_no_blank():
+    frame = answers(["cat"] * 3, ["", "", "dog"], ["", "", "cow"]).replace("", None)
+    frame["passed"] = frame["output"].isna()
+    assert compare(frame).outputs.cases.to_numpy().tolist() == [["c2", 0]]
+    assert compare(frame.assign(passed=False, output=frame["output"].where(frame["version"] == "new"))).outputs is None
