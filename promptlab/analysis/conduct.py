@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from promptlab.holdout.admitted import Admitted
-from promptlab.read.transcripts import Turn, is_conversation, replies
+from promptlab.read.transcripts import ROLES, Turn, is_conversation, replies
 from promptlab.read.turn_rows import conversations
 from promptlab.stats.intervals import Flags, Floats, Ints
 
@@ -23,10 +23,17 @@ class Conduct:
     cases: int
     converses: bool = False
     """Whether any is more than one question and one answer."""
+    unread: int = 0
+    """The attempts that have turns by a role of which it is not known whether it is the model's."""
+    strangers: set[str] = field(default_factory=set)
+    """Those roles."""
     _counts: dict[Counted, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
 
     def add(self, case: int, turns: list[Turn]) -> None:
         own = replies(turns)
+        if strangers := {turn.role for turn in turns}.difference(ROLES):
+            self.strangers |= strangers
+            self.unread += 1
         if not own:
             return
         self.converses = self.converses or is_conversation(turns)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from promptlab.api.options import Options, door_to, several
 from promptlab.api.verb import verb
+from promptlab.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,9 +55,17 @@ def turns(logs: Logs, **options: Unpack[Options]) -> pd.DataFrame:
         >>> turns.query("error")["tool"].unique().tolist()
         ['issue_refund']
     """
+    from promptlab.read.roles import role_of
     from promptlab.read.turn_rows import turn_table
 
-    return turn_table(door_to(logs, options).shown())
+    log = door_to(logs, options).shown()
+    table = turn_table(log)
+    named = [header for role, header in log.reading.settings.columns.items() if role_of(role) == "messages" and header]
+    if named and table.empty:
+        raise InputError(
+            f"{named[0]!r} holds no messages. Name a column of JSON lists, each item with a role and its content."
+        )
+    return table
 
 
 @verb

@@ -16,8 +16,8 @@ UNNAMED = "(unnamed)"
 
 _SPEAKERS = {
     **dict.fromkeys(["system", "developer"], "system"),
-    **dict.fromkeys(["user", "human"], "user"),
-    **dict.fromkeys(["assistant", "ai", "gpt", "model"], "assistant"),
+    **dict.fromkeys(["user", "human", "customer", "persona"], "user"),
+    **dict.fromkeys(["assistant", "ai", "gpt", "model", "agent", "bot", "chatbot"], "assistant"),
     **dict.fromkeys(["tool", "function", "ipython", "observation"], "tool"),
 }
 _CALL = re.compile(r"function|(\w+_)?(tool_use|call)|tool-call")
@@ -53,7 +53,21 @@ def turns_of(transcript: str | None) -> list[Turn]:
 def turns_by_message(transcript: str | None) -> list[list[Turn]]:
     """The same, for each message apart. Reasoning is left out, and an image or a file stands as `[its type]`."""
     reader = _Reader()
-    return [list(reader.message(message)) for message in _listed(transcript) if isinstance(message, dict)]
+    messages = [list(reader.message(message)) for message in _listed(transcript) if isinstance(message, dict)]
+    own = _model_roles(messages)
+    if not own:
+        return messages
+    return [[turn._replace(role="assistant") if turn.role in own else turn for turn in turns] for turns in messages]
+
+
+def _model_roles(messages: Sequence[Sequence[Turn]]) -> set[str]:
+    """The unknown roles that are the model's: those that call tools, or else the only one that answers a user."""
+    roles = [{turn.role for turn in turns} for turns in messages]
+    spoken = set[str]().union(*roles)
+    unknown = spoken.difference(ROLES)
+    if len(unknown) == 1 and "user" in spoken and "assistant" not in spoken:
+        return unknown
+    return {role for together in roles if "call" in together for role in together & unknown}
 
 
 def replies(turns: Sequence[Turn]) -> int:

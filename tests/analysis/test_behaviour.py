@@ -142,3 +142,31 @@ def test_the_retail_transcripts(corpus):
     diff = lab.compare(logs, pass_at=1)
     assert diff.tools[["baseline_calls", "candidate_calls"]].sum().tolist() == [141, 0]
     assert "qwen3-8b makes no tool calls at all" in said(lab.show.behaviour(diff))
+
+
+def talk(user, model, calls=True):
+    reply = {"role": model, "text": "Found."} | ({"tool_calls": [{"name": "find", "result": "7"}]} if calls else {})
+    return json.dumps(
+        [{"role": user, "text": "Where?"}, reply, {"role": user, "text": "So?"}, {"role": model, "text": "7"}]
+    )
+
+
+@pytest.mark.parametrize(
+    ("user", "model", "calls"), [("persona", "agent", False), ("caller", "clerk", True), ("user", "clerk", False)]
+)
+def test_the_models_role_may_have_another_name(user, model, calls):
+    diff = compare([talk(user, model, calls)], [talk("user", "assistant", calls)])
+    assert tables(evidence_of(diff)).measures["delta"].tolist() == [0, 0, 0]
+
+
+def test_roles_that_nothing_explains_are_named():
+    unknown = [talk("caller", "clerk", calls=False)]
+    assert "(caller and clerk) speak in 2 transcripts" in said(lab.show.behaviour(compare(unknown, unknown)))
+    assert "clerk" not in said(lab.show.behaviour(compare(unknown, unknown, text=False)))
+
+
+def test_a_column_that_is_named_as_the_messages_must_hold_some():
+    frame = pd.DataFrame({"case_id": ["a"], "passed": [True], "output": ["Lost."]})
+    assert lab.turns(frame).empty
+    with pytest.raises(lab.InputError, match="'output' holds no messages"):
+        lab.turns(frame, columns={"messages": "output"})

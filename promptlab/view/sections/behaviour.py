@@ -14,7 +14,7 @@ from promptlab.view.links import Linked
 from promptlab.view.picks import counted
 from promptlab.view.section import Section
 from promptlab.wording.numbers import decimal, p_value
-from promptlab.wording.phrases import and_listing, shorten, when
+from promptlab.wording.phrases import and_listing, plural, shorten, when
 
 MOST_TOOLS = 15
 _TITLES = {"turns": "Turns by the model", "calls": "Tool calls", "errors": "Tool errors"}
@@ -23,8 +23,9 @@ _TITLES = {"turns": "Turns by the model", "calls": "Tool calls", "errors": "Tool
 def behaviour(diff: Comparison) -> Section:
     """Turns, tool calls and tool errors per attempt, and each tool's use before and after. It changes no verdict."""
     evidence = evidence_of(diff)
+    unknown = _unknown_roles(evidence)
     if not any(side.converses for side in evidence.conduct):
-        return Section()
+        return Section("Behaviour", [unknown]) if unknown else Section()
     found = tables(evidence)
     is_paired = paired(evidence).any()
     blocks: list[Block] = [" ".join(filter(None, [*_absences(evidence), when(is_paired, _finding(evidence, found))]))]
@@ -34,7 +35,17 @@ def behaviour(diff: Comparison) -> Section:
         words = "How often each tool is called."
         words += when(is_paired, " A case started or stopped if only one version ever calls that tool in it.")
         blocks += [words, _tools(evidence, found.tools)]
-    return Section("Behaviour", [*filter(None, blocks), _method(evidence, len(found.tools) > 0)])
+    return Section("Behaviour", [*filter(None, [*blocks, unknown]), _method(evidence, len(found.tools) > 0)])
+
+
+def _unknown_roles(evidence: Evidence) -> str:
+    before, after = evidence.conduct
+    roles = and_listing(map(shorten, sorted(before.strangers | after.strangers)))
+    return when(
+        roles,
+        f"Unknown roles ({roles}) speak in {plural(before.unread + after.unread, 'transcript')}. Their turns do not "
+        "count as the model's, and a transcript with no turn by the model is left out. Call the model's role assistant.",
+    )
 
 
 def _absences(evidence: Evidence) -> Iterator[str]:
