@@ -12,6 +12,7 @@ from typing import Any
 from promptlab.errors import InputError
 from promptlab.read.decisions import Decision
 from promptlab.schema import ScoreSpec, grade_name
+from promptlab.wording.phrases import listing
 
 ATTRS = "promptlab"
 """The key under which an account travels in a loaded frame's `attrs`."""
@@ -76,6 +77,18 @@ class Account:
     def spellings(self) -> list[str]:
         """The notes that only say which header had which role."""
         return [note for note in self.notes if _SPELLINGS.search(note)]
+
+    def merged(self, notes: Iterable[str]) -> list[str]:
+        """`notes`, with what was said alike of several files said once."""
+        said_of: dict[str, list[str]] = {}
+        known = set(self.files)
+        for note in notes:
+            file, _, rest = note.partition(": ")
+            if file in known:
+                said_of.setdefault(rest, []).append(file)
+            else:
+                said_of.setdefault(note, [])
+        return [f"{listing(own, 3)}: {note}" if own else note for note, own in said_of.items()]
 
     def __or__(self, later: Account) -> Account:
         """Both accounts. Lists add up, the first word on origins and scores stands, and otherwise the `later` one."""

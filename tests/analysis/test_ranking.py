@@ -283,6 +283,15 @@ def test_the_case_map_puts_flips_before_wavering():
     assert lab.plot.case_map(history).data["values"][0]["case"] == "c050"
 
 
+def test_an_unranked_version_has_no_say_in_the_explorers_chips():
+    frame = rivals({"a": passing(80), "b": passing(70), "late": "-" * 5}).rename(columns={"passed": "check_x"})
+    ranking = lab.rank([write(f"{name}.csv", own.to_csv(index=False)) for name, own in frame.groupby("version")])
+    flags, _ = json.JSONDecoder().raw_decode(lab.show.all_cases(ranking).html().partition('"flags":')[2].lstrip())
+    assert [len(flags[name]) for name in ("all pass", "all fail", "versions differ")] == [70, 20, 10]
+    assert [len(ranking.suite[name]) for name in ("all_pass", "all_fail")] == [70, 20]
+    assert "Versions 3 (2 ranked)" in said(ranking) and said(ranking).count("an attempt passes when") == 1
+
+
 @pytest.mark.parametrize("baseline", [None, "a"])
 def test_where_nothing_passes_no_version_is_named(baseline):
     ranking = lab.rank(rivals(dict.fromkeys("abc", passing(0)), cost={"a": 3, "b": 2, "c": 1}), baseline=baseline)

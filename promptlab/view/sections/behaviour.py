@@ -44,7 +44,7 @@ def _unknown_roles(evidence: Evidence) -> str:
     return when(
         roles,
         f"Unknown roles ({roles}) speak in {plural(before.unread + after.unread, 'transcript')}. Their turns do not "
-        "count as the model's, and a transcript with no turn by the model is left out. Call the model's role assistant.",
+        "count as the model's, and a transcript with no turn by the model is left out. Log its role as assistant.",
     )
 
 

@@ -23,12 +23,16 @@ MOST_CELLS = 600_000
 PLAIN_VERSIONS = 6
 
 
-def field_cases(field: Field, versions: Sequence[str]) -> Section:
-    """The case explorer for `versions`, in that order. The cases on which they differ most come first."""
+def field_cases(field: Field, compared: Sequence[str], beside: Sequence[str] = ()) -> Section:
+    """The case explorer. The cases on which the `compared` versions differ most come first.
+
+    The versions `beside` them are shown too, and have no say in which cases all pass, all fail or differ.
+    """
+    versions = [*compared, *beside]
     values = np.array([field.alone[version].after.mean for version in versions])
-    spread = np.nan_to_num(pd.DataFrame(values).std(ddof=0).to_numpy())
+    spread = np.nan_to_num(pd.DataFrame(values[: len(compared)]).std(ddof=0).to_numpy())
     order = np.argsort(-spread.round(12), kind="stable")[: min(MOST_CASES, MOST_CELLS // len(versions))]
-    data = _data(field, versions, values, order)
+    data = _data(field, versions, values, order, _flags(field, compared, values))
     plain: list[Block] = [_plain(data, int((spread > 1e-12).sum()))]
     context = {
         "data": as_json(data),
@@ -41,7 +45,9 @@ def field_cases(field: Field, versions: Sequence[str]) -> Section:
     return Section("Cases", [Template("explorer.html", context, plain, scripts)])
 
 
-def _data(field: Field, versions: Sequence[str], values: Floats, order: Ints) -> dict[str, Any]:
+def _data(
+    field: Field, versions: Sequence[str], values: Floats, order: Ints, flags: dict[str, Flags]
+) -> dict[str, Any]:
     """What the explorer's script is given. Each list points into `order`."""
     family = field.family.iloc[order].reset_index(drop=True)
     families = {} if family.eq(NO_FAMILY).all() else family.groupby(family).indices
@@ -58,7 +64,7 @@ def _data(field: Field, versions: Sequence[str], values: Floats, order: Ints) ->
         "positions": order.tolist(),
         "ids": field.ids.iloc[order].tolist(),
         "labels": {"family": [(name, places.tolist()) for name, places in families.items()]},
-        "flags": {name: np.flatnonzero(flag[order]).tolist() for name, flag in _flags(field, versions, values).items()},
+        "flags": {name: np.flatnonzero(flag[order]).tolist() for name, flag in flags.items()},
         "results": results,
         "cells": cells,
         "summaries": summaries,
@@ -68,15 +74,15 @@ def _data(field: Field, versions: Sequence[str], values: Floats, order: Ints) ->
     }
 
 
-def _flags(field: Field, versions: Sequence[str], values: Floats) -> dict[str, Flags]:
-    """The explorer's chips."""
+def _flags(field: Field, compared: Sequence[str], values: Floats) -> dict[str, Flags]:
+    """The explorer's chips. `values` has a row for each version on show, the `compared` ones first."""
+    own = values[: len(compared)]
     found: dict[str, Any] = {
         "protected": np.asarray(field.ids.isin(protected_ids(field.sums, field.policy))),
-        "versions differ": np.fmax.reduce(values) - np.fmin.reduce(values) > 1e-12,
+        "versions differ": np.fmax.reduce(own) - np.fmin.reduce(own) > 1e-12,
     }
     if field.metric.states == flips.STATES:
-        states = np.array([field.alone[version].states[1] for version in versions])
-        found |= {"all pass": (states == flips.PASS).all(axis=0), "all fail": (states == flips.FAIL).all(axis=0)}
+        found |= {"all pass": field.in_state(compared, flips.PASS), "all fail": field.in_state(compared, flips.FAIL)}
     return found | {"some lack it": np.asarray(np.isnan(values).any(axis=0))}
 
 

@@ -29,14 +29,15 @@ def ranking(result: Ranking) -> Section:
     """Which version to pick, and what to know before doing so."""
     contest = contest_of(result)
     field, metric, pick = contest.field, contest.field.metric, contest.recommended or contest.best
-    standing, tiles = field.sums.account.standing, {}
+    account = field.sums.account
+    standing, tiles = account.standing, {}
     if pick:
         row = contest.table.set_index("version").loc[pick]
         interval = f"95% interval {metric.show_span(row['lower'], row['upper'])}"
         tiles[f"{metric.title} of {field_names(field)[pick]}"] = Cell(metric.show(row["estimate"]), aside=interval)
         if pd.notna(row["cost"]):
             tiles["Cost per attempt"] = Cell(amount(row["cost"]))
-    tiles["Versions"] = Cell(f"{len(contest.order):,}")
+    tiles["Versions"] = Cell(f"{len(field.versions):,}", aside=when(contest.unranked, f"{len(contest.order):,} ranked"))
     tiles["Cases"] = Cell(field_count(field, "Ranked on", contest.common))
 
     notes = [f"{metric.title}: {metric.legend}."] if metric.legend else []
@@ -51,7 +52,7 @@ def ranking(result: Ranking) -> Section:
         answer=ranking_answer.answer(contest),
         reasons=ranking_answer.reasons(contest),
         tiles=tiles,
-        notes=[*notes, *(note for note in result.notes if note not in field.sums.account.spellings)],
+        notes=[*notes, *account.merged(note for note in result.notes if note not in account.spellings)],
     )
 
 
@@ -221,6 +222,6 @@ def ranking_method(result: Ranking) -> Section:
     facts = {
         "Estimates": field.metric.method(policy.scope),
         "Ranks": "Every pair is tested on the cases that all versions have, with Holm's adjustment across the pairs.",
-        "Columns": " ".join(account.spellings),
+        "Columns": " ".join(account.merged(account.spellings)),
     }
     return Section("Method", [Facts(facts.items()), *provenance([policy.path, policy.split, *account.files], [])])

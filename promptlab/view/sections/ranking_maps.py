@@ -93,4 +93,4 @@ def all_cases(result: Ranking | History) -> Section:
     if isinstance(result, History):
         return field_cases(field_of(result), result.versions)
     contest = contest_of(result)
-    return field_cases(contest.field, [*contest.order, *contest.unranked])
+    return field_cases(contest.field, contest.order, contest.unranked)

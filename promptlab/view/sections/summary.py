@@ -80,7 +80,7 @@ def _notes(diff: Comparison) -> list[str]:
     account = evidence.account
     on_reviews = [note for note in account.notes if account.reviews and note.startswith(f"{account.reviews}: ")]
     others = [note for note in account.notes if note not in on_reviews and note not in account.spellings]
-    return [*on_reviews, *found, *_scales(evidence), *_merged(others, account.files), _scope(evidence)]
+    return [*on_reviews, *found, *_scales(evidence), *account.merged(others), _scope(evidence)]
 
 
 def _beyond_shared(evidence: Evidence) -> str:
@@ -120,17 +120,4 @@ def _scope(evidence: Evidence) -> str:
 
 def spellings(evidence: Evidence) -> str:
     """Which headers were read as which roles. That belongs with the method, and not on the first screen."""
-    return " ".join(_merged(evidence.account.spellings, evidence.account.files))
-
-
-def _merged(notes: Sequence[str], files: Sequence[str]) -> list[str]:
-    """What was said alike of several files, said once."""
-    said_of: dict[str, list[str]] = {}
-    known = set(files)
-    for note in notes:
-        file, _, rest = note.partition(": ")
-        if file in known:
-            said_of.setdefault(rest, []).append(file)
-        else:
-            said_of.setdefault(note, [])
-    return [f"{listing(own, 3)}: {note}" if own else note for note, own in said_of.items()]
+    return " ".join(evidence.account.merged(evidence.account.spellings))
