@@ -91,8 +91,15 @@ class Contest:
         table = self.field.table(self.gaps.ranked, self.field.whole, self.common).drop(columns="family")
         for column in FRONTIERS:
             table[column] = [self._price(version, column) for version in table["version"]]
+        table["cost"] = table["cost"].mask(table["version"].isin(self.unpriced))
         order = np.lexsort((table["cost"], -self.field.metric.sign * table["estimate"].round(12)))
         return table.iloc[order].set_index("version")
+
+    @cached_property
+    def unpriced(self) -> list[str]:
+        """Those that cost 0 beside versions that cost more. A free model cannot be told from a price left unrecorded."""
+        costs = {version: self._price(version, "cost") for version in self.gaps.ranked}
+        return [name for name, cost in costs.items() if cost == 0] if any(cost > 0 for cost in costs.values()) else []
 
     @cached_property
     def order(self) -> list[str]:
@@ -236,7 +243,8 @@ class Contest:
         return pd.DataFrame(beats, self.order, self.order)
 
     def _shortlist(self, versions: Sequence[str]) -> Shortlist:
-        among = [version for version in versions if version not in self.doubted]
+        unfit = [*self.doubted, *(self.unpriced if self.field.metric.column == "cost" else ())]
+        among = [version for version in versions if version not in unfit]
         beaten = self.outdoes.loc[among, among].any()
         # On different cases, versions can outdo each other in a ring.
         level = [version for version in among if not beaten[version]] or among[:1]

@@ -75,7 +75,7 @@ def _cheapest(contest: Contest) -> str:
 
 def warnings(contest: Contest) -> Reasons:
     """What could make the answer the wrong one."""
-    return [*_stopped(contest), *_weaknesses(contest), *_lacking(contest), *_left_out(contest)]
+    return [*_stopped(contest), *_weaknesses(contest), *_lacking(contest), *_unpriced(contest), *_left_out(contest)]
 
 
 def reasons(contest: Contest) -> Reasons:
@@ -131,6 +131,15 @@ def _lacking(contest: Contest) -> Reasons:
         others = and_listing(names[version] for version in versions[MOST_ALIKE:])
         found.append(("warn", f"Too many results are also missing for {others}."))
     return found
+
+
+def _unpriced(contest: Contest) -> Reasons:
+    names = and_listing(field_names(contest.field)[version] for version in contest.unpriced)
+    sentence = (
+        f"Every attempt of {names} has a cost of 0. That may be a local model or a price that was not recorded, "
+        "so the cost counts as unknown and decides nothing."
+    )
+    return [("warn", sentence)] if names else []
 
 
 def _left_out(contest: Contest) -> Reasons:

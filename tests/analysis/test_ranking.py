@@ -298,3 +298,20 @@ def test_where_nothing_passes_no_version_is_named(baseline):
     assert (ranking.best, ranking.tied, ranking.cheapest, ranking.recommended) == (None, [], None, None)
     page = " ".join(said(ranking, section) for section in SECTIONS)
     assert "none is best" in page and "the pick" not in page
+
+
+def test_a_cost_of_nothing_beside_real_costs_decides_nothing():
+    frame = rivals(CLOSE, cost={"a": 4, "b": 0, "c": 1})
+    ranking = lab.rank(frame)
+    assert (ranking.cheapest, ranking.recommended) == (None, "a")
+    assert "Every attempt of b has a cost of 0" in said(ranking)
+    assert lab.rank(frame, metric="cost").recommended == "c"
+    assert "cost of 0" not in said(lab.rank(frame.assign(cost=0)))
+
+
+def test_close_points_on_the_frontier_chart_have_their_names_on_different_sides():
+    marks = {"a": passing(80), "b": passing(80), "c": passing(40)}
+    chart = lab.plot.frontier(lab.rank(rivals(marks, cost={"a": 2, "b": 2.1, "c": 4}))).to_dict()
+    points = chart["data"].get("values") or chart["datasets"][chart["data"]["name"]]
+    a, b, c = (point["labels"][1] for point in points)
+    assert [a["text"], b["text"], c["text"]] == ["a", "b", "c"] and a["dx"] < 0 < b["dx"]

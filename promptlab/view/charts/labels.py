@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from unicodedata import east_asian_width
 
@@ -90,6 +90,25 @@ def columns(field: str, names: Sequence[str], room: tuple[float, float], **axis:
 
 def _bands(names: Sequence[str]) -> alt.Scale:
     return alt.Scale(type="band", domain=list(names), paddingInner=0.05, paddingOuter=0.025)
+
+
+def beside(
+    spots: Sequence[tuple[float, float]], names: Mapping[int, str], offsets: Sequence[tuple[int, int]], width: float
+) -> dict[int, tuple[int, int]]:
+    """For each named spot in turn, the first of `offsets` at which its name covers no spot or name. All in pixels."""
+    taken = [(x - 6, x + 6, y) for x, y in spots]
+    placed = {}
+    for at, name in names.items():
+        x, y = spots[at]
+        others = taken[:at] + taken[at + 1 :]
+        for dx, dy in offsets:
+            left, right = sorted([x + dx, x + dx + LETTER * _width(name) * (1 if dx > 0 else -1)])
+            is_free = all(right < start or left > end or abs(y + dy - level) >= _LINE for start, end, level in others)
+            if is_free and left >= 0 and right <= width:
+                placed[at] = dx, dy
+                taken.append((left, right, y + dy))
+                break
+    return placed
 
 
 def legend(names: Sequence[str]) -> alt.Legend:

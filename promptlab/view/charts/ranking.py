@@ -21,6 +21,9 @@ from promptlab.wording.numbers import amount, p_value, rank_range
 from promptlab.wording.phrases import when
 
 _PRICES = {"cost": "Cost of an attempt", "latency_ms": "Mean latency, ms"}
+_HEIGHT, _PADDING = 320, 18
+_SCREENS = ((14, 220), (26, 480))
+"""On a phone and on a wider screen: a name's most letters, and the fewest pixels that the frontier's points span."""
 _MARKS = {
     "Could be first": (colours.ACCENT, "circle"),
     "Clearly beaten": (colours.GREY, "diamond"),
@@ -98,10 +101,11 @@ def frontier(ranking: Ranking, *, against: str = "cost") -> Chart:
     _label(points, places / (places.max() or 1), contest.recommended, metric.sign)
 
     scale = alt.Scale(type="log", nice=False, padding=24) if is_wide else alt.Scale(zero=True, nice=True)
+    upward = alt.Scale(zero=False, nice=False, padding=_PADDING)
     across = alt.Axis(title=_PRICES[against] + when(is_wide, " (log scale)"), tickCount=5, format=",~r")
     base = alt.Chart().encode(
         alt.X("price:Q", scale=scale, axis=across),
-        alt.Y("estimate:Q", scale=alt.Scale(zero=False, nice=True), axis=value_axis(metric, metric.title)),
+        alt.Y("estimate:Q", scale=upward, axis=value_axis(metric, metric.title)),
         tooltip=["version:N", alt.Tooltip("text:N", title=metric.title), alt.Tooltip("paid:N", title=_PRICES[against])],
     )
     line = base.transform_filter("datum.frontier").mark_line(color=colours.GOOD, strokeWidth=1.5)
@@ -110,34 +114,32 @@ def frontier(ranking: Ranking, *, against: str = "cost") -> Chart:
     )
     dots = base.mark_point(filled=True, opacity=1, size=100).encode(*_by_standing(points))
     side: dict[str, Any] = {
-        "align": alt.ExprRef("datum.left ? 'right' : 'left'"),
-        "dx": alt.ExprRef("datum.left ? -8 : 8"),
+        "align": alt.ExprRef("datum.label.dx < 0 ? 'right' : 'left'"),
+        "dx": alt.ExprRef("datum.label.dx"),
+        "dy": alt.ExprRef("datum.label.dy"),
     }
-    # The frontier runs through its points, so their names keep to the two corners that it leaves free.
-    side["dy"] = alt.ExprRef(f"{-10 * metric.sign} * (datum.left ? 1 : -1)")
-    fitted = base.transform_calculate(name=f"datum.labels[{labels.by_screen(0, 1)['expr']}]")
+    fitted = base.transform_calculate(label=f"datum.labels[{labels.by_screen(0, 1)['expr']}]", name="datum.label.text")
     names = fitted.mark_text(fontSize=11.5, **side).encode(text="name:N")
-    return layered(points, [line, bars, dots, names], width=FLUID, height=320)
+    return layered(points, [line, bars, dots, names], width=FLUID, height=_HEIGHT)
 
 
 def _label(points: Sequence[dict[str, Any]], across: Floats, first: str | None, sign: int) -> None:
-    """Name the pick, the frontier and, among few, the rest, wherever a name would not run into one already there."""
-    on_phone, on_wide = (short_names([point["version"] for point in points], letters) for letters in (14, 26))
-    span = np.ptp([point[end] for point in points for end in ("lower", "upper", "estimate")]) or 1
-    taken: list[tuple[float, float]] = []
-    by_need = sorted(
-        zip(points, across, strict=True), key=lambda own: (own[0]["version"] != first, not own[0]["frontier"])
-    )
-    for point, x in by_need:
-        # A phone's plot is about 32 letters wide.
-        left = bool(x > (0.35 if point["frontier"] else 1 - len(on_phone[point["version"]]) / 32))
-        y = sign * point["estimate"] / span + (0.03 if left else -0.03)
-        middle = x + (-0.2 if left else 0.2)
-        is_wanted = point["frontier"] or point["version"] == first or len(points) <= 15
-        fits = is_wanted and all(abs(y - other_y) > 0.05 or abs(middle - other_x) > 0.55 for other_x, other_y in taken)
-        point |= {"labels": [when(fits, short[point["version"]]) for short in (on_phone, on_wide)], "left": left}
-        if fits:
-            taken.append((middle, y))
+    """Name the pick, the frontier and, among few, the rest, each in a corner that no point or name is in."""
+    ends = [point[end] for point in points for end in ("lower", "upper", "estimate")]
+    down = (np.nanmax(ends) - np.array([point["estimate"] for point in points])) / (np.ptp(ends) or 1)
+    by_need = sorted(range(len(points)), key=lambda at: (points[at]["version"] != first, not points[at]["frontier"]))
+    wanted = [at for at in by_need if points[at]["frontier"] or points[at]["version"] == first or len(points) <= 15]
+    for point in points:
+        point["labels"] = []
+    for letters, width in _SCREENS:
+        short = short_names([point["version"] for point in points], letters)
+        spots = list(zip(across * width, _PADDING + down * (_HEIGHT - 2 * _PADDING), strict=True))
+        # The frontier runs through its points, so the two corners that it leaves free come first.
+        corners = [(-8, -10 * sign), (8, 10 * sign), (8, -10 * sign), (-8, 10 * sign)]
+        found = labels.beside(spots, {at: short[points[at]["version"]] for at in wanted}, corners, width)
+        for at, point in enumerate(points):
+            dx, dy = found.get(at, (0, 0))
+            point["labels"].append({"text": when(at in found, short[point["version"]]), "dx": dx, "dy": dy})
 
 
 def head_to_head(ranking: Ranking) -> Chart:
