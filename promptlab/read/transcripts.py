@@ -130,7 +130,9 @@ class _Reader:
         # LangChain keeps Anthropic's blocks, and lists the same calls again.
         repeated = {_id(part) for part in as_list(content) if is_call(part)} - {""}
         if not answered:
-            yield from (turn for call in calls if _id(call) not in repeated for turn in self._call(call))
+            made = [turn for call in calls if _id(call) not in repeated for turn in self._call(call)]
+            # The calls of one message are one reply, even where each is logged with its result.
+            yield from sorted(made, key=lambda turn: turn.role == "tool")
         if not in_content and not calls and _first(message, _CONTENT) is None and "content" in message:
             yield Turn(role)
 

@@ -170,3 +170,9 @@ def test_a_column_that_is_named_as_the_messages_must_hold_some():
     assert lab.turns(frame).empty
     with pytest.raises(lab.InputError, match="'output' holds no messages"):
         lab.turns(frame, columns={"messages": "output"})
+
+
+def test_calls_that_are_logged_with_their_results_are_one_turn():
+    reply = {"role": "agent", "text": "Found.", "tool_calls": [{"name": name, "result": "7"} for name in "ab"]}
+    transcripts = [json.dumps([{"role": "persona", "text": "Where?"}, reply])]
+    assert tables(evidence_of(compare(transcripts, transcripts))).measures["candidate"].tolist() == [1, 2, 0]
