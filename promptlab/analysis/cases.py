@@ -67,21 +67,35 @@ def worst_change(evidence: Evidence) -> Ints:
     """Each case's worst change on the watched metrics. Beside verdicts, a score can only make a case one that moved."""
     headline, *others = watched(evidence)
     least = UNSTABLE if headline.metric.estimate_name == "rate" else BROKE
-    change = headline.change
+    change = _shown_change(headline)
     for pair in others:
-        own = np.maximum(pair.change, least)
+        own = np.maximum(_shown_change(pair), least)
         change = np.where(pair.both & (own < change) & (headline.both | (own == BROKE)), own, change)
     return change
 
 
+def _shown_change(pair: Pair) -> Ints:
+    """On a score of unknown direction, a case can neither break nor be fixed."""
+    return pair.change if pair.metric.better else np.where(np.isin(pair.change, (BROKE, FIXED)), UNSTABLE, pair.change)
+
+
+def only_moved(evidence: Evidence) -> Flags:
+    """The cases that changed on nothing but scores of unknown direction."""
+    moved = worst_change(evidence) == UNSTABLE
+    for pair in watched(evidence):
+        if pair.metric.better:
+            moved &= ~np.isin(pair.change, (BROKE, FIXED, UNSTABLE))
+    return np.asarray(moved)
+
+
 def broke_on_any(evidence: Evidence) -> Flags:
     """The cases that broke on some watched metric."""
-    return np.asarray(np.any([pair.change == BROKE for pair in watched(evidence)], axis=0))
+    return np.asarray(np.any([_shown_change(pair) == BROKE for pair in watched(evidence)], axis=0))
 
 
 def furthest_fall(evidence: Evidence) -> Floats:
-    """How far each case fell on the watched score that fell most, as a share of its scale."""
-    falls = [pair.fall for pair in watched(evidence) if pair.metric.estimate_name != "rate"]
+    """How far each case fell on the watched score that fell most, as a share of its scale. It must have a direction."""
+    falls = [pair.fall for pair in watched(evidence) if pair.metric.estimate_name != "rate" and pair.metric.better]
     return np.nan_to_num(np.fmax.reduce(falls)) if falls else np.zeros(len(evidence.ids))
 
 
@@ -106,4 +120,5 @@ def worst_first(evidence: Evidence) -> Ints:
         (change == ADDED) & failing,
     ]
     rank = np.select(ranks, range(len(ranks)), len(ranks))
-    return np.asarray(np.lexsort((-fall, rank))[: (rank < len(ranks)).sum()])
+    distance = np.nan_to_num(np.fmax.reduce([np.abs(pair.delta) / pair.metric.width for pair in watched(evidence)]))
+    return np.asarray(np.lexsort((-distance * only_moved(evidence), -fall, rank))[: (rank < len(ranks)).sum()])

@@ -97,7 +97,7 @@ class Contest:
 
     @cached_property
     def unpriced(self) -> list[str]:
-        """Those that cost 0 beside versions that cost more. A free model cannot be told from a price left unrecorded."""
+        """Those that cost 0 beside versions that cost more. That may be a price that nobody recorded."""
         costs = {version: self._price(version, "cost") for version in self.gaps.ranked}
         return [name for name, cost in costs.items() if cost == 0] if any(cost > 0 for cost in costs.values()) else []
 

@@ -46,7 +46,7 @@ def find_sources(logs: Logs) -> tuple[Source, ...]:
     sources: list[Source] = []
     for origin, (name, log) in enumerate(named):
         if not (isinstance(log, str | os.PathLike) or hasattr(log, "iloc")):
-            raise InputError(f"A log is a path or a pandas DataFrame, not a {type(log).__name__}. Convert it first.")
+            raise InputError(f"A log is a path or a pandas DataFrame, not a {type(log).__name__}. {_remedy(log)}")
         if hasattr(log, "columns"):
             sources.append(Source(log, name, origin, f"log{origin + 1}"))
             continue
@@ -98,3 +98,9 @@ def _inside(folder: Path) -> list[Path]:
         and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
         and not file.is_dir()
     )
+
+
+def _remedy(given: object) -> str:
+    if type(given).__module__.startswith("promptlab."):
+        return "Pass the logs that it was made from."
+    return f"Convert it first, with {'its to_pandas()' if hasattr(given, 'to_pandas') else 'pandas.DataFrame(rows)'}."

@@ -68,8 +68,14 @@ def scored_enough(evidence: Evidence) -> Findings:
     if lost.any():
         ids, total = evidence.ids_where(lost), int(had.sum())
         message = f"{evidence.candidate} has no {grade} for {len(ids):,} of the baseline's {plural(total, 'case')}"
+        neither, remedy = int((lost & (evidence.scored[0] == 0)).sum()), "Run it on them."
+        if neither == len(ids):
+            message = f"Neither version has a {grade} for {len(ids):,} of the {plural(total, 'case')}"
+            remedy = "Grade them, or run both on them again."
+        elif neither:
+            remedy += f" {evidence.baseline} also has none for {neither:,} of them."
         if len(ids) > MOST_LACKING * total:
-            yield Finding("unscored_cases", "inconclusive", f"{message}: {listing(ids, 5)}. Run it on them.", ids)
+            yield Finding("unscored_cases", "inconclusive", f"{message}: {listing(ids, 5)}. {remedy}", ids)
         else:
             yield Finding("unscored_cases", "warn", f"{message}: {listing(ids, 5)}.", ids)
     for side, scored in zip(evidence.sides, evidence.scored, strict=True):

@@ -172,7 +172,7 @@ def undirected(evidence: Evidence) -> Findings:
     if unknown and not (clear or far) and len(unknown) == len(evidence.judged):
         names = listing(pair.metric.name for pair in unknown)
         message = f"The log has no verdict or score. Nothing says that {names} is a grade, and none clearly moved."
-        flags = [pair.metric.name for pair in unknown if (*pair.metric.scale, pair.metric.step) == (0, 1, 1)]
+        flags = [pair.metric.name for pair in unknown if pair.metric.scale == (0, 1) and pair.metric.step == 1]
         advice = f"{offered_verdicts(flags)} {_declare(unknown[0].metric)}"
         yield Finding("direction_unknown", "inconclusive", message + advice)
 

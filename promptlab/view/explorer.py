@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from promptlab.analysis.cases import broke_on_any, furthest_fall, watched, worst_change, worst_first
+from promptlab.analysis.cases import broke_on_any, furthest_fall, only_moved, watched, worst_change, worst_first
 from promptlab.analysis.error_types import failing
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.leads import failed_checks
@@ -95,6 +95,7 @@ def explorer_data(evidence: Evidence, order: Ints) -> dict[str, Any]:
         "degraded": headline.degraded,
         "unstable": (headline.change == UNSTABLE) & marks,
         "worse": furthest_fall(evidence) > 0,
+        "moved": only_moved(evidence),
     }
     return {
         "kind": "comparison",

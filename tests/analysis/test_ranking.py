@@ -315,3 +315,11 @@ def test_close_points_on_the_frontier_chart_have_their_names_on_different_sides(
     points = chart["data"].get("values") or chart["datasets"][chart["data"]["name"]]
     a, b, c = (point["labels"][1] for point in points)
     assert [a["text"], b["text"], c["text"]] == ["a", "b", "c"] and a["dx"] < 0 < b["dx"]
+
+
+def test_what_is_no_log_is_told_how_to_become_one():
+    frame = rivals(CLOSE)
+    with pytest.raises(lab.InputError, match=r"not a Comparison\. Pass the logs that it was made from"):
+        lab.rank(lab.compare(frame, baseline="a", candidate="b"))
+    with pytest.raises(lab.InputError, match=r"pandas\.DataFrame\(rows\)"):
+        lab.rank(frame.to_dict("records"))

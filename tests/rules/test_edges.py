@@ -160,3 +160,13 @@ def test_two_cases_are_enough_for_a_variance():
 def test_cases_that_always_pass_do_not_push_the_exact_test_into_its_approximation():
     row = compare(log("+" * 2_105, "-" * 5 + "+" * 2_100), scope="fixed").overall
     assert row["p_value"] == pytest.approx(2 / 2**5)
+
+
+@pytest.mark.parametrize(
+    ("old", "words"),
+    [("??", "Neither version has a verdict for 2 of"), ("+?", "old also has none for 1"), ("++", "Run it on them.")],
+)
+def test_cases_with_no_verdict_are_laid_at_the_right_door(old, words):
+    found = lab.gate(compare(log([*old, *"+" * 8], [*"??", *"+" * 8]))).findings
+    [finding] = [one for one in found if one.rule == "unscored_cases"]
+    assert finding.level == "inconclusive" and words in finding.message

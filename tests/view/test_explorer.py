@@ -7,7 +7,8 @@ import promptlab as lab
 from promptlab.analysis.comparison import evidence_of
 from promptlab.view import explorer
 from promptlab.view.html import as_json
-from tests.logs import ASSISTANT, DATA, compare, log
+from promptlab.view.sections.case_grid import case_grid
+from tests.logs import ASSISTANT, DATA, compare, log, scored
 from tests.reviews import decision
 
 
@@ -94,3 +95,10 @@ def test_an_accepted_baseline_has_counts_and_no_attempts():
 def test_explore_says_what_it_takes():
     with pytest.raises(lab.InputError, match=r"lab\.compare"):
         lab.explore(ASSISTANT)
+
+
+def test_a_case_only_moves_on_a_score_of_unknown_direction():
+    evidence = evidence_of(compare(scored([1, 5, 3, 3, 3], [5, 1, 2, 4, 3], column="turns")))
+    data = explorer.explorer_data(evidence, explorer.listed(evidence))
+    assert (data["flags"]["moved"], data["flags"]["worse"]) == ([0, 1, 2, 3], [])
+    assert [str(row[1]) for row in case_grid(evidence, 10).rows] == ["moved"] * 4

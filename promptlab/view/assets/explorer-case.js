@@ -20,12 +20,13 @@ function tally([passes, scored, attempts], most) {
 /** A case that is neither broken nor fixed, and whose verdicts are steady, has moved on a score. */
 function changeOf(item) {
   if (item.change !== "unstable") return item.change;
+  if (item.moved) return "moved";
   return item.degraded ? "degraded" : item.unstable ? "unstable" : item.worse ? "worse" : "better";
 }
 
 const badges = (item, paired) => [
   item.protected && el("span.x-badge.x-protected", null, "protected"),
-  paired && el(`span.x-badge.x-${changeOf(item) === "better" ? "unchanged" : item.change}`, null, changeOf(item)),
+  paired && el(`span.x-badge.x-${["better", "moved"].includes(changeOf(item)) ? "unchanged" : item.change}`, null, changeOf(item)),
 ];
 
 /** `view` has the versions and their short `names`, any reviews, and whether to mark differences. */

@@ -2,7 +2,7 @@
 
 import math
 
-from promptlab.analysis.cases import furthest_fall, watched, worst_change, worst_first
+from promptlab.analysis.cases import furthest_fall, only_moved, watched, worst_change, worst_first
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
 from promptlab.metrics.metric import BROKE, CHANGES, UNSTABLE
@@ -26,8 +26,10 @@ def case_grid(evidence: Evidence, most: int) -> Grid | None:
     if evidence.families:
         columns["Family"] = evidence.family[cases].tolist()
     if evidence.baseline is not None or headline.both.any():
-        change, fall = worst_change(evidence), furthest_fall(evidence)
-        columns["Change"] = [_change(headline, case, change[case], fall[case]) for case in cases]
+        change, fall, moved = worst_change(evidence), furthest_fall(evidence), only_moved(evidence)
+        columns["Change"] = [
+            Cell("moved") if moved[case] else _change(headline, case, change[case], fall[case]) for case in cases
+        ]
     if headline.metric.estimate_name == "rate":
         if evidence.baseline is not None:
             columns["Baseline"] = [_marks(headline, 0, case) for case in cases]

@@ -37,6 +37,7 @@ def history(result: History) -> Section:
     against = "50%" if metric.relative else "the one before it" if result.releases else result.versions[0]
     wavering = field_count(field, "Chronically unstable", field.ids.isin(result.chronic).to_numpy(), noun="case")
     chronic = Linked(wavering, f" unstable three {noun}s running: {listing(result.chronic)}.")
+    notes = field.sums.account.merged(result.notes)
     first = opening(
         kind_of_page="Release history" if result.releases else "Versions side by side",
         subject=listing(result.versions, 6),
@@ -45,7 +46,7 @@ def history(result: History) -> Section:
         answer=f"Each {noun} is held against {against}.",
         reasons=[("warn", chronic)] if result.chronic else [],
         tiles=tiles,
-        notes=[f"{metric.title}: {metric.legend}.", *result.notes] if metric.legend else result.notes,
+        notes=[f"{metric.title}: {metric.legend}.", *notes] if metric.legend else notes,
     )
 
     def flipped(row: Row, change: str) -> str | Cell:
