@@ -7,7 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from promptlab.view.charts.calibration import bias as bias
     from promptlab.view.charts.calibration import confusion as confusion
+    from promptlab.view.charts.calibration import ratings as ratings
     from promptlab.view.charts.calibration import roc as roc
     from promptlab.view.charts.classes import classes as classes
     from promptlab.view.charts.comparison import intervals as intervals
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "balance": "history",
+    "bias": "calibration",
     "case_map": "history",
     "classes": "classes",
     "confusion": "calibration",
@@ -32,6 +35,7 @@ _HOMES = {
     "intervals": "comparison",
     "outputs": "comparison",
     "ranks": "ranking",
+    "ratings": "calibration",
     "roc": "calibration",
     "strengths": "ranking",
     "summary": "slide",
