@@ -49,7 +49,7 @@ def by_exact_match(answers: dict[str, str]) -> Choice:
 
 
 def _is_the_only_reading(draft: Draft, output: str, expected: str) -> bool:
-    """Not if another column may be a grade, or if a lenient grader would pass more, as 18.0 for 18 or b for B."""
+    """Not if another column may be a grade, or if some answers differ only in spelling, as 18.0 and 18 or b and B."""
     if not words_of(output) | words_of(expected) <= _PLAIN or draft.named.get("output", output) != output:
         return False
     others = [header for header in (*draft.free, *draft.nested_grades) if header not in (output, expected)]
@@ -57,7 +57,10 @@ def _is_the_only_reading(draft: Draft, output: str, expected: str) -> bool:
         return False
     as_numbers = " = ".join(draft.parsed(header, "number") for header in (output, expected))
     as_words = " = ".join(f"trim({draft.cells[header].word}, '.()')" for header in (output, expected))
-    return not draft.any_row(f"({as_numbers} OR {as_words}) AND NOT ({_match(draft, output, expected)})")
+    respelled = " <> ".join(draft.cells[header].word for header in (output, expected))
+    return not draft.any_row(
+        f"({as_numbers} AND {respelled}) OR ({as_words} AND NOT ({_match(draft, output, expected)}))"
+    )
 
 
 def _match(draft: Draft, output: str, expected: str) -> str:

@@ -135,7 +135,7 @@ def _label(points: Sequence[dict[str, Any]], across: Floats, first: str | None, 
         short = short_names([point["version"] for point in points], letters)
         spots = list(zip(across * width, _PADDING + down * (_HEIGHT - 2 * _PADDING), strict=True))
         # The frontier runs through its points, so the two corners that it leaves free come first.
-        corners = [(-8, -10 * sign), (8, 10 * sign), (8, -10 * sign), (-8, 10 * sign)]
+        corners = [(-6, -14 * sign), (6, 14 * sign), (6, -14 * sign), (-6, 14 * sign)]
         found = labels.beside(spots, {at: short[points[at]["version"]] for at in wanted}, corners, width)
         for at, point in enumerate(points):
             dx, dy = found.get(at, (0, 0))
