@@ -311,7 +311,7 @@ def test_a_cost_of_nothing_beside_real_costs_decides_nothing():
 
 def test_close_points_on_the_frontier_chart_have_their_names_on_different_sides():
     marks = {"a": passing(80), "b": passing(80), "c": passing(40)}
-    chart = lab.plot.frontier(lab.rank(rivals(marks, cost={"a": 2, "b": 2.1, "c": 4}))).to_dict()
+    chart = lab.plot.frontier(lab.rank(rivals(marks, cost={"a": 2, "b": 2.01, "c": 4}))).to_dict()
     points = chart["data"].get("values") or chart["datasets"][chart["data"]["name"]]
     a, b, c = (point["labels"][1] for point in points)
     assert [a["text"], b["text"], c["text"]] == ["a", "b", "c"] and a["dx"] < 0 < b["dx"]
