@@ -91,8 +91,15 @@ class Contest:
         table = self.field.table(self.gaps.ranked, self.field.whole, self.common).drop(columns="family")
         for column in FRONTIERS:
             table[column] = [self._price(version, column) for version in table["version"]]
+        table["cost"] = table["cost"].mask(table["version"].isin(self.unpriced))
         order = np.lexsort((table["cost"], -self.field.metric.sign * table["estimate"].round(12)))
         return table.iloc[order].set_index("version")
+
+    @cached_property
+    def unpriced(self) -> list[str]:
+        """Those that cost 0 beside versions that cost more. That may be a price that nobody recorded."""
+        costs = {version: self._price(version, "cost") for version in self.gaps.ranked}
+        return [name for name, cost in costs.items() if cost == 0] if any(cost > 0 for cost in costs.values()) else []
 
     @cached_property
     def order(self) -> list[str]:
@@ -152,14 +159,19 @@ class Contest:
         """Of the baseline and the versions that the gate lets ship. With no baseline, the same as `top`."""
         return self._shortlist([name for name in self.order if name not in self.gated or self.gated[name].ships])
 
+    @cached_property
+    def nothing_passes(self) -> bool:
+        """That is more often a fault in the grading than a tie, so no version is named."""
+        return self.field.metric.kind in ("verdict", "check") and bool(self.standings["estimate"].eq(0).all())
+
     @property
-    def best(self) -> str:
-        return self.top.versions[0]
+    def best(self) -> str | None:
+        return next(iter(self.top.versions), None)
 
     @property
     def recommended(self) -> str | None:
         """With nothing fit to replace it, the baseline stays."""
-        return self.allowed.pick or self.baseline
+        return None if self.nothing_passes else self.allowed.pick or self.baseline
 
     @cached_property
     def other_grades(self) -> list[Metric]:
@@ -231,11 +243,12 @@ class Contest:
         return pd.DataFrame(beats, self.order, self.order)
 
     def _shortlist(self, versions: Sequence[str]) -> Shortlist:
-        among = [version for version in versions if version not in self.doubted]
+        unfit = [*self.doubted, *(self.unpriced if self.field.metric.column == "cost" else ())]
+        among = [version for version in versions if version not in unfit]
         beaten = self.outdoes.loc[among, among].any()
         # On different cases, versions can outdo each other in a ring.
         level = [version for version in among if not beaten[version]] or among[:1]
-        if not level:
+        if not level or self.nothing_passes:
             return Shortlist([], None, None)
         costs = self.standings.loc[level, "cost"].dropna().round(12)
         cheapest = str(costs.idxmin()) if len(costs) >= min(2, len(level)) else None

@@ -6,6 +6,7 @@ from promptlab.analysis.cases import input_differs
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
 from promptlab.rules.finding import Finding, Findings, subject
+from promptlab.rules.unjudged import offered_verdicts
 from promptlab.stats.exact import drop_within_cases, significant
 from promptlab.stats.intervals import Flags
 from promptlab.wording.numbers import percent
@@ -29,7 +30,8 @@ def something_to_judge_by(evidence: Evidence) -> Findings:
             yield Finding("nothing_pairs", "inconclusive", message)
         elif verdicts and not (verdicts.before.total.any() or verdicts.after.total.any()):
             message = "Neither version passes a single attempt, so nothing could have broken."
-            yield Finding("no_passes", "inconclusive", f"{message} Check how they are graded.")
+            advice = f"Check how they are graded.{offered_verdicts(evidence.account.unjudged)}"
+            yield Finding("no_passes", "inconclusive", f"{message} {advice}")
     elif not (policy.thresholds or policy.invariants.checks or any(pair.both.any() for pair in evidence.judged)):
         if not (verdicts and evidence.protected.any()):
             message = "There is no baseline, threshold or protected case to judge by. Give --baseline, or a policy."
@@ -66,8 +68,14 @@ def scored_enough(evidence: Evidence) -> Findings:
     if lost.any():
         ids, total = evidence.ids_where(lost), int(had.sum())
         message = f"{evidence.candidate} has no {grade} for {len(ids):,} of the baseline's {plural(total, 'case')}"
+        neither, remedy = int((lost & (evidence.scored[0] == 0)).sum()), "Run it on them."
+        if neither == len(ids):
+            message = f"Neither version has a {grade} for {len(ids):,} of the {plural(total, 'case')}"
+            remedy = "Grade them, or run both on them again."
+        elif neither:
+            remedy += f" {evidence.baseline} also has none for {neither:,} of them."
         if len(ids) > MOST_LACKING * total:
-            yield Finding("unscored_cases", "inconclusive", f"{message}: {listing(ids, 5)}. Run it on them.", ids)
+            yield Finding("unscored_cases", "inconclusive", f"{message}: {listing(ids, 5)}. {remedy}", ids)
         else:
             yield Finding("unscored_cases", "warn", f"{message}: {listing(ids, 5)}.", ids)
     for side, scored in zip(evidence.sides, evidence.scored, strict=True):

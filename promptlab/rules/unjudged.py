@@ -1,6 +1,7 @@
 """Rules about a table whose real grade may be in a column that was not taken for one."""
 
 import shlex
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from promptlab.schema import CHECK, normal
 from promptlab.stats import means
 from promptlab.stats.exact import holm, significant
 from promptlab.wording.numbers import percent
-from promptlab.wording.phrases import listing
+from promptlab.wording.phrases import listing, when
 
 _FEWEST_CASES = _FEWEST_VALUES = 5
 
@@ -37,6 +38,13 @@ def flags_moved(evidence: Evidence) -> Findings:
                 f"If it is no grade, give --column {role}=."
             )
             yield Finding("unjudged_column", "warn", message)
+
+
+def offered_verdicts(flags: Sequence[str]) -> str:
+    """A sentence to add where nothing passes: the columns of true and false, one of which may be the real grade."""
+    return when(
+        flags, f" If a column of true and false is the verdict ({listing(flags, 8)}), give --column passed=NAME."
+    )
 
 
 def only_descriptions(evidence: Evidence) -> Findings:

@@ -29,16 +29,19 @@ def ranking(result: Ranking) -> Section:
     """Which version to pick, and what to know before doing so."""
     contest = contest_of(result)
     field, metric, pick = contest.field, contest.field.metric, contest.recommended or contest.best
-    row, standing = contest.table.set_index("version").loc[pick], field.sums.account.standing
-    interval = f"95% interval {metric.show_span(row['lower'], row['upper'])}"
-    tiles = {f"{metric.title} of {field_names(field)[pick]}": Cell(metric.show(row["estimate"]), aside=interval)}
-    if pd.notna(row["cost"]):
-        tiles["Cost per attempt"] = Cell(amount(row["cost"]))
-    tiles["Versions"] = Cell(f"{len(contest.order):,}")
+    account = field.sums.account
+    standing, tiles = account.standing, {}
+    if pick:
+        row = contest.table.set_index("version").loc[pick]
+        interval = f"95% interval {metric.show_span(row['lower'], row['upper'])}"
+        tiles[f"{metric.title} of {field_names(field)[pick]}"] = Cell(metric.show(row["estimate"]), aside=interval)
+        if pd.notna(row["cost"]):
+            tiles["Cost per attempt"] = Cell(amount(row["cost"]))
+    tiles["Versions"] = Cell(f"{len(field.versions):,}", aside=when(contest.unranked, f"{len(contest.order):,} ranked"))
     tiles["Cases"] = Cell(field_count(field, "Ranked on", contest.common))
 
     notes = [f"{metric.title}: {metric.legend}."] if metric.legend else []
-    if len(contest.order) > 2 and not standing:
+    if pick and len(contest.order) > 2 and not standing:
         notes.append("The winner of many owes a little to luck, so confirm your pick on held-out cases.")
     stamp = "" if not standing else " · dev results" if standing.overridden else " · held-out results"
     return opening(
@@ -49,7 +52,7 @@ def ranking(result: Ranking) -> Section:
         answer=ranking_answer.answer(contest),
         reasons=ranking_answer.reasons(contest),
         tiles=tiles,
-        notes=[*notes, *(note for note in result.notes if note not in field.sums.account.spellings)],
+        notes=[*notes, *account.merged(note for note in result.notes if note not in account.spellings)],
     )
 
 
@@ -219,6 +222,6 @@ def ranking_method(result: Ranking) -> Section:
     facts = {
         "Estimates": field.metric.method(policy.scope),
         "Ranks": "Every pair is tested on the cases that all versions have, with Holm's adjustment across the pairs.",
-        "Columns": " ".join(account.spellings),
+        "Columns": " ".join(account.merged(account.spellings)),
     }
     return Section("Method", [Facts(facts.items()), *provenance([policy.path, policy.split, *account.files], [])])
