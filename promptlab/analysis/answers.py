@@ -8,7 +8,6 @@ import pandas as pd
 from promptlab.analysis.evidence import Evidence
 from promptlab.metrics.sides import positions
 from promptlab.read import sql
-from promptlab.read.matching import answer
 from promptlab.schema import SIDES
 from promptlab.stats.intervals import Flags
 
@@ -38,8 +37,8 @@ def read_answers(evidence: Evidence, where: str = "true") -> Answers:
     answered = "error IS NULL" if "error" in log.columns else "true"
     rows = log.query(f"""
         SELECT CASE WHEN version = {sql.text(evidence.candidate)} THEN 'candidate' ELSE 'baseline' END AS side,
-            case_id, nfc_normalize({answer("expected")}) AS expected,
-            nfc_normalize(coalesce({answer("output")}, '')) AS output,
+            case_id, nfc_normalize({sql.trimmed("expected")}) AS expected,
+            nfc_normalize(coalesce({sql.trimmed("output")}, '')) AS output,
             {"passed IS NOT NULL" if evidence.account.decided_by else answered} AS scored,
             count(*) AS attempts, count(*) FILTER (passed) AS passes
         FROM obs WHERE version IN ({sql.texts(filter(None, [evidence.baseline, evidence.candidate]))})

@@ -7,7 +7,6 @@ import pandas as pd
 from promptlab.analysis.evidence import Evidence
 from promptlab.read import sql
 from promptlab.read.log import Log
-from promptlab.read.matching import answer
 from promptlab.stats.intervals import wilson
 
 OTHER, BLANK = "(other)", "(blank)"
@@ -57,7 +56,7 @@ def compare_outputs(log: Log, baseline: str, candidate: str) -> Outputs | None:
             min(CASE WHEN text = '' THEN '{BLANK}' WHEN strlen(text) <= {_LONGEST_LABEL} THEN text END) AS label,
             count_if(version = {sql.text(baseline)})::INTEGER AS a,
             count_if(version = {sql.text(candidate)})::INTEGER AS b
-        FROM (SELECT *, coalesce({answer("output")}, '') AS text FROM obs)
+        FROM (SELECT *, coalesce({sql.trimmed("output")}, '') AS text FROM obs)
         WHERE version IN ({sql.texts([baseline, candidate])})
             AND CASE WHEN output IS NULL THEN {is_graded} ELSE {answered} END GROUP BY ALL""")
     answers = sql.run(_WITHOUT_UNSTORED, {"answers": answers})

@@ -99,7 +99,7 @@ def plan(evidence: Evidence, change: float | None, failure_rate: float) -> Plan:
         if metric.estimate_name == "mean":
             assumed = "The pilot shows no change to learn from, so this takes a few cases to move by the whole scale."
     elif max(before.count.max(), after.count.max()) == 1:
-        assumed = "With one attempt a case, noise cannot be told from change, so repeats are not credited."
+        assumed = "With one attempt a case, noise cannot be told from change, so repeats may help more than this shows."
 
     cases = len(before) if evidence.groups is None else int(evidence.overall(pair)["candidate_population_size"])
     repeats = _repeats(pilot)

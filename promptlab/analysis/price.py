@@ -8,7 +8,7 @@ import numpy as np
 from promptlab.analysis import error_types
 from promptlab.analysis.evidence import Evidence
 from promptlab.stats import means
-from promptlab.stats.intervals import Floats
+from promptlab.stats.intervals import Floats, Z, shrunk
 from promptlab.stats.samples import Estimate
 
 PER = 1_000
@@ -53,6 +53,11 @@ def price(evidence: Evidence) -> Price | None:
     # A case whose cost is unknown saves on calls what the others do.
     net = mean(failures + np.where(np.isnan(calls), np.nan_to_num(on_calls), calls))
 
+    # Where a costly failure is rare, the cases that happened to agree would make the saving look certain.
+    dearest_seen = float(np.nan_to_num(types["cost"].max()))
+    least_margin = Z * shrunk(0, 0, net.size, PER * dearest_seen)[1]
+    lower, upper = np.fmin(net.lower, net.estimate - least_margin), np.fmax(net.upper, net.estimate + least_margin)
+
     break_even = None
     expense = (types["delta"] * types["cost"]).fillna(0)
     if expense.gt(0).any():
@@ -62,8 +67,8 @@ def price(evidence: Evidence) -> Price | None:
         break_even = (dearest, paying) if paying >= 0 else None
     return Price(
         net=float(net.estimate[0]),
-        lower=float(net.lower[0]),
-        upper=float(net.upper[0]),
+        lower=float(lower[0]),
+        upper=float(upper[0]),
         calls=None if np.isnan(on_calls) else on_calls,
         failures=float(mean(failures).estimate[0]),
         unpriced=tuple(types["error_type"][types["cost"].isna() & types["delta"].ne(0)]),

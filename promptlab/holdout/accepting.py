@@ -7,6 +7,7 @@ from promptlab.errors import InputError, unknown
 from promptlab.holdout.baselines import store
 from promptlab.holdout.door import Door
 from promptlab.holdout.ledger import Entry, appending, remembered
+from promptlab.holdout.splits import HELD_OUT
 from promptlab.metrics.sums import Sums
 from promptlab.policy import Policy
 from promptlab.read.decisions import refuse_unsigned
@@ -32,7 +33,7 @@ def accept(door: Door, dev: Sums, version: str, *, verdict: str, reason: str | N
             file=file,
             results=results,
             protected=tuple(protected),
-            held_out=tuple(sorted(held_out.cases["case_id"])) if held_out else (),
+            held_out=tuple(sorted(held_out.cases["case_id"] if held_out else door.split.on(HELD_OUT))),
         )
         added.append(entry)
     return entry

@@ -295,11 +295,10 @@ class Door:
         held = self._sealed.held | self._unplaced([release])
         unsealed = set(map(composed, release.held_out)) - held - self._sealed.dev
         if unsealed and not self.held_out:
-            note = (
-                f"{plural(len(unsealed), 'case')} held out when {release.name} was accepted, and shown here since "
-                "no split lists them. Restore the split's file, or the log's split column."
+            raise InputError(
+                f"The log has {plural(len(unsealed), 'case')} held out when {release.name!r} was accepted, and no "
+                "split lists them now. Restore the split's file or the log's split column, or list them as dev."
             )
-            sums = replace(sums, account=sums.account | Account((note,)))
         return sums.only(held, inside=self.held_out) if held or self.held_out else sums
 
     def _dev_side(self, baseline: str | None, candidate: str, release: Entry | None) -> Admitted | None:

@@ -1,6 +1,6 @@
 """What the label of a class looks like, as SQL."""
 
-from promptlab.read.matching import answer
+from promptlab.read import sql
 
 LONGEST_LABEL = 80
 """Bytes."""
@@ -19,7 +19,7 @@ _NOT_A_LABEL = "|".join(
 
 def label_fingerprint() -> str:
     """The aggregate for `LABEL_SUM`. Of the numbers, only 0 and 1 can be labels."""
-    text = answer("expected")
+    text = sql.trimmed("expected")
     return f"""min(CASE WHEN strlen(expected) > {LONGEST_LABEL} THEN {NO_LABEL} WHEN {text} = '' THEN NULL
         WHEN {text} NOT IN ('0', '1') AND regexp_matches({text}, '{_NOT_A_LABEL}') THEN {NO_LABEL}
         WHEN expected IS NOT NULL THEN (hash({text}) >> 11)::DOUBLE END)"""

@@ -10,7 +10,7 @@ from promptlab.rules.unjudged import offered_verdicts
 from promptlab.stats.exact import drop_within_cases, significant
 from promptlab.stats.intervals import Flags
 from promptlab.wording.numbers import percent
-from promptlab.wording.phrases import listing, plural
+from promptlab.wording.phrases import listing, plural, when
 
 MOST_LACKING = 0.05
 
@@ -30,7 +30,8 @@ def something_to_judge_by(evidence: Evidence) -> Findings:
             yield Finding("nothing_pairs", "inconclusive", message)
         elif verdicts and not (verdicts.before.total.any() or verdicts.after.total.any()):
             message = "Neither version passes a single attempt, so nothing could have broken."
-            advice = f"Check how they are graded.{offered_verdicts(evidence.account.unjudged)}"
+            as_text = when("match" in evidence.account.decided_by, " Exact match compares text, so 11.0 is not 11.")
+            advice = f"Check how they are graded.{as_text}{offered_verdicts(evidence.account.unjudged)}"
             yield Finding("no_passes", "inconclusive", f"{message} {advice}")
     elif not (policy.thresholds or policy.invariants.checks or any(pair.both.any() for pair in evidence.judged)):
         if not (verdicts and evidence.protected.any()):

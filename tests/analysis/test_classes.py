@@ -158,18 +158,9 @@ def test_banking77(corpus, cli):
     assert sum(int(mark["cases"]) for mark in marks) == 500
 
 
-@pytest.mark.parametrize(
-    ("expected", "output", "same"),
-    [("11", "11.0", True), ("-3.0", " -3 ", True), ("1.1", "1.10", False), ("7", "007", False), ("v1", "v1.0", False)],
-)
-def test_a_whole_number_is_the_same_with_a_point_and_a_zero(expected, output, same):
-    diff = compare(answers([expected], [expected], [output]))
-    assert diff.overall["candidate_rate"] == diff.outputs.agreement == same
-
-
-def test_so_is_a_class():
-    diff = compare(answers(["0.0", "0", "1", "1"], ["0", "0", "1", "1"], ["0.0", "0.0", "1.0", "1.0"]))
-    assert diff.classes.set_index("label")["candidate_f1"].to_dict() == {"0": 1, "1": 1}
+def test_where_nothing_matches_the_finding_says_how_answers_are_compared():
+    verdict = lab.gate(compare(answers(["11"] * 5, ["11.0"] * 5, ["11.0"] * 5)))
+    assert verdict.verdict == "inconclusive" and "11.0 is not 11" in verdict.findings[0].message
 
 
 def test_a_graded_blank_is_an_output_and_an_outage_is_not():

@@ -173,3 +173,11 @@ def test_a_pin_that_one_attempt_in_thousands_has_is_found():
     assert diff.pins["candidate"].tolist() == [("m-2026-01-01", "m-2026-02-02")]
     median = diff.measures.set_index("measure").loc["latency_median", "candidate"]
     assert median == pytest.approx(frame["latency_ms"].median(), rel=0.005)
+
+
+def test_a_saving_is_not_certain_because_a_rare_costly_failure_came_out_even():
+    marks = ["-"] + ["+"] * 199
+    frame = log(marks, marks, error_type=lambda _, i: None if i else "wrong_total", cost=0.001)
+    saving = compare(frame, "[error_types.wrong_total]\ncost = 100").price
+    # One such failure more in 200 cases would cost 500 per 1,000 requests.
+    assert saving.net == 0 and saving.lower < -500 and saving.upper > 500

@@ -109,10 +109,20 @@ def test_a_column_has_a_ledger_and_a_release_stays_sealed_without_it():
     dev_only = frame.query("version == 'new' and split == 'dev'").assign(version="next")
     assert lab.gate(lab.compare(dev_only)).verdict == "pass"
     undivided = frame.query("version == 'new'").drop(columns="split").assign(version="next")
-    assert lab.compare(undivided).counts["paired"] == 10
-    assert "2 cases held out when new was accepted" in " ".join(lab.compare(undivided).notes)
+    with pytest.raises(lab.InputError, match="2 cases held out when 'new' was accepted"):
+        lab.compare(undivided)
     assert "c9" not in lab.history().states.index
     assert lab.compare(frame.query("version == 'new'").assign(version="next"), held_out=True).counts["paired"] == 2
+
+
+def test_a_release_remembers_held_out_cases_that_were_never_scored():
+    frame = with_column()
+    lab.accept(frame, baseline="old")
+    undivided = frame.query("version == 'new'").drop(columns="split").assign(version="next")
+    with pytest.raises(lab.InputError, match="2 cases held out"):
+        lab.compare(undivided)
+    undivided[["case_id"]].drop_duplicates().assign(split="dev").to_csv("all-dev.csv", index=False)
+    assert lab.compare(undivided, split="all-dev.csv").counts["added"] == 2
 
 
 def test_the_file_comes_before_the_column_and_a_new_split_keeps_the_column():
