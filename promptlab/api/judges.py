@@ -19,6 +19,8 @@ from promptlab.judges.kind import KindName, Sample
 from promptlab.judges.labels import Source, only_where, read_tables
 from promptlab.judges.request import USUAL_PRECISION, USUAL_SAMPLE, Request
 from promptlab.judges.study import make_study
+from promptlab.metrics.catalogue import metrics_of
+from promptlab.metrics.reduction import summed
 from promptlab.policy import File, PolicyLike, find_policy
 from promptlab.read.roles import find, role_of
 from promptlab.schema import kind_of, score_column
@@ -134,13 +136,31 @@ def blind_sheet(
     *,
     human: Names = None,
     version: str | None = None,
+    kind: KindName | None = None,
+    judge: Names = None,
     **options: Unpack[Options],
 ) -> pd.DataFrame:
-    """`size` outputs to label, from those of the log, or of one `version`, that `done` has no label for."""
+    """`size` outputs to label, from those of the log, or of one `version`, that `done` has no label for.
+
+    With no labels to tell it, the `kind` is rating for a `judge` that is a score, or a log that has only scores.
+    """
     if sheet.split_by_column(done):  # Then it is labels that are held out, and none of the log's cases.
         options["held_out"] = False
         options["override"] = None
-    return sheet.draw(door_to(log, options), size, done, _humans(human), version)
+    door = door_to(log, options)
+    told = done.kind.name if done else kind or ("rating" if _rates(door, several(judge)) else "binary")
+    return sheet.draw(door, size, told, done, _humans(human), version)
+
+
+def _rates(door: Door, judges: Sequence[str]) -> bool:
+    """Whether the first judge is a score or, with none, the log has scores and no verdicts."""
+    if "score" not in map(kind_of, door.columns):
+        return False
+    if judges:
+        return kind_of(find(judges[0], door.columns) or find(score_column(judges[0]), door.columns) or "") == "score"
+    if door.attempts().attempts["held_out"].all():
+        return False  # To look would spend a scoring.
+    return all(kind_of(metric.column) != "verdict" for metric in metrics_of(summed(door.dev().shown()), door.policy))
 
 
 def _as_in_the_log(request: Request, columns: Sequence[str]) -> Request:

@@ -102,7 +102,7 @@ def calibrate(
         if sheet and log:
             size = rows or _usual_size(result)
             if size:
-                table = blind_sheet(log, size, result, human=human, version=version, **options)
+                table = blind_sheet(log, size, result, human=human, version=version, kind=kind, judge=judge, **options)
                 written.append(_write_sheet(table, sheet))
             else:
                 written.append(

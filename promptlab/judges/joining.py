@@ -7,7 +7,7 @@ import pandas as pd
 
 from promptlab.errors import InputError, unknown
 from promptlab.holdout.roster import FIRST_LABEL_ID, LABEL_ID, OUTPUT_DIGEST, digest
-from promptlab.judges import label_pairs
+from promptlab.judges import draw_order, label_pairs
 from promptlab.judges.binary import Binary
 from promptlab.judges.kind import SAMPLE
 from promptlab.judges.labels import has_label, read_labels
@@ -29,15 +29,16 @@ def of_version(attempts: pd.DataFrame, version: str | None) -> pd.DataFrame:
 
 
 def join_labels(
-    tables: Sequence[pd.DataFrame], attempts: pd.DataFrame, log_columns: Collection[str], request: Request
+    tables: Sequence[pd.DataFrame], roster: pd.DataFrame, log_columns: Collection[str], request: Request
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The roster's `attempts` with their labels, and notes on those left out. Of two like columns, the log's stands."""
-    parts, notes = [], []
+    """The `roster`'s attempts with their labels, and notes on those left out. Of two like columns, the log's stands."""
+    attempts = of_version(roster, request.version)
+    parts, notes, outdated = [], [], False
     if "preference" in map(role_of, request.judges) or any(map(label_pairs.are_pairs, tables)):
         if request.version:
             raise InputError("A choice is between two versions, and the labels say which. Leave out --version.")
         versions = label_pairs.rivals(tables, attempts)
-        roster, attempts = attempts, label_pairs.paired(attempts, versions)
+        attempts = label_pairs.paired(roster, versions)
         tables = [label_pairs.mapped_back(table, _people(table, request), attempts, roster) for table in tables]
         notes.append(f"In each pair, 1 is {versions[0]} and 2 is {versions[1]}.")
     for table in tables:
@@ -50,9 +51,25 @@ def join_labels(
         if len(lost):
             first = table.attrs["place"](lost[0])
             notes.append(f"Left out {plural(len(lost), 'label')} that the log has no attempt for, from {first}.")
+        other = _of_another_output(rows.loc[found.index], table, attempts.loc[found])
+        if len(other):
+            first = table.attrs["place"](other[0])
+            notes.append(f"Left out {plural(len(other), 'label')} whose output is not the log's, from {first}.")
+        unknown_ids = LABEL_ID in rows and not rows[LABEL_ID][lost].dropna().isin(roster[LABEL_ID]).all()
+        outdated = outdated or unknown_ids or bool(len(other))
+        found = found.drop(other)
         parts.append(rows.loc[found.index].set_axis(found.to_numpy()))
 
     labels = _one_row_each(pd.concat(parts), attempts)
+    if outdated:
+        drawn = draw_order.unbroken(attempts, labels.index[labels[SAMPLE] != "picked"], roster)
+        survivors = labels[SAMPLE].eq("random") & ~labels.index.isin(drawn)
+        labels[SAMPLE] = labels[SAMPLE].mask(survivors, "blind")
+        if survivors.any():
+            notes.append(
+                f"No longer random, as their draw was from another run: {plural(int(survivors.sum()), 'label')}. "
+                "Label this run's draw from the top, with no gap."
+            )
     marked_held = labels.pop("held").reindex(attempts.index, fill_value=False)
     attempts = attempts.drop(columns=FIRST_LABEL_ID)
     joined = attempts.join(labels[labels.columns.difference([*attempts, *log_columns])])
@@ -115,6 +132,24 @@ def _attempt_of_each(labels: pd.DataFrame, table: pd.DataFrame, attempts: pd.Dat
             "Say which was labelled, with version and repeat columns, an output column, or --version."
         )
     return pairs.set_index("label")["attempt"]
+
+
+def _of_another_output(labels: pd.DataFrame, table: pd.DataFrame, attempts: pd.DataFrame) -> pd.Index:
+    """Those of the labels that show an output which their attempt did not give. A case id outlives a rerun."""
+    if LABEL_ID in labels or "output" not in labels or OUTPUT_DIGEST not in attempts:
+        return labels.index[:0]
+    shown, given = labels["output"].astype("str"), attempts[OUTPUT_DIGEST].set_axis(labels.index)
+    # A spreadsheet changes line ends and outer spaces, and guards a formula with an apostrophe.
+    plain = shown.str.replace("\r\n", "\n").str.strip()
+    spellings = (shown, plain, plain + "\n", plain.str.replace("\n", "\r\n"), plain.str.removeprefix("'"))
+    same = pd.concat([digest(text) == given for text in spellings], axis=1).any(axis=1)
+    other = shown.notna() & given.notna() & ~same
+    if len(labels) and other.all():
+        raise InputError(
+            f"None of the {plural(len(labels), 'label')} in {table.attrs['label']} shows the output that the log has "
+            "for its case. Give the log that was labelled or, if the text was only shortened, delete that column."
+        )
+    return labels.index[other]
 
 
 def join_results(rows: pd.DataFrame, shown: pd.DataFrame, request: Request) -> pd.DataFrame:

@@ -8,13 +8,13 @@ import pandas as pd
 from promptlab.errors import InputError
 from promptlab.holdout.roster import LABEL_ID
 from promptlab.judges.label_names import BETWEEN
-from promptlab.judges.pairwise import sides_in
+from promptlab.judges.pairwise import choice_of, sides_in
 from promptlab.schema import ORIGIN, SIDES, TIE
 from promptlab.wording.phrases import and_listing, listing, naturally
 
 RIVAL = "rival_attempt"
 """A pair is the later version's attempt, and this is the earlier one's row in the roster."""
-_EXCHANGED = {"1": "2", "2": "1", "1.0": "2", "2.0": "1", "a": "2", "b": "1", "first": "2", "second": "1"}
+_EXCHANGED = {1: "2", 2: "1"}
 
 
 def are_pairs(table: pd.DataFrame) -> bool:
@@ -72,7 +72,7 @@ def mapped_back(
     exchanged = table[LABEL_ID].map(dict(zip(later + BETWEEN + earlier, later, strict=True)))
     table = table.assign(**{LABEL_ID: in_order.astype("str").fillna(exchanged.astype("str")).fillna(table[LABEL_ID])})
     for header in headers:
-        other = table[header].str.strip().str.lower().map(_EXCHANGED)
+        other = table[header].str.strip().str.lower().map(choice_of, na_action="ignore").map(_EXCHANGED)
         table[header] = table[header].mask(exchanged.notna() & other.notna(), other)
     return table
 

@@ -11,6 +11,7 @@ from promptlab.errors import InputError
 from promptlab.holdout.door import Door
 from promptlab.holdout.roster import LABEL_ID
 from promptlab.judges import sheet
+from promptlab.judges.draw_order import case_by_case
 from promptlab.judges.kind import KindName
 from promptlab.judges.label_names import SAMPLE
 from promptlab.metrics.catalogue import headline_of, metrics_of
@@ -108,7 +109,7 @@ def _task(door: Door, asked: Asked) -> Task:
         rows = sheet.without_answers(rows, choices)
         grade = None if "output" in rows else "output"
     elif kind == "rating" and scale:
-        rows, choices = sheet.case_by_case(rows), _steps(*scale)
+        rows, choices = case_by_case(rows), _steps(*scale)
         subject = "this output" if grade in (None, "score") else f"its {grade_name(grade or '')}"
         question = f"Rate {subject} from {choices[0]} to {choices[-1]}."
     return Task(

@@ -1,6 +1,7 @@
 """A judge that chooses between two outputs, asked in one order or in both."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -30,7 +31,14 @@ _CHOICES = {normal(word): choice for choice, words in _WORDS.items() for word in
 _LENGTHS = ("length:1", "length:2")
 
 
+def is_tie(word: str) -> bool:
+    """A tie may say why, or which way it leans, as in "tie (bothbad)" and "tie(a)"."""
+    return re.sub(r"\s*\(.*\)$", "", word) in TIES
+
+
 def choice_of(word: str) -> int | None:
+    if is_tie(word):
+        return TIE
     return None if word.startswith("-") else _CHOICES.get(normal(word))
 
 

@@ -6,9 +6,10 @@ import pandas as pd
 
 from promptlab.errors import InputError
 from promptlab.holdout.door import Door
-from promptlab.holdout.roster import LABEL_ID, digest
+from promptlab.holdout.roster import LABEL_ID
 from promptlab.holdout.splits import HELD_OUT
 from promptlab.judges.calibration import Calibration
+from promptlab.judges.draw_order import case_by_case, one_by_one, pair_by_pair
 from promptlab.judges.joining import of_version
 from promptlab.judges.kind import SAMPLE as SAMPLED
 from promptlab.judges.label_names import BETWEEN, SAMPLE
@@ -42,13 +43,7 @@ def outputs(door: Door, versions: Sequence[str] = ()) -> pd.DataFrame:
     rows = attempts[[LABEL_ID, *KEY]].join(texts).dropna(subset="output")
     if rows.empty:
         raise InputError("No attempt has an output to label. If another column holds it, give --column output=NAME.")
-    return rows.sort_values(LABEL_ID)
-
-
-def case_by_case(rows: pd.DataFrame) -> pd.DataFrame:
-    """`outputs` with one attempt of every version at a case together, so that a change can be corrected too."""
-    keyed = rows.assign(round=rows.groupby(["version", "case_id"]).cumcount(), order=digest(rows["case_id"]))
-    return rows.loc[keyed.sort_values(["round", "order", LABEL_ID]).index]
+    return one_by_one(rows)
 
 
 def pairs(rows: pd.DataFrame) -> pd.DataFrame:
@@ -65,7 +60,7 @@ def pairs(rows: pd.DataFrame) -> pd.DataFrame:
     if both.empty:
         raise InputError(f"No case has an output of both {versions[0]} and {versions[1]}. Check their case ids.")
     both[LABEL_ID] = both[f"{LABEL_ID}_1"] + BETWEEN + both[f"{LABEL_ID}_2"]
-    return both.loc[digest(both[LABEL_ID]).sort_values().index]
+    return pair_by_pair(both, both[LABEL_ID])
 
 
 def without_answers(rows: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
@@ -94,15 +89,19 @@ def _of_its_kind(rows: pd.DataFrame, kind: str, labels: pd.Series) -> pd.DataFra
     return pairs(rows) if kind == "pairwise" else rows
 
 
-def draw(door: Door, size: int, done: Calibration | None, humans: Sequence[str], version: str | None) -> pd.DataFrame:
+def draw(
+    door: Door, size: int, kind: str, done: Calibration | None, humans: Sequence[str], version: str | None
+) -> pd.DataFrame:
     """A sheet: `size` of the log's outputs that have no label in `done`, with a blank column for each of `humans`."""
     if done and done.sealed and split_by_column(done):
         raise InputError("A sheet would show sealed outputs. Give the split as a file, or give --held-out.")
     rows = outputs(door, [] if version is None else [version])
     sample = "random"
-    if done:
+    if not done:
+        rows = _of_its_kind(rows, kind, rows.get("expected", pd.Series(dtype="str")).dropna())
+    else:
         labelled = pd.concat([done.labels, done.dev_labels])
-        rows = _of_its_kind(rows, done.kind.name, labelled["truth"])
+        rows = _of_its_kind(rows, kind, labelled["truth"])
         samples = labelled[SAMPLED]
         # Picked outputs stay in the draw. Without them it would lack the very ones that the judge is unsure of.
         taken = rows.filter(like=LABEL_ID).isin(set(labelled[LABEL_ID][samples != "picked"])).any(axis=1)

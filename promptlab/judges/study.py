@@ -16,7 +16,7 @@ from promptlab.holdout.door import Door
 from promptlab.holdout.roster import OUTPUT_DIGEST, AttemptRoster
 from promptlab.judges import held_out, verdicts
 from promptlab.judges.disguising import disguise_of, without_text
-from promptlab.judges.joining import join_labels, of_version
+from promptlab.judges.joining import join_labels
 from promptlab.judges.kind import SAMPLE
 from promptlab.judges.labels import without_a_log
 from promptlab.judges.request import Request
@@ -122,7 +122,7 @@ def _outputs(
     """The outputs on both sides of the split, with none of a log's results; and notes on reading them."""
     notes = [note for table in tables for note in table.attrs["notes"]]
     if roster:
-        rows, left_out = join_labels(tables, of_version(roster.attempts, request.version), log_columns, request)
+        rows, left_out = join_labels(tables, roster.attempts, log_columns, request)
         notes = [*roster.notes, *notes, *left_out]
     else:
         rows = without_a_log(tables, request)
