@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from promptlab.errors import InputError
 from promptlab.judges.figures import Figures, bounded, share, with_wilson
 from promptlab.judges.kind import NO_VERDICTS, Kind, adjusted, mostly_numbers, read_length, read_numbers
+from promptlab.metrics.summary_rows import SUMMARY_NAMES, sums_up
 from promptlab.read.roles import find
 from promptlab.stats import concordance
 from promptlab.stats.exact import holm
@@ -35,7 +37,9 @@ class Rating(Kind):
     tests = ("bias_p",)
 
     def read_label(self, table: pd.DataFrame, header: str) -> pd.Series:
-        return read_numbers(table, header)
+        ratings = read_numbers(table, header)
+        _refuse_summary_rows(table, ratings)
+        return ratings
 
     def read_details(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         usual = filter(None, (find(name, list(table)) for name in _LENGTH_NAMES))
@@ -148,3 +152,13 @@ class Rating(Kind):
             return {"precision": precision, "each": each, "draw": each}
         wanted = runs["cases"].clip(FEWEST_LABELS, each)
         return {"precision": precision, "each": each, "draw": int((wanted - runs["random"]).clip(lower=0).sum())}
+
+
+def _refuse_summary_rows(table: pd.DataFrame, ratings: pd.Series) -> None:
+    """As in a log. A word that recurs in its column, as the aspect `overall` does, names no such row."""
+    named = pd.concat([table[name].isin(SUMMARY_NAMES) & ~table[name].duplicated(keep=False) for name in table], axis=1)
+    is_named = named.any(axis=1)
+    others = ratings[~is_named].dropna()
+    for row, rating in ratings[is_named].items():
+        if others.nunique() > 1 and sums_up(rating, others.sum(), len(others)):
+            raise InputError(f"{table.attrs['place'](row)} sums up the other rows' {ratings.name}. Remove that row.")

@@ -11,7 +11,7 @@ from promptlab.judges.binary import Binary
 from promptlab.judges.classes import Classes
 from promptlab.judges.kind import Kind, KindName, filled, mostly_numbers
 from promptlab.judges.label_pairs import are_pairs
-from promptlab.judges.pairwise import TIES, Pairwise, choice_of, sides_in
+from promptlab.judges.pairwise import Pairwise, choice_of, is_tie, sides_in
 from promptlab.judges.rating import Rating
 from promptlab.read.roles import claims, find, role_of
 from promptlab.schema import FALSE_WORDS, TRUE_WORDS
@@ -61,9 +61,12 @@ def _cells(tables: Sequence[pd.DataFrame], names: Sequence[str]) -> pd.Series:
 
 
 def _told(tables: Sequence[pd.DataFrame], labels: pd.Series, verdicts: pd.Series) -> KindName:
-    """A few cells that do not fit are mistakes, which the kind will report, and do not make another kind."""
+    """A few cells that do not fit are mistakes, which the kind will report, and do not make another kind.
+
+    A word that both the people and the judge use is no mistake.
+    """
     words, every = set(labels), pd.concat([labels, verdicts])
-    if words <= {*TRUE_WORDS, *FALSE_WORDS} and not verdicts.isin(TIES).any():
+    if words <= {*TRUE_WORDS, *FALSE_WORDS} and not verdicts.map(is_tie).any():
         return "binary"
     is_choice = every.map({word: choice_of(word) is not None for word in every.unique()}).astype(bool)
     if set(every) <= {"0", "1", "2"} and not any(map(sides_in, tables)):
@@ -74,12 +77,14 @@ def _told(tables: Sequence[pd.DataFrame], labels: pd.Series, verdicts: pd.Series
                 Choice("they are ratings", kind="rating"),
             ],
         )
-    if is_choice.all() or (is_choice.mean() > 0.5 and every.isin(TIES).any()):
+    if is_choice.all() or (is_choice.mean() > 0.5 and every.map(is_tie).any()):
         return "pairwise"
+    is_verdict = labels.isin([*TRUE_WORDS, *FALSE_WORDS])
+    has_a_third = labels[~is_verdict].isin(verdicts).any()
     if mostly_numbers(labels):
-        one_stray = len(words) == 3 and {"0", "1"} < words and "0.5" not in words
+        one_stray = len(words) == 3 and {"0", "1"} < words and "0.5" not in words and not has_a_third
         return "binary" if one_stray else "rating"
-    return "binary" if len(words) < 2 or labels.isin([*TRUE_WORDS, *FALSE_WORDS]).mean() > 0.5 else "class"
+    return "binary" if len(words) < 2 or (is_verdict.mean() > 0.5 and not has_a_third) else "class"
 
 
 def _near(labels: pd.Series) -> float:

@@ -7,8 +7,13 @@ from promptlab.metrics.sums import Sums
 from promptlab.schema import grade_name, kind_of
 
 _WORDS = ("total", "totals", "grand total", "sum", "average", "avg", "mean", "overall")
-_LABELS = [spell(word) for word in _WORDS for spell in (str.lower, str.title, str.capitalize, str.upper)]
+SUMMARY_NAMES = [spell(word) for word in _WORDS for spell in (str.lower, str.title, str.capitalize, str.upper)]
 _ROUNDING = 0.01
+
+
+def sums_up(value: float, total: float, count: float) -> bool:
+    """Whether it is the sum or the mean of `count` other values."""
+    return bool(np.isclose(value, [total, total / count], rtol=_ROUNDING, atol=0).any())
 
 
 def refuse_summary_rows(sums: Sums) -> None:
@@ -17,14 +22,14 @@ def refuse_summary_rows(sums: Sums) -> None:
     if not scores:
         return
     cases = sums.cases
-    labelled = cases["case_id"].isin(_LABELS)
+    labelled = cases["case_id"].isin(SUMMARY_NAMES)
     for row in cases[labelled].to_dict("records"):
         others = cases[~labelled & (cases["version"] == row["version"])]
         for column in scores:
             totals, count = others[f"total:{column}"], others[f"count:{column}"].sum()
             if totals.nunique() < 2 or not totals.sum():
                 continue
-            if np.isclose(row[f"total:{column}"], [totals.sum(), totals.sum() / count], rtol=_ROUNDING, atol=0).any():
+            if sums_up(row[f"total:{column}"], totals.sum(), count):
                 raise InputError(
                     f"The row {row['case_id']!r} of version {row['version']!r} sums up the other rows' "
                     f"{grade_name(column)}. Remove it or, if it is a case, give it another id."

@@ -219,3 +219,38 @@ def test_no_text_hides_both_outputs_and_a_class_that_is_a_sentence(kind):
     result = lab.calibrate(table, text=False)
     assert "secret" not in as_json(result) + as_text(result) + result.labels.to_csv()
     assert result.kappa == lab.calibrate(table).kappa
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [
+        ([-1, 0, 0, 1], "rating"),
+        (["correct", "correct", "incorrect", "partially_correct"], "class"),
+        (["A", "B", "Tie(A)", "tie (both good)"], "pairwise"),
+    ],
+)
+def test_a_third_value_that_the_judge_uses_too_is_no_mistake(values, kind):
+    result = lab.calibrate(pd.DataFrame({"human": values * 10, "judge": values * 10}))
+    assert (result.kind.name, result.overall["labels"], result.kappa) == (kind, 40, 1)
+
+
+def test_the_ceiling_is_of_all_the_people_in_any_order():
+    rows = labels("class", right=1)
+    rows = rows.assign(second=rows["human"], third=rows["human"].mask(rows.index % 2 == 0, "other"))
+    for humans in (["human", "second", "third"], ["third", "human", "second"]):
+        assert f"and {humans[-1]} agree with each other on 66.7%" in screen(lab.calibrate(rows, human=humans))
+
+
+def test_a_weak_judge_of_classes_is_to_be_mended():
+    result = lab.calibrate(labels("class", right=0.3))
+    assert not result.problem
+    assert json.loads(as_json(result))["next"].startswith("Read the disagreements")
+
+
+@pytest.mark.parametrize(("name", "how"), [("Total", "sum"), ("Average", "mean")])
+def test_a_row_that_sums_up_the_ratings_is_refused(name, how):
+    rows = labels("rating", aspect="overall")
+    assert lab.calibrate(rows).overall["labels"] == 240
+    last = pd.DataFrame([{"case_id": name, **rows[["human", "judge"]].agg(how)}])
+    with pytest.raises(lab.InputError, match="sums up the other rows' human"):
+        lab.calibrate(pd.concat([rows, last], ignore_index=True))

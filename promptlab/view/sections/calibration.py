@@ -19,7 +19,7 @@ from promptlab.view.sections.disagreements import disagreements
 from promptlab.view.sections.method import provenance
 from promptlab.view.sections.opening import opening
 from promptlab.wording.numbers import percent
-from promptlab.wording.phrases import listing, shorten, when
+from promptlab.wording.phrases import and_listing, listing, shorten, when
 
 _TITLES = {
     "all": "Judge calibration",
@@ -87,14 +87,19 @@ def _about_the_labels(result: Calibration) -> Reasons:
     if lacking > MOST_LACKING:
         yield "warn", f"{percent(lacking)} of the labels have no verdict, and they may be the hard ones."
     if len(result.people):
-        pair = result.people.iloc[0]
+        people = result.people
+        # Every two count, by the labels that they share, so that the order of --human does not set the ceiling.
+        figures = people[["agreement", "kappa", "judge_agreement", "judge_kappa"]]
+        pair = figures.mul(people["labels"], axis=0).sum() / figures.notna().mul(people["labels"], axis=0).sum()
+        names = set(people["first"]) | set(people["second"])
+        who = and_listing([name for name in result.request.humans if name in names])
         message = (
-            f"{pair['first']} and {pair['second']} agree with each other on {percent(pair['agreement'])}, "
+            f"{who} agree with each other on {percent(pair['agreement'])}, "
             f"the ceiling for a judge. This one agrees with them on {percent(pair['judge_agreement'])}."
         )
         if isinstance(result.kind, Rating):
             message = (
-                f"{pair['first']} and {pair['second']} agree with each other at a kappa of {figure(pair['kappa'])}, "
+                f"{who} agree with each other at a kappa of {figure(pair['kappa'])}, "
                 f"the ceiling for a judge. This one agrees with them at {figure(pair['judge_kappa'])}."
             )
         # A pass/fail judge's errors are weighed by its TPR and TNR.

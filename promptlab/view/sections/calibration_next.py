@@ -10,7 +10,10 @@ from promptlab.judges.rating import Rating
 from promptlab.judges.request import USUAL_PRECISION, USUAL_SAMPLE, Request
 from promptlab.judges.true_means import UNLIKE, UNSAMPLED
 from promptlab.stats.powered import FEWEST_LABELS
+from promptlab.view.sections.calibration_choices import WEAK
 from promptlab.wording.phrases import plural, shorten, when
+
+_MEND = "Read the disagreements, mend the judge's prompt or the labels, and calibrate again."
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ def next_step(result: Calibration) -> Step:
         return _label(result, f"Label about {_draw(result):,} more")
     corrects = has_means and request.log_paths and runs["corrected"].notna().any()
     if result.problem and not corrects:
-        return Step("Read the disagreements, mend the judge's prompt or the labels, and calibrate again.")
+        return Step(_MEND)
     if result.sealed:
         words = "Once you have stopped changing the judge, score it on the held-out labels, with --held-out."
         return Step(words, command(replace(request, held_out=True)))
@@ -44,6 +47,8 @@ def next_step(result: Calibration) -> Step:
         return _towards_a_mean(result)
     if isinstance(result.kind, Binary):
         return _save(result)
+    if result.kappa < WEAK:
+        return Step(_MEND)
     return Step("Keep this judge's prompt and model fixed, and label again when the outputs change.")
 
 
