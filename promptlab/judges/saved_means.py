@@ -62,7 +62,8 @@ def means_of(result: Calibration) -> SavedMeans:
         reason = true_means.TOO_FEW if result.runs.empty else result.runs.sort_values("labels")["declined"].iloc[-1]
         raise InputError(
             f"Nothing was saved. Not even the version with most labels has a corrected mean: {reason}. "
-            "Label a draw from promptlab label or, if these labels are a random one, give --sample random."
+            "Label a draw from promptlab label or, if these labels are a random one, give --sample random. "
+            "Labels that were drawn before a rerun are not."
         )
 
     ends = kind.ends(pd.concat([run, labels]))
