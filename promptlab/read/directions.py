@@ -16,6 +16,8 @@ _RESULTS = _words("accuracy acc correctness reward")
 _QUALITIES = _words("faithfulness groundedness relevance relevancy coherence consistency fluency helpfulness rating")
 _HIGHER = _RATIOS | _RESULTS | _QUALITIES
 _LOWER = _words("toxicity bias hallucination hallucinations wer cer ter loss perplexity brier mae mse rmse")
+_FAULTS = _words("error errors mistake mistakes failure failures violation violations distance penalty risk harm")
+"""These hint that less is better, but `error_handling` and `risk_awareness` are merits."""
 _SUCCESS = _words("correct ok pass passes passed success successful solved resolved match matches matched hit")
 GRADING = _words("score grade graded judge judgement judgment eval em similarity status")
 _OF_THE_WHOLE = _words("answer overall final total mean average avg normalized normalised llm judge eval quality")
@@ -29,6 +31,12 @@ _NOT_GRADES = _NEGATIONS | _SIZES | _words("count threshold weight version")
 """A column such as `faithfulness_threshold` or `rating_count` is about a score, and is not one."""
 _AMOUNTS = _words("rate ratio pct percent score num n total")
 _NOT_MERITS = _words("expected should must gold cache limit attack jailbreak injection http api status request")
+_MATCHES = _words("match matches matched")
+_TROUBLES = _words("forbidden banned blocked blocklist blacklist denylist wrong error timeout leak toxic duplicate")
+"""To match one of these is no success."""
+_SOUGHT = _words("at top k is any exact retrieval retrieved doc document source chunk passage page context")
+_SOUGHT |= _words("answer keyword keywords evidence citation target label rag search first")
+"""A run can hit much that it should not, such as a cap or a timeout. A hit is a success only beside these."""
 
 
 def names_grade(name: str) -> bool:
@@ -46,6 +54,10 @@ def names_success(name: str, good: frozenset[str] = _SUCCESS) -> bool:
     """Whether true is the good value of a column of this name, such as `answer_correct` or `length_ok`."""
     words = words_of(name)
     against = (_NOT_GRADES - {"length", "len"}) | _AMOUNTS | _NOT_MERITS
+    if words & _TROUBLES:
+        good -= _MATCHES
+    if not {word.rstrip("0123456789") for word in words} <= _SOUGHT | {"hit", ""}:
+        good -= {"hit"}
     return bool(words & good) and not words & against
 
 
@@ -80,6 +92,13 @@ def known_direction(name: str) -> Literal["higher", "lower"] | None:
     if words & _LOWER:
         return None if words & _HIGHER - {"rating"} else "lower"
     return "higher" if words & _HIGHER else None
+
+
+def assumed_direction(name: str) -> Literal["higher", "lower"] | None:
+    """Which way is better for a score that nothing declares: higher, unless its name says or hints otherwise."""
+    words = words_of(name)
+    in_doubt = words & _FAULTS and not words & _NEGATIONS
+    return known_direction(name) or (None if in_doubt else "higher")
 
 
 def fits_name(name: str, least: float, most: float, whole: bool) -> bool:

@@ -11,8 +11,10 @@ from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
 from promptlab.analysis.reviewed import rulings_on
 from promptlab.metrics.metric import BROKE, Metric
+from promptlab.read.directions import assumed_direction
 from promptlab.rules.finding import Finding, Findings, subject
 from promptlab.rules.limits import largest_drop
+from promptlab.rules.unjudged import offered_verdicts
 from promptlab.schema import normal
 from promptlab.stats.flips import CONFIRMING
 from promptlab.wording.numbers import amount, p_is
@@ -171,7 +173,9 @@ def undirected(evidence: Evidence) -> Findings:
     if unknown and not (clear or far) and len(unknown) == len(evidence.judged):
         names = listing(pair.metric.name for pair in unknown)
         message = f"The log has no verdict or score. Nothing says that {names} is a grade, and none clearly moved."
-        yield Finding("direction_unknown", "inconclusive", f"{message} {_declare(unknown[0].metric)}")
+        flags = [pair.metric.name for pair in unknown if pair.metric.scale == (0, 1) and pair.metric.step == 1]
+        advice = f"{offered_verdicts(flags)} {_declare(unknown[0].metric)}"
+        yield Finding("direction_unknown", "inconclusive", message + advice)
 
 
 def _moved_far(evidence: Evidence, pair: Pair) -> bool:
@@ -180,11 +184,12 @@ def _moved_far(evidence: Evidence, pair: Pair) -> bool:
 
 
 def _declare(metric: Metric) -> str:
-    return (
-        f"If higher is better, give --column {metric.column}={metric.name}; "
-        f'otherwise set better = "lower" under [scores.{normal(metric.name)}] in the policy. '
-        f"If it is no grade, give --column {metric.column}=."
-    )
+    where = f"under [scores.{normal(metric.name)}] in the policy"
+    if assumed_direction(metric.name) == "higher":
+        how = f'If higher is better, give --column {metric.column}={metric.name}; otherwise set better = "lower"'
+    else:
+        how = 'Set better = "lower" or "higher"'
+    return f"{how} {where}. If it is no grade, give --column {metric.column}=."
 
 
 def _directed(pairs: Sequence[Pair]) -> list[Pair]:

@@ -281,3 +281,45 @@ def test_the_case_map_puts_flips_before_wavering():
     runs = [{name: mark * 50 + "+-"[name > "v3"] for name in versions} for mark in "+-"]
     history = lab.history(pd.concat([rivals(run).assign(repeat=n) for n, run in enumerate(runs)]))
     assert lab.plot.case_map(history).data["values"][0]["case"] == "c050"
+
+
+def test_an_unranked_version_has_no_say_in_the_explorers_chips():
+    frame = rivals({"a": passing(80), "b": passing(70), "late": "-" * 5}).rename(columns={"passed": "check_x"})
+    ranking = lab.rank([write(f"{name}.csv", own.to_csv(index=False)) for name, own in frame.groupby("version")])
+    flags, _ = json.JSONDecoder().raw_decode(lab.show.all_cases(ranking).html().partition('"flags":')[2].lstrip())
+    assert [len(flags[name]) for name in ("all pass", "all fail", "versions differ")] == [70, 20, 10]
+    assert [len(ranking.suite[name]) for name in ("all_pass", "all_fail")] == [70, 20]
+    assert "Versions 3 (2 ranked)" in said(ranking) and said(ranking).count("an attempt passes when") == 1
+
+
+@pytest.mark.parametrize("baseline", [None, "a"])
+def test_where_nothing_passes_no_version_is_named(baseline):
+    ranking = lab.rank(rivals(dict.fromkeys("abc", passing(0)), cost={"a": 3, "b": 2, "c": 1}), baseline=baseline)
+    assert (ranking.best, ranking.tied, ranking.cheapest, ranking.recommended) == (None, [], None, None)
+    page = " ".join(said(ranking, section) for section in SECTIONS)
+    assert "none is best" in page and "the pick" not in page
+
+
+def test_a_cost_of_nothing_beside_real_costs_decides_nothing():
+    frame = rivals(CLOSE, cost={"a": 4, "b": 0, "c": 1})
+    ranking = lab.rank(frame)
+    assert (ranking.cheapest, ranking.recommended) == (None, "a")
+    assert "Every attempt of b has a cost of 0" in said(ranking)
+    assert lab.rank(frame, metric="cost").recommended == "c"
+    assert "cost of 0" not in said(lab.rank(frame.assign(cost=0)))
+
+
+def test_close_points_on_the_frontier_chart_have_their_names_on_different_sides():
+    marks = {"a": passing(80), "b": passing(80), "c": passing(40)}
+    chart = lab.plot.frontier(lab.rank(rivals(marks, cost={"a": 2, "b": 2.01, "c": 4}))).to_dict()
+    points = chart["data"].get("values") or chart["datasets"][chart["data"]["name"]]
+    a, b, c = (point["labels"][1] for point in points)
+    assert [a["text"], b["text"], c["text"]] == ["a", "b", "c"] and a["dx"] < 0 < b["dx"]
+
+
+def test_what_is_no_log_is_told_how_to_become_one():
+    frame = rivals(CLOSE)
+    with pytest.raises(lab.InputError, match=r"not a Comparison\. Pass the logs that it was made from"):
+        lab.rank(lab.compare(frame, baseline="a", candidate="b"))
+    with pytest.raises(lab.InputError, match=r"pandas\.DataFrame\(rows\)"):
+        lab.rank(frame.to_dict("records"))
