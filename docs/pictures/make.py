@@ -14,6 +14,7 @@ ASSISTANT = "review data/assistant.csv --baseline v7 --candidate v8"
 AGENT = "review data/agent.jsonl --baseline v1 --candidate v2"
 ROUTER = "data/support-router/flan-t5.jsonl --baseline small-plain"
 PICTURES = {
+    "judges": ("calibrate data/judge-labels.csv --human first --human second", "#summary", 700),
     # name: the command that writes the page, the part of the page, and the greatest height in pixels
     "review": (ASSISTANT, "#summary", 700),
     "cases": (ASSISTANT, "#cases", 900),
