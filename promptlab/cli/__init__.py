@@ -101,7 +101,6 @@ def main() -> None:
     skip_slow_import()
     # Most objects here come from imports and live to the end, so collecting early only costs time.
     gc.set_threshold(200_000)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     codes: list[int] = []
