@@ -21,6 +21,7 @@ from promptlab.wording.phrases import plural
 LENGTH = "length:output"
 BY_LENGTH = "output length"
 BANDS = 4
+_SHORT_SCALE, _RARE = 10, 0.05
 _LENGTH_NAMES = ("words", "length", "chars", "characters", "word_count", "output_length")
 
 
@@ -39,6 +40,7 @@ class Rating(Kind):
     def read_label(self, table: pd.DataFrame, header: str) -> pd.Series:
         ratings = read_numbers(table, header)
         _refuse_summary_rows(table, ratings)
+        _refuse_slips(table, header, ratings)
         return ratings
 
     def read_details(self, table: pd.DataFrame) -> dict[str, pd.Series]:
@@ -152,6 +154,16 @@ class Rating(Kind):
             return {"precision": precision, "each": each, "draw": each}
         wanted = runs["cases"].clip(FEWEST_LABELS, each)
         return {"precision": precision, "each": each, "draw": int((wanted - runs["random"]).clip(lower=0).sum())}
+
+
+def _refuse_slips(table: pd.DataFrame, header: str, ratings: pd.Series) -> None:
+    """Among ratings of 10 or less, a rare 44 is a key that was pressed twice."""
+    far = ratings[ratings > 2 * _SHORT_SCALE]
+    if len(far) and ratings.gt(_SHORT_SCALE).sum() <= _RARE * ratings.count():
+        raise InputError(
+            f"{table.attrs['place'](far.index[0])}: {header} is '{far.iloc[0]:g}', and nearly all its other ratings "
+            f"are at most {_SHORT_SCALE}. Correct it, or leave it blank."
+        )
 
 
 def _refuse_summary_rows(table: pd.DataFrame, ratings: pd.Series) -> None:

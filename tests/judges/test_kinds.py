@@ -254,3 +254,11 @@ def test_a_row_that_sums_up_the_ratings_is_refused(name, how):
     last = pd.DataFrame([{"case_id": name, **rows[["human", "judge"]].agg(how)}])
     with pytest.raises(lab.InputError, match="sums up the other rows' human"):
         lab.calibrate(pd.concat([rows, last], ignore_index=True))
+
+
+def test_a_rating_far_off_the_scale_is_refused():
+    ratings = pd.DataFrame({"case_id": range(60), "human": [1, 2, 3, 4, 5] * 12, "judge": [1, 3, 3, 4, 5] * 12})
+    assert lab.calibrate(ratings.assign(human=ratings["human"] * 20, judge=ratings["judge"] * 20)).spearman > 0.9
+    ratings.loc[7, "human"] = 44
+    with pytest.raises(lab.InputError, match="human is '44'"):
+        lab.calibrate(ratings)
