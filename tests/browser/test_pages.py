@@ -111,6 +111,13 @@ def test_long_ids_stay_apart_and_every_family_has_a_row(visit, long):
     expect(rows).to_have_count(61)
 
 
+def test_long_versions_as_headings_do_not_print_over_each_other(visit, tmp_path, cli):
+    long_names().to_csv("long.csv", index=False)
+    assert cli("history", "long.csv", "--out", tmp_path / "history.html").code == 0
+    headings = visit(tmp_path / "history.html").locator("#families th")
+    assert headings.evaluate_all("all => all.map((one) => one.scrollWidth <= one.clientWidth)") == [True] * 3
+
+
 def test_nothing_is_off_a_phones_screen(visit, long):
     page = visit(long, width=390)
     edges = page.locator("td:visible, .tiles li, .reasons li").evaluate_all(
