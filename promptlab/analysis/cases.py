@@ -121,4 +121,6 @@ def worst_first(evidence: Evidence) -> Ints:
     ]
     rank = np.select(ranks, range(len(ranks)), len(ranks))
     distance = np.nan_to_num(np.fmax.reduce([np.abs(pair.delta) / pair.metric.width for pair in watched(evidence)]))
-    return np.asarray(np.lexsort((-distance * only_moved(evidence), -fall, rank))[: (rank < len(ranks)).sum()])
+    listed = np.flatnonzero(rank < len(ranks))
+    keys = (-distance * only_moved(evidence), -fall, rank)
+    return np.asarray(listed[np.lexsort([key[listed] for key in keys])])

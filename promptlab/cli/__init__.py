@@ -101,6 +101,8 @@ def main() -> None:
     skip_slow_import()
     # Most objects here come from imports and live to the end, so collecting early only costs time.
     gc.set_threshold(200_000)
+    # Arrow's own allocator takes huge pages, which cost more to clear than a command gains from them.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     codes: list[int] = []

@@ -1,9 +1,8 @@
-"""The one reduction: a scan of the observations into sums, and the merging of any number of such scans."""
+"""The one reduction: a scan of the observations into sums."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,13 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from promptlab.errors import InputError
 from promptlab.metrics.kinds import KINDS
+from promptlab.metrics.merging import Merger
 from promptlab.metrics.summary_rows import refuse_summary_rows
-from promptlab.metrics.sums import UNTYPED, Sums
+from promptlab.metrics.sums import Sums
 from promptlab.read import sql
 from promptlab.read.label_shape import LABEL_SUM, label_fingerprint
-from promptlab.read.log import KEY_BITS, TWICE, Log
+from promptlab.read.log import KEY_BITS, Log
 from promptlab.read.split_marks import may_hold_out, split_column
 from promptlab.read.values import Cell
 from promptlab.schema import MISSING, ORIGIN, PIN, is_grade
@@ -26,9 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _KEYS = ("case_id", ORIGIN, "family", "group", "error_type")
-_KEPT = {"family": "min", "group": "min", "protected": "bool_or", "input": "min"}
 _PINS_KEPT_EVERY = 128
-_OWN = "FROM sums WHERE case_id IS NOT NULL"
 
 
 def summed(log: Log, *, by: Sequence[str] = (), portable: bool = False) -> Sums:
@@ -38,7 +35,10 @@ def summed(log: Log, *, by: Sequence[str] = (), portable: bool = False) -> Sums:
     del rows
     log.check(count, merger.twice())
     account = replace(account, origins=account.origins or merger.origins())
-    sums = Sums(merger.cases(by), merger.failures(), merger.pins(), merger.latency(), account)
+    cases = merger.cases(by)
+    if "input" in cases and not portable and not by:
+        cases = _with_tidy_inputs(cases, log)
+    sums = Sums(cases, merger.failures(), merger.pins(), merger.latency(), account)
     refuse_summary_rows(sums)
     return sums
 
@@ -107,7 +107,7 @@ def _about_attempts(log: Log, portable: bool) -> dict[str, str]:
     if "cached" in columns:
         sums["cached"] = "count_if(cached)::BIGINT"
     if "input" in columns:
-        sums["input"] = input_fingerprint(portable)
+        sums["input"] = input_fingerprint(portable) if portable else _least_fingerprint("hash(input)")
     if "expected" in columns and "output" in columns:
         sums[LABEL_SUM] = label_fingerprint()
     for column in log.account.unjudged:
@@ -121,92 +121,32 @@ def _about_attempts(log: Log, portable: bool) -> dict[str, str]:
 
 
 def input_fingerprint(portable: bool) -> str:
-    """The aggregate that tells one case's input from another's."""
+    """The aggregate that tells one case's input from another's, however its white space and accents were saved."""
     text = sql.trimmed("input")
-    fingerprint = f"md5_number_lower({text})" if portable else f"hash(nfc_normalize({text}))"
-    return f"min(CASE WHEN input IS NOT NULL THEN ({fingerprint} >> 11)::DOUBLE END)"
+    return _least_fingerprint(f"md5_number_lower({text})" if portable else f"hash(nfc_normalize({text}))")
 
 
-def _ranked(cells: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
-    """The distinct values in order, and each cell's place among them."""
-    from pyarrow.compute import sort_indices
-
-    encoded = cells.combine_chunks().dictionary_encode()
-    order = sort_indices(encoded.dictionary).to_numpy()
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    return encoded.dictionary.take(order), pa.array(ranks).take(encoded.indices)
+def _least_fingerprint(number: str) -> str:
+    """`number` is cut to the 53 bits that a float holds."""
+    return f"min(CASE WHEN input IS NOT NULL THEN ({number} >> 11)::DOUBLE END)"
 
 
-class Merger:
-    """Adds up the rows of `scan`. Names are swapped for their ranks meanwhile, as numbers group much faster."""
-
-    def __init__(self, sums: pa.Table) -> None:
-        self.columns = sums.column_names
-        named = [name for name in ("case_id", "version", "family", "group", "error_type") if name in self.columns]
-        cells = [sums[name].fill_null(UNTYPED) if name == "error_type" else sums[name] for name in named]
-        self._names: dict[str, pa.Array] = {}
-        with ThreadPoolExecutor() as pool:
-            for name, (names, ranks) in zip(named, pool.map(_ranked, cells), strict=True):
-                self._names[name] = names
-                sums = sums.set_column(self.columns.index(name), name, ranks)
-        self._sums = sums
-
-    def _ask(self, statement: str) -> pd.DataFrame:
-        rows = sql.run(statement, {"sums": self._sums})
-        for index, column in enumerate(rows.column_names):
-            if (names := self._names.get(column.removeprefix("other "))) is not None:
-                rows = rows.set_column(index, column, names.take(rows[column]))
-        return rows.to_pandas(split_blocks=True, self_destruct=True)
-
-    def twice(self) -> list[dict[str, str]]:
-        return list(self._ask(TWICE.format(_OWN)).to_dict("records"))
-
-    def cases(self, by: Sequence[str]) -> pd.DataFrame:
-        labels = [name for name in ("family", "group") if name in self.columns]
-        keyed = {"version", "latency", *_KEYS, *KEY_BITS}
-        sums = [name for name in self.columns if name not in keyed and not name.startswith((PIN, "by:"))]
-        merged = {name: self._merged(name) for name in (*sums, *labels)}
-        merged |= {f"other {name}": f'nullif(max("{name}"), min("{name}"))' for name in labels}
-        keys = ", ".join(["version", "case_id", *(sql.name(f"by:{name}") for name in by)])
-        cases = self._ask(f"SELECT {keys}, case_id AS rank, {sql.aliased(merged)} {_OWN} GROUP BY {keys}")
-        for label in labels:
-            other = cases.pop(f"other {label}").dropna()
-            if len(other):
-                row = cases.loc[other.index[0]]
-                raise InputError(
-                    f"Case {row['case_id']!r} of version {row['version']!r} is in {label} {row[label]!r} and in "
-                    f"{other.iloc[0]!r}. Give each case its own id and one {label}."
-                )
+def _with_tidy_inputs(cases: pd.DataFrame, log: Log) -> pd.DataFrame:
+    """Tidying text is slow, so the scan took inputs as they were written. Those that then differ get a second look."""
+    rank, inputs = cases["rank"].to_numpy(), cases["input"].to_numpy()
+    least = np.full(len(cases), np.nan)
+    np.fmin.at(least, rank, inputs)
+    differs = np.isin(rank, rank[inputs > least[rank]])
+    if not differs.any():
         return cases
+    rows, _ = log.gather(partial(_tidy_inputs, sql.ids(cases["case_id"][differs].unique())))
+    tidy = rows.to_pandas().groupby(["version", "case_id"])["tidy"].min()
+    return cases.assign(input=cases["input"].mask(differs, cases.join(tidy, on=["version", "case_id"])["tidy"]))
 
-    def _merged(self, name: str) -> str:
-        """SQL for one of a case's sums, from its rows in every shard."""
-        how = _KEPT.get(name) or {"least": "min", "most": "max"}.get(name.partition(":")[0], "sum")
-        counted = how == "sum" and pa.types.is_integer(self._sums.schema.field(name).type)
-        return f"{how}({sql.name(name)}){'::BIGINT' if counted else ''}"
 
-    def failures(self) -> pd.DataFrame:
-        typed = "error_type" in self.columns
-        return self._ask(f"""
-            SELECT version, case_id, case_id AS rank, {"error_type" if typed else "''"} AS error_type,
-                sum(scored - passes)::BIGINT AS failures
-            {_OWN} AND scored > passes AND {typed} GROUP BY ALL ORDER BY ALL""")
-
-    def pins(self) -> pd.DataFrame:
-        pins = [
-            f"SELECT version, {sql.text(name.removeprefix(PIN))}, {sql.name(name)} FROM sums"
-            for name in self.columns
-            if name.startswith(PIN)
-        ]
-        every = " UNION ".join(["SELECT 0 AS version, '' AS pin, NULL::VARCHAR AS value", *pins])
-        return self._ask(f"FROM ({every}) WHERE value IS NOT NULL ORDER BY ALL")
-
-    def latency(self) -> pd.DataFrame:
-        return self._ask(f"""
-            SELECT version, {"latency" if "latency" in self.columns else "NULL::DOUBLE"} AS latency_ms,
-                sum(attempts)::BIGINT AS attempts
-            FROM sums WHERE latency_ms IS NOT NULL GROUP BY ALL ORDER BY ALL""")
-
-    def origins(self) -> tuple[tuple[str, int], ...]:
-        return tuple(map(tuple, self._ask(f"SELECT DISTINCT version, {ORIGIN} {_OWN}").to_numpy().tolist()))
+def _tidy_inputs(wanted: pa.Table, log: Log) -> pa.Table:
+    fingerprint = input_fingerprint(portable=False) if "input" in log.columns else "NULL::DOUBLE"
+    return log.query(
+        f"SELECT version, case_id, {fingerprint} AS tidy FROM obs WHERE case_id IN (FROM wanted) GROUP BY ALL",
+        wanted=wanted,
+    )

@@ -31,8 +31,11 @@ class Side:
     def __getitem__(self, name: str) -> Any:
         """One sum for each case; zero where the version has none."""
         counts_attempts = ":" not in name or name.startswith(_COUNTS)
-        column = self.rows[name].fillna(0) if name in self.rows else np.zeros(len(self.rows))
-        return np.asarray(column, np.int64 if counts_attempts else float)
+        dtype = np.int64 if counts_attempts else float
+        if name not in self.rows:
+            return np.zeros(len(self.rows), dtype)
+        column = self.rows[name]
+        return np.asarray(column.fillna(0) if column.hasnans else column, dtype)
 
     def label(self, name: str) -> pd.Series:
         """A column that describes each case, such as its family."""
@@ -84,7 +87,9 @@ class Lineup:
         mine = np.flatnonzero((cases["version"] == version).to_numpy() & (places >= 0))
         row_of_place = np.full(len(self.ids), -1)
         row_of_place[places[mine]] = mine
-        rows = cases.drop(columns=["version", "case_id", "rank"]).reset_index(drop=True).reindex(row_of_place)
+        rows = cases.drop(columns=["version", "case_id", "rank"]).reset_index(drop=True)
+        in_one_run = len(mine) and np.array_equal(row_of_place, np.arange(mine[0], mine[-1] + 1))
+        rows = rows.iloc[mine[0] : mine[-1] + 1] if in_one_run else rows.reindex(row_of_place)  # A slice is no copy.
         return Side(version, rows.reset_index(drop=True), outages_fail=policy.unscored == "fail")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from promptlab.read.account import Account
@@ -30,7 +31,7 @@ class Sums:
     """version, latency_ms (to three figures), attempts."""
     account: Account
 
-    @property
+    @cached_property
     def versions(self) -> list[str]:
         return sorted(self.cases["version"].unique())
 
@@ -44,6 +45,8 @@ class Sums:
         return [column.removeprefix(prefix) for column in self.cases if column.startswith(prefix)]
 
     def of(self, *versions: str) -> Sums:
+        if set(versions).issuperset(self.versions):
+            return self
         tables = {name: getattr(self, name) for name in TABLES}
         return replace(self, **{name: table[table["version"].isin(versions)] for name, table in tables.items()})
 

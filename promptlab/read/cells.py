@@ -1,6 +1,7 @@
 """The cells of some tables of one kind, by header, and questions about what they hold."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -39,7 +40,9 @@ class Cells:
 
     def scan(self, only: Table | None = None) -> str:
         """SQL for the rows of all the tables, or of `only` one."""
-        rows = only.scan([only]) if only else self._first.scan(self._tables)
+        return self._numbered(only.scan([only]) if only else self._first.scan(self._tables))
+
+    def _numbered(self, rows: str) -> str:
         if self._numbered_within is None:
             return rows
         within = ", ".join(["file_index", *self._numbered_within])
@@ -71,7 +74,8 @@ class Cells:
         cell, json = self[header], self._json(header)
         if cell.typed:
             return []
-        first = self.ask(f"SELECT json_type({json}) FROM raw WHERE NOT ({cell.blank}) LIMIT 1")
+        of_the_first = f"SELECT json_type({json}) FROM raw WHERE NOT ({cell.blank}) LIMIT 1"
+        first = self.ask_first(of_the_first) or self.ask(of_the_first)
         if first[0].to_pylist() != ["OBJECT"]:
             return []
         objects = f"SELECT json_keys({json}) AS keys FROM raw"
@@ -85,11 +89,22 @@ class Cells:
         """The result of a SELECT from `raw`, the tables' rows."""
         return query(self._tables, lambda: f"WITH raw AS ({self.scan()}) {select}")
 
+    def ask_first(self, select: str) -> pa.Table:
+        """As `ask`, but `raw` is only the first `SAMPLE` rows. Those of a text file are parsed once, and kept."""
+        if not self._first.is_text:
+            return query(self._tables, lambda: f"WITH raw AS (FROM ({self.scan()}) LIMIT {SAMPLE}) {select}")
+        kept, scan = self._first.first_rows, partial(self._first.scan, self._tables)
+        if scan() not in kept:
+            rows = query(self._tables, lambda: f"FROM ({scan()}) LIMIT {SAMPLE}")
+            kept[scan()] = rows
+        return sql.run(f"WITH raw AS ({self._numbered('FROM firsts')}) {select}", {"firsts": kept[scan()]})
+
     def summarise(self, aggregates: Mapping[Any, str], rows: int | None = None) -> dict[Any, Any]:
         """The value of each of `aggregates` over the first `rows`, or over all."""
         source = "raw" if rows is None else f"(FROM raw LIMIT {rows})"
+        ask = self.ask_first if rows is not None and rows <= SAMPLE else self.ask
         named = ", ".join(f"{aggregate} AS a{index}" for index, aggregate in enumerate(aggregates.values()))
-        [row] = self.ask(f"SELECT {named} FROM {source}").to_pylist()
+        [row] = ask(f"SELECT {named} FROM {source}").to_pylist()
         return dict(zip(aggregates, row.values(), strict=True))
 
     def _made(self, name: str) -> Cell:

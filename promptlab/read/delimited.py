@@ -35,6 +35,8 @@ class Delimited(Table):
     mended: bool = False
     """Whether `file` is now a tidy copy. Its rows are on the same lines as the original's."""
 
+    is_text = True
+
     @property
     def kind(self) -> Hashable:
         return self.layout.header, self.layout.delimiter, len(self.layout.lines_above)

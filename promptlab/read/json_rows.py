@@ -30,7 +30,8 @@ Guess = Literal["", "fields", "types"]
 _ID_ROLES = ("version", "case_id", "family", "group")
 _NUMERIC_KINDS = ("number", "score", "verdict", "flag", "repeat")
 _INFER = "sample_size = 200, field_appearance_threshold = 0, map_inference_threshold = -1"
-_SHORT_ROW = 1 << 20
+_SHORT_ROW = 16 << 20
+"""The least that DuckDB allows for a row."""
 _GUESS_FROM = 16 << 20
 """Bytes from which a pass to find a file's fields costs more than guessing them."""
 
@@ -45,6 +46,8 @@ class JsonRows(Table):
     """Bytes in a row. Small buffers are faster, so a guess takes rows to be short too."""
     copy: File | None = None
     """Once mended, the rows as Python read them, with every decimal in quotes."""
+
+    is_text = True
 
     @property
     def kind(self) -> Hashable:
@@ -232,7 +235,7 @@ def _arguments(files: Sequence[File], framing: Framing, longest: int = MAX_RECOR
 
 def _unquoted(column: str) -> str:
     """SQL for a cell of raw JSON as text."""
-    return f"CASE WHEN prefix({column}, '\"') THEN {column} ->> '$' ELSE {column}::VARCHAR END"
+    return f"""json_transform({column}, '"VARCHAR"')"""
 
 
 def _as_number(column: str) -> str:

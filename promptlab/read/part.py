@@ -86,7 +86,7 @@ class Part:
         version = self._fields["version"]
         if "version" in self.roles.named and not self.name:
             version = self._cells[self.roles.named["version"]].value("label").sql
-        return next(iter(self._cells.ask(f"SELECT {version} FROM raw LIMIT 1")[0].to_pylist()), None)
+        return next(iter(self._cells.ask_first(f"SELECT {version} FROM raw LIMIT 1")[0].to_pylist()), None)
 
     def explain(self) -> None:
         """Raise the error for the first value that a role cannot take."""
@@ -149,7 +149,7 @@ class Part:
         # Rows of several versions must not be pooled as repeats of one.
         header = self.roles.named["version"]
         label = self._cells[header].value("label")
-        first = self._cells.ask(f"SELECT coalesce({label.parsed}, '') FROM raw LIMIT 1")[0][0].as_py()
+        first = self._cells.ask_first(f"SELECT coalesce({label.parsed}, '') FROM raw LIMIT 1")[0][0].as_py()
         remedy = f"It holds {first!r} too, so it cannot be named {self.name!r}. Give the path with no name"
         same = f"CASE WHEN coalesce({label.parsed}, '') = {sql.text(first)} THEN {sql.text(self.name)} END"
         value = Value(label.cell, same, "false", remedy)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 import duckdb
 import pyarrow as pa
@@ -54,6 +54,11 @@ class Table:
     """The columns of names that its reader made from text."""
     guessed: bool = False
     """Whether `headers` are only those of the first rows, until a whole scan bears them out."""
+    first_rows: dict[str, pa.Table] = field(default_factory=dict, init=False, repr=False)
+    """The first rows of scans that start with this table, by their SQL."""
+
+    is_text: ClassVar[bool] = False
+    """Whether every query has to parse it again."""
 
     def __post_init__(self) -> None:
         check_width(self.label, self.headers)

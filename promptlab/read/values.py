@@ -124,9 +124,9 @@ class Cell:
 
     def _label(self) -> str:
         text = self.text
-        # Trimming is slow, and only text that starts with white space or could end with some needs it.
-        tidy = f"{text} BETWEEN '!' AND '~' AND NOT (suffix({text}, ' ') OR suffix({text}, chr(160)))"
-        return f"nfc_normalize(CASE WHEN {tidy} THEN {text} ELSE nullif(trim({text}), '') END)"
+        # Trimming and composing accents are slow, and ASCII with no space at either end needs neither.
+        tidy = f"{text} >= '!' AND strlen({text}) = length({text}) AND NOT suffix({text}, ' ')"
+        return f"CASE WHEN {tidy} THEN {text} ELSE nfc_normalize(nullif(trim({text}), '')) END"
 
     def _whole(self) -> str:
         if self.dtype.startswith("int"):

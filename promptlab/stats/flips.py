@@ -3,6 +3,7 @@
 import numpy as np
 import scipy
 
+from promptlab.stats.distinct import distinct_rows
 from promptlab.stats.exact import deal, holm, significant, tails
 from promptlab.stats.intervals import Flags, Floats, Ints
 
@@ -14,23 +15,19 @@ CONFIRMING = 3
 
 def state(x: Ints, k: Ints) -> Ints:
     """An index into `STATES`: a stable pass is at least 90% passes, a stable fail at most 10%."""
-    return np.where(10 * x >= 9 * k, PASS, np.where(10 * x <= k, FAIL, UNSTABLE))
+    short_of_a_pass = 10 * x < 9 * k
+    return np.asarray(short_of_a_pass * (UNSTABLE + (10 * x <= k)))
 
 
-def _distinct(*parts: Ints) -> tuple[list[tuple[int, ...]], Ints]:
+def _tables(*parts: Ints) -> tuple[list[tuple[int, ...]], Ints]:
     """The distinct tuples among `parts`, and the index of each case's."""
-    index = np.zeros(len(parts[0]), np.int64)
-    for part in parts:
-        index = index * (int(part.max(initial=0)) + 1) + part
-        if index.max(initial=0) >= 1 << 31:
-            index = np.unique(index, return_inverse=True)[1]
-    _, first, index = np.unique(index, return_index=True, return_inverse=True)
-    return list(zip(*(part[first].tolist() for part in parts), strict=True)), index
+    example, index = distinct_rows(*parts)
+    return list(zip(*(part[example].tolist() for part in parts), strict=True)), index
 
 
 def fisher_drop(xa: Ints, ka: Ints, xb: Ints, kb: Ints) -> Floats:
     """Fisher's one-sided p-value for each case passing less often on the second side."""
-    tables, index = _distinct(xa + xb, ka, kb, xb)
+    tables, index = _tables(xa + xb, ka, kb, xb)
     return np.array([deal(*table[:3])[: table[3] + 1].sum() for table in tables], float)[index]
 
 
@@ -55,7 +52,7 @@ def by_chance(breaks: Ints, stable: Ints, share: Floats) -> Floats:
 
 def noise_floor(xa: Ints, ka: Ints, xb: Ints, kb: Ints, breaks: int) -> tuple[float, float]:
     """The breaks to expect if the versions are alike, and the chance of `breaks` or more."""
-    tables, index = _distinct(xa + xb, ka, kb)
+    tables, index = _tables(xa + xb, ka, kb)
     variables = []
     for (passes, first, second), copies in zip(tables, np.bincount(index).tolist(), strict=True):
         pmf = deal(passes, first, second)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from promptlab.stats.distinct import distinct_rows
 from promptlab.stats.intervals import Flags, Floats, Ints
 
 
@@ -49,7 +50,7 @@ class Observed:
         """Between a case's attempts, of which it takes two."""
         return np.asarray(np.fmax(self.squares - self.total * self.mean, 0) / (self.count - 1))
 
-    @property
+    @cached_property
     def tally(self) -> tuple[Ints, Ints]:
         """Passes and scored attempts, where the values are verdicts."""
         return np.rint(self.total).astype(np.int64), self.count
@@ -66,8 +67,8 @@ class Slices:
         if groups is None:
             self.unit, self.of_unit = np.arange(len(of_case)), of_case
         else:
-            _, first, self.unit = np.unique(groups * self.count + of_case, return_index=True, return_inverse=True)
-            self.of_unit = of_case[first]
+            example, self.unit = distinct_rows(groups, of_case)
+            self.of_unit = of_case[example]
         self.cases = np.bincount(of_case, minlength=self.count)
         self.units = np.bincount(self.of_unit, minlength=self.count)
         self._unit_size = np.bincount(self.unit)
@@ -94,7 +95,7 @@ class Slices:
         """How many of each slice's cases are `chosen`."""
         if self.count == 1:
             return np.array([np.count_nonzero(chosen)])
-        return np.bincount(self.of_case[chosen], minlength=self.count)
+        return self.cases.copy() if chosen.all() else np.bincount(self.of_case[chosen], minlength=self.count)
 
     def total(self, values: Floats) -> Floats:
         return np.where(self.cases > 0, np.bincount(self.of_case, values, self.count), np.nan)
@@ -105,7 +106,8 @@ class Slices:
 
     def members(self, of: Ints) -> list[Ints]:
         """The positions in `of` that belong to each slice."""
-        return np.split(np.argsort(of, kind="stable"), np.cumsum(np.bincount(of, minlength=self.count))[:-1])
+        narrow = of.astype(np.min_scalar_type(self.count))  # NumPy sorts narrow integers in one pass.
+        return np.split(np.argsort(narrow, kind="stable"), np.cumsum(np.bincount(of, minlength=self.count))[:-1])
 
 
 @dataclass(frozen=True)
