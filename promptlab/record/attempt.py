@@ -99,7 +99,7 @@ class Conversation:
     def __init__(self, target: Target, request: Request) -> None:
         self.target = target
         self.request = request
-        self.prompt = request.messages
+        self.said = [*opening(request.messages)]
         self.meter = Meter(target.client)
         self.calls: list[ToolCall] = []
         self.tool_rounds = 0
@@ -133,7 +133,7 @@ class Conversation:
         """All that was said, from the question to the last reply, without the thinking that providers add."""
         last = self.meter.replies[-1]
         final = {"role": "assistant", "content": last.text, "tool_calls": last.tool_calls or None}
-        messages = [*opening(self.prompt), *self.request.messages[len(self.prompt) :], final]
+        messages = [*self.said, final]
         return to_json([only(message, ("role", "content", "tool_calls", "tool_call_id")) for message in messages])
 
     def spending(self) -> Row:
@@ -194,7 +194,8 @@ class Conversation:
         turn: Message = {"role": "assistant", "content": reply.text}
         if reply.tool_calls:
             turn["tool_calls"] = reply.tool_calls
+        self.said += [turn, *responses]
         # Once tools are in use, providers want their thinking back, each under a name of its own.
         if self.calls:
-            turn |= reply.message
+            turn = turn | reply.message
         self.request = replace(self.request, messages=[*self.request.messages, turn, *responses])

@@ -15,7 +15,7 @@ from promptlab.errors import InputError, unknown
 from promptlab.record.case_file import Case
 from promptlab.record.prompt import Message
 from promptlab.record.rejections import LASTING, Rejection, parse_json, read_rejection
-from promptlab.record.replies import Reply, UnknownFinish, read_completion
+from promptlab.record.replies import Reply, UnknownFinish, read_completion, without_thinking
 from promptlab.record.resources import code_pin, load_object
 from promptlab.record.suite import Model, Suite, canonical
 from promptlab.wording.phrases import listing
@@ -98,7 +98,7 @@ class Client:
             self._count_failure(f"finish reason: {error}")
             raise Unscored(f"unknown finish reason: {error}", self._measured(error.reply, started)) from None
         self._failures_in_a_row = 0
-        return self._measured(reply, started)
+        return self._measured(without_thinking(reply), started)
 
     def _measured(self, reply: Reply, started: float) -> Reply:
         latency_ms = round((time.perf_counter() - started) * 1000, 1)

@@ -15,6 +15,7 @@ from promptlab.record.case_file import Case
 from promptlab.record.client import Client, Meter, Unscored
 from promptlab.record.grader_kinds import Answer, Check, forbidden_calls, load_check
 from promptlab.record.model_judge import INSTRUCTIONS, ask_judge
+from promptlab.record.replies import Reply, without_thinking
 from promptlab.record.suite import Suite, digest
 from promptlab.schema import CHECK
 
@@ -53,7 +54,8 @@ class Graders:
 
     def grade(self, row: Row, case: Case, seed: int) -> Row:
         """The verdict's columns for a `row` that holds a conversation's ending and output."""
-        answer = Answer(row["output"], case, json.loads(row.get("tool_calls") or "[]"), seed)
+        output = without_thinking(Reply(row["output"])).text  # A stored output may still have it.
+        answer = Answer(output, case, json.loads(row.get("tool_calls") or "[]"), seed)
         meter = Meter(self.judge) if self.judge else None
         checks = []
         for name, spec in self.specs.items():

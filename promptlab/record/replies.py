@@ -1,7 +1,7 @@
 """A model's reply, and how to read one from the chat completions that providers send."""
 
 import re
-from dataclasses import field
+from dataclasses import field, replace
 from typing import Any, Literal
 
 import pydantic
@@ -15,6 +15,8 @@ FINISH_REASONS: dict[Ending, tuple[str, ...]] = {
     "bad_tool_call": ("function_call_filter", "malformed_function_call"),
 }
 """The reasons that say something about the model's answer. Any other may be the server's own trouble."""
+_THINKING = re.compile(r"\s*<think>.*?(</think>\s*|(?P<unfinished>\Z))|((?!<think>).)*?</think>\n\s*", re.DOTALL)
+"""How a reply starts if the server leaves the thinking in it. A chat template may have written the opening tag."""
 
 
 @pydantic.dataclasses.dataclass(frozen=True, config=pydantic.ConfigDict(extra="forbid"))
@@ -135,6 +137,15 @@ def _ending(choice: _Choice, message: _Message) -> Ending | None:
         if reason in reasons:
             return ending
     return None
+
+
+def without_thinking(reply: Reply) -> Reply:
+    """`reply` with only its answer as its text. One that stops while it is still thinking was cut off."""
+    thinking = _THINKING.match(reply.text)
+    if not thinking:
+        return reply
+    is_cut_off = thinking["unfinished"] is not None and reply.ending == "stop" and not reply.tool_calls
+    return replace(reply, text=reply.text[thinking.end() :], ending="cut_off" if is_cut_off else reply.ending)
 
 
 def unwrap(text: str) -> str:

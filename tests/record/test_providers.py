@@ -195,6 +195,42 @@ def test_of_content_in_parts_only_the_text_is_graded(project, mock, parts):
 
 
 @pytest.mark.parametrize(
+    ("content", "output", "error_type"),
+    [
+        ("<think>\nPerhaps yes.\n</think>\n\nno", "no", "right"),
+        ("\n<think>Perhaps no.</think>yes", "yes", None),
+        ("Perhaps yes.\n</think>\n\nno", "no", "right"),
+        ("<think>Perhaps yes, but", "", "cut_off"),
+        ("<think></think>yes, </think> ends it", "yes, </think> ends it", None),
+        ("Write <think>yes\n</think>\nfirst", "Write <think>yes\n</think>\nfirst", None),
+        ("yes, </think> ends it", "yes, </think> ends it", None),
+    ],
+)
+def test_thinking_in_tags_is_not_the_answer(project, mock, content, output, error_type):
+    project.setup(grader='kind = "contains"')
+    mock.script(content)
+    [row] = project.run()
+    assert (row["output"], row.get("error_type"), row["passed"]) == (output, error_type, not error_type)
+
+
+def test_a_stored_output_is_regraded_without_its_thinking(project, mock):
+    project.setup(grader='kind = "contains"')
+    [row] = project.run()
+    project.log.write_text(json.dumps(row | {"output": "<think>Perhaps yes.</think>no"}) + "\n")
+    assert (row["passed"], project.run(regrade=True)[0]["passed"]) == (True, False)
+
+
+def test_a_function_and_a_judge_may_think_in_tags(project, mock):
+    project.write("app.py", "def answer(request): return '<think>Secretly no.</think>yes'")
+    judge = f'[endpoints.far]\nurl = "{mock.url}"\n[judge]\nmodel = "large"\nendpoint = "far"'
+    grader = 'kind = "judge"\nrubric = "Is it right?"'
+    project.setup(endpoint='call = "app:answer"', version='endpoint = "main"', grader=grader, more=judge)
+    mock.script('<think>{"verdict": "fail"}?</think>\n{"verdict": "pass"}')
+    [row] = project.run()
+    assert (row["passed"], row["output"]) == (True, "yes") and "Secretly" not in str(mock.requests)
+
+
+@pytest.mark.parametrize(
     ("usage", "output_tokens"),
     [
         ({"completion_tokens": 10, "total_tokens": 610}, 510),
@@ -237,14 +273,16 @@ def agent(project):
         {"reasoning": "Look it up.", "reasoning_details": [{"type": "reasoning.encrypted", "data": "e30="}]},
         {"tool_calls": [LOOKUP | {"extra_content": {"google": {"thought_signature": "e30="}}}]},
         {"content": [THINKING, {"type": "text", "text": "One moment."}]},
+        {"content": "<think>Look it up.</think>One moment."},
     ],
-    ids=["deepseek", "deepseek-blank", "openrouter", "gemini", "mistral"],
+    ids=["deepseek", "deepseek-blank", "openrouter", "gemini", "mistral", "tags"],
 )
 def test_thinking_goes_back_with_tool_calls(agent, mock, thinking):
     message = {"role": "assistant", "content": "", "tool_calls": [LOOKUP]} | thinking
     mock.script(message | {"refusal": None, "annotations": [], "finish_reason": "tool_calls"}, "1")
     [row] = agent.run()
     assert mock.requests[1]["messages"][-2] == message
+    assert "Look it up" not in str(row["messages"])
     assert (row["passed"], row["output"]) == (True, "1")
 
 
