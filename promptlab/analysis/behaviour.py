@@ -10,7 +10,7 @@ from promptlab.analysis.evidence import Evidence
 from promptlab.schema import SIDES
 from promptlab.stats import means
 from promptlab.stats.exact import deal, holm, sign_flip, significant
-from promptlab.stats.intervals import Flags
+from promptlab.stats.intervals import Flags, Ints
 
 MEASURES = ("turns", "calls", "errors")
 _CHANGE = [*SIDES, "delta", "delta_lower", "delta_upper", "p_value"]
@@ -73,20 +73,30 @@ def tool_leads(evidence: Evidence, broke: Flags) -> pd.DataFrame:
 
     A row has the tool, the change, the flags of the `broken` cases and the `others` that made it, and how many of
     each there are in all. The test is Fisher's, one-sided, adjusted over every change that two or more cases made.
+    Only one case of each group is tested.
     """
     rows = []
     if broke.sum() > 1:
         before, after = evidence.conduct
         both = paired(evidence)
         broken, others = int((both & broke).sum()), int((both & ~broke).sum())
+        tested = _one_of_each_group(evidence, both, broke)
+        sizes = int((~broke[tested]).sum()), int(broke[tested].sum())
         for tool in sorted(before.tools | after.tools):
             for change, cases in switched(evidence, tool).items():
-                if cases.sum() > 1:
-                    p = deal(int(cases.sum()), others, broken)[(cases & broke).sum() :].sum()
+                if cases[tested].sum() > 1:
+                    p = deal(int(cases[tested].sum()), *sizes)[(cases & broke)[tested].sum() :].sum()
                     rows.append((tool, change, cases & broke, cases & ~broke, broken, others, p))
     table = pd.DataFrame(rows, columns=["tool", "change", "broken", "others", "all_broken", "all_others", "p_value"])
     table["p_adjusted"] = holm(table["p_value"].to_numpy(float))
     return table[significant(table["p_adjusted"])].sort_values("p_value", kind="stable", ignore_index=True)
+
+
+def _one_of_each_group(evidence: Evidence, cases: Flags, broke: Flags) -> Ints:
+    """The position of each group's first broken case or else its first, which is chosen with no regard to its tools."""
+    broken_first = np.concatenate([np.flatnonzero(cases & broke), np.flatnonzero(cases & ~broke)])
+    _, firsts = np.unique(evidence.whole.unit[broken_first], return_index=True)
+    return broken_first[firsts]
 
 
 def _change(evidence: Evidence, counted: Counted, cases: Flags) -> dict[str, float]:

@@ -84,6 +84,22 @@ def test_a_lead_is_what_sets_the_broken_cases_apart():
     assert lead.p_value == pytest.approx(stats.fisher_exact([[4, 0], [1, 15]], "greater").pvalue)
 
 
+@pytest.mark.parametrize(("broken", "groups"), [(1, 10), (5, 20)])
+def test_the_cases_of_a_group_are_one_piece_of_evidence_for_a_lead(broken, groups):
+    rows = [
+        {"version": version, "case_id": f"c{group}-{copy}", "group": group, "passed": fine}
+        | {"messages": transcript(*["find"] * fine)}
+        for version in "ab"
+        for group in range(groups)
+        for copy in range(5)
+        for fine in [version == "a" or group >= broken or copy == 0]
+    ]
+    found = leads(evidence_of(lab.compare(pd.DataFrame(rows), baseline="a", candidate="b"))).tools
+    expected = stats.fisher_exact([[broken, 0], [0, groups - broken]], "greater").pvalue
+    assert found["p_value"].tolist() == pytest.approx([expected] if expected <= 0.05 else [])
+    assert all(cases.sum() == 4 * broken for cases in found["broken"])
+
+
 def test_a_missing_transcript_is_not_zero_calls():
     assert compare([transcript("find")] * 4, [transcript("find"), None, "[]", "cut off"]).tools["delta"].item() == 0
     diff = compare([transcript("find")] * 4, [None] * 4)
