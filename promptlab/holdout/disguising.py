@@ -11,7 +11,6 @@ from promptlab.holdout.versions import Asked
 from promptlab.metrics.sums import UNTYPED, Sums
 from promptlab.policy import GradeLimits, Limits, Policy
 from promptlab.read.disguise import Disguise
-from promptlab.read.field_checks import NEARLY_ALL
 from promptlab.read.hidden import FREE_TEXT, hidden, is_free_text, shown_pin
 from promptlab.schema import CHECK, grade_name
 
@@ -22,10 +21,10 @@ _SIDES = ("baseline", "candidate", "rerun")
 _NAMING_KEYS = ("protected", "thresholds", "allowed_drop", "error_types", "change")
 
 
-def with_checks(disguise: Disguise, columns: Collection[str], rare: Collection[str]) -> Disguise:
-    """With the checks of a log's `rare` fields."""
-    usual = {grade_name(column) for column in columns if column.startswith(CHECK) and column not in rare}
-    return replace(disguise, plain_checks=disguise.plain_checks | usual).hiding_checks(map(grade_name, rare))
+def with_checks(disguise: Disguise, columns: Collection[str], of_keys: Collection[str]) -> Disguise:
+    """With the checks that are named after the keys of a log's expected answers."""
+    usual = {grade_name(column) for column in columns if column.startswith(CHECK) and column not in of_keys}
+    return replace(disguise, plain_checks=disguise.plain_checks | usual).hiding_checks(map(grade_name, of_keys))
 
 
 def with_policy(disguise: Disguise, policy: Policy) -> Disguise:
@@ -37,11 +36,8 @@ def with_policy(disguise: Disguise, policy: Policy) -> Disguise:
 
 
 def with_stored(disguise: Disguise, sums: Sums) -> Disguise:
-    """With the names in an accepted release. It does not say which checks are fields', so any rare one is hidden."""
-    for check in sums.named("scored:"):
-        shares = sums.cases[f"scored:{check}"].gt(0).groupby(sums.cases["version"]).mean()
-        if shares.between(0, NEARLY_ALL, inclusive="neither").any():
-            disguise = disguise.hiding_checks([check])
+    """With the names in an accepted release. Any check may be a field's, unless the log or the policy shows it."""
+    disguise = disguise.hiding_checks(sums.named("scored:"))
     disguise = disguise.including("error_type", set(sums.failures["error_type"].dropna()) - {UNTYPED})
     for column in ("version", "case_id", "family"):
         if column in sums.cases:

@@ -92,7 +92,7 @@ class Door:
         survey, account = self._source.gather(_survey)
         releases = [entry.name for entry in self._accepted]
         disguise = with_policy(Disguise.of(survey, account.from_text), self.policy)
-        disguise = with_checks(disguise, self._source.columns, account.rare_fields)
+        disguise = with_checks(disguise, self._source.columns, account.named_by_keys)
         return disguise.including("version", releases).including("case_id", remembered(self._entries))
 
     @property

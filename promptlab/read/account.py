@@ -44,8 +44,8 @@ class Account:
     """Whether outputs are held to expected JSON objects, field by field."""
     field_checks: tuple[str, ...] = ()
     """The checks that were made of those fields, and that no grader recorded."""
-    rare_fields: tuple[str, ...] = ()
-    """The checks of fields that only some cases have, whose names may be data."""
+    named_by_keys: tuple[str, ...] = ()
+    """The checks that are named after a field. A key is part of the expected answer, and so may be data."""
     unjudged: tuple[str, ...] = ()
     """Columns of true and false that have no role, and so decide nothing."""
     may_be_wide: bool = False

@@ -135,7 +135,7 @@ class Disguise:
             standing=standing,
             from_text=(),
             field_checks=tuple(map(self.column, account.field_checks)),
-            rare_fields=(),
+            named_by_keys=(),
         )
 
     def decision(self, decision: Decision) -> Decision:

@@ -12,8 +12,6 @@ from promptlab.read.objects import EXTRA, RIGHT, as_object, dotted, outcomes, un
 from promptlab.schema import CHECK, normal
 
 MOST_FIELDS = 50
-NEARLY_ALL = 0.95
-"""A key that this share of the cases has is part of the schema."""
 OTHER_FIELDS = CHECK + "other_fields"
 """The one check of all the fields that have none of their own."""
 _KEY = r"[\w$@#%()/-]{1,48}"
@@ -37,20 +35,12 @@ def name_checks(cases_of: Mapping[str, int], cases: int) -> dict[str, str]:
     return {field: CHECK + normal(field) for field in named[:MOST_FIELDS]}
 
 
-def rare_checks(of_field: Mapping[str, str], cases_of: Mapping[str, int], cases: int) -> tuple[str, ...]:
-    """The checks of keys that vary by case, as data does. A lone one varies with nothing, and is an optional field."""
-    rare = [field for field, count in cases_of.items() if count < NEARLY_ALL * cases]
-    return tuple(sorted(of_field[field] for field in rare if field in of_field)) if len(rare) > 1 else ()
-
-
 @dataclass(frozen=True)
 class FieldChecks:
     of_field: Mapping[str, str]
     """Field → its own check. Any other field counts towards `OTHER_FIELDS`."""
     columns: tuple[str, ...]
     """The checks to make."""
-    rare: tuple[str, ...]
-    """The checks whose names may be data."""
 
     def added_to(self, rows: str) -> str:
         """A SELECT of `rows` and the checks. They are blank where the attempt is unscored or the field not expected."""

@@ -5,25 +5,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from promptlab.read import sql
-from promptlab.read.cells import SAMPLE
-from promptlab.read.field_checks import OTHER_FIELDS, FieldChecks, is_object, name_checks, rare_checks
+from promptlab.read.field_checks import OTHER_FIELDS, FieldChecks, is_object, name_checks
 from promptlab.read.grading import Grading
 from promptlab.read.objects import as_object, dotted, paths, unfenced
 from promptlab.read.part import Part
 from promptlab.read.roles import role_of
 from promptlab.read.selecting import select
 from promptlab.read.settings import Settings
-from promptlab.read.table import query
 
 
 def with_field_checks(gradings: Sequence[Grading], settings: Settings) -> list[Grading]:
-    """`gradings`, with a check for each expected field. A recorded check of that name stands in its place.
-
-    The first rows say whether objects are expected. Only then is the whole log read, so that no late field is missed.
-    """
+    """`gradings`, with a check for each expected field. A recorded check of that name stands in its place."""
     able = [one for one in gradings if one.basis and {"output", "expected"} <= set(one.part.columns)]
     parts = [one.part for one in able]
-    if not parts or not _expect_objects(parts):
+    if not parts:
         return list(gradings)
     cases_of, cases = _expected_fields(parts)
     # Beside a grader of its own, an expected object may be a rubric that no output is meant to resemble.
@@ -35,17 +30,9 @@ def with_field_checks(gradings: Sequence[Grading], settings: Settings) -> list[G
 
     def checked(grading: Grading) -> Grading:
         to_make = tuple(name for name in wanted if name not in grading.columns)
-        return replace(grading, fields=FieldChecks(of_field, to_make, rare_checks(of_field, cases_of, cases)))
+        return replace(grading, fields=FieldChecks(of_field, to_make))
 
     return [checked(one) if one.part in parts else one for one in gradings]
-
-
-def _expect_objects(parts: Sequence[Part]) -> bool:
-    def build() -> str:
-        firsts = " UNION ALL ".join(f"(SELECT expected FROM ({part.select()}) LIMIT {SAMPLE})" for part in parts)
-        return f"SELECT 1 FROM ({firsts}) WHERE {is_object('expected')} LIMIT 1"
-
-    return bool(query([table for part in parts for table in part.tables], build).num_rows)
 
 
 def _expected_fields(parts: Sequence[Part]) -> tuple[Counter[str], int]:

@@ -82,7 +82,7 @@ class Log:
             shards = [replace(self, reading=reading, executor=None) for reading in self.reading.shards()]
             tables, accounts, natives = zip(*self.executor.map(partial(_reduce_shard, reduce), shards), strict=True)
             # Another tool's case ids, the fields, and whether a score is always 0 or 1 depend on the other files.
-            settled = [(account.scores, account.field_checks, account.rare_fields) for account in accounts]
+            settled = [(account.scores, account.field_checks, account.named_by_keys) for account in accounts]
             if not any(natives) and all(own == settled[0] for own in settled):
                 return pa.concat_tables(tables, promote_options="permissive"), Account.of_all(accounts)
         return self.reading.first_pass(partial(reduce, self)), self.account

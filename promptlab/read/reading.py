@@ -134,7 +134,7 @@ class Reading:
                 inferred=grading.part.inferred,
                 expects_objects=grading.fields is not None,
                 field_checks=grading.field_checks,
-                rare_fields=grading.fields.rare if grading.fields else (),
+                named_by_keys=tuple(grading.fields.of_field.values()) if grading.fields else (),
                 unjudged=grading.part.unjudged,
                 may_be_wide=grading.part.may_be_wide,
                 from_text=grading.part.from_text,

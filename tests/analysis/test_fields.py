@@ -86,6 +86,15 @@ def test_a_late_field_is_a_check():
     assert rates(lab.compare("log.jsonl", baseline="old")) == {"a": 1, "late": 0}
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_objects_are_found_wherever_they_come_in_the_log(step, cli):
+    frame = invoices()
+    plain = answers(*[["yes"] * 1500] * 3).assign(case_id=lambda rows: "plain-" + rows["case_id"])
+    pd.concat([plain, frame]).assign(passed=True)[::step].to_json("log.jsonl", orient="records", lines=True)
+    found = cli("gate", "log.jsonl", "--baseline", "old", "--format", "json").json()
+    assert [(finding["rule"], finding["level"]) for finding in found["findings"]][:1] == [("check_worse", "block")]
+
+
 def test_fields_past_the_limit_share_a_check():
     right = {f"f{i:03}": i for i in range(MOST_FIELDS + 5)}
     diff = compare(objects([right] * 2, [right] * 2, [right, right | {f"f{MOST_FIELDS + 4:03}": None}]))
@@ -95,7 +104,7 @@ def test_fields_past_the_limit_share_a_check():
 
 def test_keys_that_are_text_name_no_check():
     right = [{f"Zebra{i}": "person", "Is the zebra mine?": True, "count": 1} for i in range(5)]
-    assert rates(compare(objects(right, right, right), text=False)) == {"count": 1, "other_fields": 1}
+    assert rates(compare(objects(right, right, right))) == {"count": 1, "other_fields": 1}
 
 
 def test_a_recorded_verdict_decides_passed_and_a_field_is_still_judged():
@@ -152,7 +161,8 @@ def test_a_loaded_frame_and_shards_give_the_same():
     frame = invoices()
     frame.loc[frame.index[-1], "expected"] = '{"late": 1}'
     whole = compare(frame)
-    assert rates(compare(lab.load(frame))) == rates(compare(lab.load(frame, text=False))) == rates(whole)
+    assert rates(compare(lab.load(frame))) == rates(whole)
+    assert sorted(rates(compare(lab.load(frame, text=False))).values()) == sorted(rates(whole).values())
     assert compare(lab.load(frame)).fields.equals(whole.fields)
     paths = [write(f"{name}.csv", rows.to_csv(index=False)) for name, rows in frame.groupby("version")]
     with ThreadPoolExecutor(1) as pool:
@@ -163,7 +173,7 @@ def test_no_value_is_shown_without_text():
     plain, hidden = (lab.gate(compare(invoices().assign(passed=True), text=text)) for text in (True, False))
     shown = [make(hidden) for make in FORMATS.values()] + [body for _, body in panels(hidden.comparison)]
     assert "Zebra" not in "".join(shown) and "3/2026" not in "".join(shown)
-    assert hidden.findings == plain.findings and hidden.verdict == "block"
+    assert [f.rule for f in hidden.findings] == [f.rule for f in plain.findings] and hidden.verdict == "block"
     assert "Fields" in dict(panels(plain.comparison))
 
 
@@ -182,7 +192,7 @@ def test_keys_that_only_some_cases_have_are_hashed_without_text():
     frame = holdings()
     plain, hidden = (lab.gate(compare(frame, text=text)) for text in (True, False))
     assert [(f.rule, f.level) for f in hidden.findings] == [(f.rule, f.level) for f in plain.findings]
-    assert hidden.verdict == "block" and "zebra" not in all_shown(hidden) and "total" in rates(hidden.comparison)
+    assert hidden.verdict == "block" and "zebra" not in all_shown(hidden)
     loaded = lab.load(frame, text=False)
     assert "zebra" not in f"{list(loaded)} {loaded.attrs}".lower() and lab.gate(compare(loaded)).verdict == "block"
     assert "zebra" not in all_shown(lab.gate(compare(lab.load(frame), text=False)))
@@ -191,6 +201,24 @@ def test_keys_that_only_some_cases_have_are_hashed_without_text():
         assert compare(frame, text=False, metric=name).overall["candidate_rate"] == 0
     limited = findings(frame, "[thresholds]\ncheck = { shares_zebra_ada = 0.5 }", text=False)
     assert limited == findings(frame, "[thresholds]\ncheck = { shares_zebra_ada = 0.5 }")
+
+
+@pytest.mark.parametrize("having", [1, 2, 19, 20])
+def test_so_is_a_key_that_one_case_or_every_case_has(having, cli):
+    right = [{"total": 1} | ({"Zebra Ada": "patient"} if i < having else {}) for i in range(20)]
+    frame = objects(right, right, [{"total": 1}] * 20).assign(passed=True, check_tone=True)
+    assert "zebra_ada" in all_shown(lab.gate(compare(frame)))
+    hidden = lab.gate(compare(frame, "[thresholds]\ncheck = { total = 0.5 }", text=False))
+    assert "zebra" not in all_shown(hidden) and {"total", "tone"} < set(rates(hidden.comparison))
+
+    frame.to_csv("log.csv", index=False)
+    lab.accept(frame.query("version == 'old'"), candidate="old", reason="The first release")
+    later = frame.query("version == 'new'").replace("Zebra Ada", "Bo", regex=True)
+    assert "zebra" not in all_shown(lab.gate(lab.compare(later, text=False)))
+    for command in ["history"], ["rank", "log.csv"], ["rates", "log.csv"]:
+        for metric in [], ["--metric", "absent"]:
+            result = cli(*command, *metric, "--no-text")
+            assert result.code == len(metric) and "zebra" not in (result.out + result.err).lower()
 
 
 def test_so_are_those_of_an_accepted_release():
