@@ -14,7 +14,8 @@ from promptlab.read import sql
 from promptlab.read.account import Account
 from promptlab.read.decisions import Decision, reading_note
 from promptlab.read.hidden import FREE_TEXT, PHRASE, hidden, hidden_sql, is_free_text, shown_pin_sql
-from promptlab.schema import BEFORE, CHECK, PIN, SIDES, TIE
+from promptlab.read.roles import role_of
+from promptlab.schema import BEFORE, CHECK, PIN, SIDES, TIE, kind_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -185,7 +186,9 @@ class Disguise:
     @cached_property
     def _as_written(self) -> list[tuple[str, str]]:
         """Each name on one line, and as it is. The longest come first, since one may hold another."""
-        names = {name for column in (*FREE_TEXT, "check") for name in self.names.get(column, ())}
+        names = {name for column in FREE_TEXT for name in self.names.get(column, ())}
+        # A key such as "output" is no secret, and is more likely the message's own word.
+        names |= {name for name in self.names.get("check", ()) if not kind_of(role_of(name))}
         telling = [name for name in names if len(name) >= _SHORTEST_NAME and not name.isdecimal()]
         return [(" ".join(name.split()), name) for name in sorted(telling, key=len, reverse=True)]
 

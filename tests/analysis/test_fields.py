@@ -221,6 +221,11 @@ def test_so_is_a_key_that_one_case_or_every_case_has(having, cli):
             assert result.code == len(metric) and "zebra" not in (result.out + result.err).lower()
 
 
+def test_a_hashed_key_leaves_a_notes_own_words_alone():
+    frame = objects(*[[{"output": 1, "expected": 2}] * 3] * 3)
+    assert compare(frame, text=False).notes == compare(frame).notes != []
+
+
 def test_so_are_those_of_an_accepted_release():
     frame = holdings()
     lab.accept(frame.query("version == 'old'"), candidate="old", reason="The first release")
