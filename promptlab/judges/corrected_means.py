@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from promptlab.holdout.admitted import Admitted
-from promptlab.judges.run_prints import run_prints
+from promptlab.judges.run_prints import is_same_run, run_prints
 from promptlab.judges.saved_means import Corrected, SavedMeans
 from promptlab.judges.true_means import TOO_FEW
 from promptlab.metrics.catalogue import metrics_of
@@ -183,7 +183,7 @@ def _unlike(admitted: Admitted, policy: Policy, saved: SavedMeans) -> dict[str, 
             return "the labels are of other versions"
         if version not in prints:
             return "its outputs are not in this log, so nothing shows that they are the labelled ones"
-        if prints[version] != labelled[hidden(version)]:
+        if not is_same_run(prints[version], labelled[hidden(version)]):
             return _CHANGED
         return (
             "the policy fails its unscored attempts, which labels do not cover" if version in counting_outages else ""

@@ -11,11 +11,15 @@ from promptlab.judges import draw_order, label_pairs
 from promptlab.judges.binary import Binary
 from promptlab.judges.kind import SAMPLE
 from promptlab.judges.labels import has_label, read_labels
+from promptlab.judges.pairwise import OUTPUTS, SIDES
 from promptlab.judges.request import Request
 from promptlab.read.recognise import read_table
 from promptlab.read.roles import column_named, find, role_of
 from promptlab.schema import KEY, kind_of
 from promptlab.wording.phrases import listing, plural, shorten
+
+ON_TRUST = "on_trust"
+"""The column that marks a label of which nothing shows that it is about the log's own output."""
 
 
 def of_version(attempts: pd.DataFrame, version: str | None) -> pd.DataFrame:
@@ -51,14 +55,20 @@ def join_labels(
         if len(lost):
             first = table.attrs["place"](lost[0])
             notes.append(f"Left out {plural(len(lost), 'label')} that the log has no attempt for, from {first}.")
-        other = _of_another_output(rows.loc[found.index], table, attempts.loc[found])
+        same = _is_of_its_attempt(rows.loc[found.index], attempts.loc[found], roster)
+        other = same.index[~same.fillna(True)]
+        if 0 < len(other) == len(found):
+            raise InputError(
+                f"None of the {plural(len(found), 'label')} in {table.attrs['label']} shows the output that the log has "
+                "for its case. Give the log that was labelled or, if the text was only shortened, delete that column."
+            )
         if len(other):
             first = table.attrs["place"](other[0])
             notes.append(f"Left out {plural(len(other), 'label')} whose output is not the log's, from {first}.")
         unknown_ids = LABEL_ID in rows and not rows[LABEL_ID][lost].dropna().isin(roster[LABEL_ID]).all()
         outdated = outdated or unknown_ids or bool(len(other))
         found = found.drop(other)
-        parts.append(rows.loc[found.index].set_axis(found.to_numpy()))
+        parts.append(rows.assign(**{ON_TRUST: same.isna()}).loc[found.index].set_axis(found.to_numpy()))
 
     labels = _one_row_each(pd.concat(parts), attempts)
     if outdated:
@@ -134,22 +144,31 @@ def _attempt_of_each(labels: pd.DataFrame, table: pd.DataFrame, attempts: pd.Dat
     return pairs.set_index("label")["attempt"]
 
 
-def _of_another_output(labels: pd.DataFrame, table: pd.DataFrame, attempts: pd.DataFrame) -> pd.Index:
-    """Those of the labels that show an output which their attempt did not give. A case id outlives a rerun."""
-    if LABEL_ID in labels or "output" not in labels or OUTPUT_DIGEST not in attempts:
-        return labels.index[:0]
-    shown, given = labels["output"].astype("str"), attempts[OUTPUT_DIGEST].set_axis(labels.index)
+def _is_of_its_attempt(labels: pd.DataFrame, attempts: pd.DataFrame, roster: pd.DataFrame) -> pd.Series:
+    """Whether each label shows what its attempt gave. A case id outlives a rerun, so it leaves that unknown."""
+    in_pairs = label_pairs.RIVAL in attempts
+    if LABEL_ID in labels:
+        return pd.Series(True, labels.index, "boolean")
+    if OUTPUT_DIGEST not in attempts or not set(OUTPUTS if in_pairs else ["output"]) <= set(labels):
+        return pd.Series(None, labels.index, "boolean")
+    own = attempts[OUTPUT_DIGEST].set_axis(labels.index)
+    if not in_pairs:
+        return _shows(labels["output"], own)
+    rival = roster[OUTPUT_DIGEST].reindex(attempts[label_pairs.RIVAL]).set_axis(labels.index)
+    first, second = (labels[name] for name in OUTPUTS)
+    as_paired = _shows(first, rival) & _shows(second, own)
+    return as_paired | (_shows(first, own) & _shows(second, rival)) if SIDES[0] in labels else as_paired
+
+
+def _shows(texts: pd.Series, digests: pd.Series) -> pd.Series:
+    """Whether each text has its digest. That is unknown if only one of the two is blank."""
+    shown = texts.astype("str")
     # A spreadsheet changes line ends and outer spaces, and guards a formula with an apostrophe.
     plain = shown.str.replace("\r\n", "\n").str.strip()
     spellings = (shown, plain, plain + "\n", plain.str.replace("\n", "\r\n"), plain.str.removeprefix("'"))
-    same = pd.concat([digest(text) == given for text in spellings], axis=1).any(axis=1)
-    other = shown.notna() & given.notna() & ~same
-    if len(labels) and other.all():
-        raise InputError(
-            f"None of the {plural(len(labels), 'label')} in {table.attrs['label']} shows the output that the log has "
-            "for its case. Give the log that was labelled or, if the text was only shortened, delete that column."
-        )
-    return labels.index[other]
+    same = pd.concat([digest(text) == digests for text in spellings], axis=1).any(axis=1)
+    is_blank, was_blank = plain.fillna("").eq(""), digests.isna() | digests.isin(digest(pd.Series([""])))
+    return (same | (is_blank & was_blank)).astype("boolean").mask(is_blank != was_blank)
 
 
 def join_results(rows: pd.DataFrame, shown: pd.DataFrame, request: Request) -> pd.DataFrame:

@@ -73,6 +73,11 @@ class Pairwise(Classes):
                 f"{table.attrs['place'](row)}: {header} is {shorten(table[header][row])!r}. "
                 "Write 1 or 2 (or A or B) for the better output, or tie."
             )
+        if words.isin(["0", "0.0"]).any() and choices.max() == 1:
+            raise InputError(
+                f"{table.attrs['label']}: {header} has 0 and 1, and no 2, so 0 may be the first output or a tie. "
+                "Write 1 or 2 for the better output, or tie."
+            )
         return choices
 
     @property

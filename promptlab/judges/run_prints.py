@@ -5,14 +5,21 @@ from promptlab.read.log import Log
 
 
 def run_prints(log: Log, column: str) -> dict[str, str]:
-    """Version → a hash of its cases, their outputs and the judge's `column`, in any order of rows.
+    """Version → a hash of its cases' outputs and the judge's `column`, then one of what was asked, in any row order.
 
-    Saved calibrations are matched on this, so it may not change.
+    A saved calibration has this or only its first hash, and is matched on what it has. So neither may change.
     """
     if column not in log.columns:
         return {}
-    names = [name for name in ("case_id", "family", "group", "output") if name in log.columns]
-    cells = ", ".join(f"coalesce({sql.name(name)}::VARCHAR, '')" for name in (*names, column))
-    hashed = f"('0x' || left(sha256(concat_ws(chr(31), {cells})), 15))::BIGINT"
-    rows = log.query(f"SELECT version, left(sha256(sum({hashed})::VARCHAR), 16) AS print FROM obs GROUP BY 1")
+
+    def hashed(*names: str) -> str:
+        cells = ", ".join(f"coalesce({sql.name(name)}::VARCHAR, '')" for name in names if name in log.columns)
+        return f"left(sha256(sum(('0x' || left(sha256(concat_ws(chr(31), {cells})), 15))::BIGINT)::VARCHAR), 16)"
+
+    answered, asked = hashed("case_id", "family", "group", "output", column), hashed("case_id", "input", "expected")
+    rows = log.query(f"SELECT version, {answered} || '-' || {asked} AS print FROM obs GROUP BY 1")
     return dict(zip(rows["version"].to_pylist(), rows["print"].to_pylist(), strict=True))
+
+
+def is_same_run(found: str, saved: str) -> bool:
+    return saved in (found, found.partition("-")[0])

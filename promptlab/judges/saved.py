@@ -8,7 +8,7 @@ from typing import Literal
 from promptlab.errors import InputError
 from promptlab.judges.agreement import accuracy
 from promptlab.judges.binary import Binary
-from promptlab.judges.calibration import Calibration
+from promptlab.judges.calibration import Calibration, study_of
 from promptlab.judges.saved_means import FORMAT, SavedMeans, means_of
 from promptlab.judges.study import Basis
 from promptlab.read.files import open_file
@@ -32,6 +32,8 @@ class Saved:
     uneven: tuple[str, ...] = ()
     families: dict[str, Accuracy] = field(default_factory=dict)
     """Each family's own counts, where the whole set's do not carry across them."""
+    on_trust: bool = False
+    """Whether some labels may be of other outputs than the verdicts that they were counted against."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ def _counts_of(result: Calibration) -> Saved:
         counts=accuracy(result.overall),
         uneven=tuple(result.uneven),
         families=_families(result) if "family" in result.uneven else {},
+        on_trust=bool(study_of(result).on_trust),
     )
 
 

@@ -65,6 +65,11 @@ def means_of(result: Calibration) -> SavedMeans:
             "Label a draw from promptlab label or, if these labels are a random one, give --sample random. "
             "Labels that were drawn before a rerun are not."
         )
+    if study.on_trust:
+        raise InputError(
+            f"Nothing was saved: nothing shows that {study.on_trust:,} of the labels are about this run's outputs. "
+            "Add the log's output to each, or output_1 and output_2 to a pair, or label a draw from promptlab label."
+        )
 
     ends = kind.ends(pd.concat([run, labels]))
     parts: dict[str | None, tuple[pd.DataFrame, pd.DataFrame]] = {None: (run, labels)}

@@ -16,7 +16,7 @@ from promptlab.holdout.door import Door
 from promptlab.holdout.roster import OUTPUT_DIGEST, AttemptRoster
 from promptlab.judges import held_out, verdicts
 from promptlab.judges.disguising import disguise_of, without_text
-from promptlab.judges.joining import join_labels
+from promptlab.judges.joining import ON_TRUST, join_labels
 from promptlab.judges.kind import SAMPLE
 from promptlab.judges.labels import without_a_log
 from promptlab.judges.request import Request
@@ -44,6 +44,8 @@ class Study:
     """The judged outputs whose pass rate is wanted."""
     prints: dict[str, str]
     """Where a mean can be corrected: the fingerprint of each version of the log."""
+    on_trust: int
+    """How many of the measured labels only a case id ties to the log. They may be of another run's outputs."""
     basis: Basis
     sealed: int
     pin: str | None
@@ -81,6 +83,12 @@ def make_study(tables: Sequence[pd.DataFrame], door: Door | None, request: Reque
 
     rows = _for_keeping(judged.rows, request)
     run, run_notes = _run(rows, pin, request)
+    on_trust = int(judged.rows[headline & rows[SAMPLE].ne("picked")][ON_TRUST].sum()) if door else 0
+    if on_trust:
+        notes.append(
+            f"Only a case id ties {plural(on_trust, 'label')} to the log, so they may be of another run. "
+            "For a gate to rely on them, add the output that was labelled."
+        )
     has_means = len(run) and request.kind.name in ("rating", "pairwise")
     study = Study(
         request=request,
@@ -89,6 +97,7 @@ def make_study(tables: Sequence[pd.DataFrame], door: Door | None, request: Reque
         dev_labels=rows[rows["truth"].notna() & ~headline],
         run=run,
         prints=run_prints(door.dev().shown(), request.judge) if door and has_means else {},
+        on_trust=on_trust,
         basis=basis,
         sealed=sealed,
         pin=pin,
@@ -213,7 +222,7 @@ def _for_keeping(rows: pd.DataFrame, request: Request) -> pd.DataFrame:
     version = rows["version"].fillna("(blank)") if "version" in rows else "all"
     rows = rows.assign(version=version, verdict=rows[f"judge:{request.judge}"])
     rows.attrs = {}  # A table's `place` leads back to its whole file.
-    return rows.drop(columns=OUTPUT_DIGEST, errors="ignore")
+    return rows.drop(columns=[OUTPUT_DIGEST, ON_TRUST], errors="ignore")
 
 
 def _run(rows: pd.DataFrame, pin: str | None, request: Request) -> tuple[pd.DataFrame, list[str]]:

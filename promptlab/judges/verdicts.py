@@ -9,13 +9,13 @@ from promptlab.holdout.door import Door
 from promptlab.holdout.roster import OUTPUT_DIGEST, AttemptRoster
 from promptlab.judges import thresholds
 from promptlab.judges.binary import Binary
-from promptlab.judges.joining import join_results
+from promptlab.judges.joining import ON_TRUST, join_results
 from promptlab.judges.labels import TEXTS
 from promptlab.judges.request import Request
 from promptlab.read.roles import column_named, role_of
 from promptlab.wording.phrases import listing
 
-_BOOKKEEPING = (OUTPUT_DIGEST, "held_out", "held", "truth", "tied", "case", "unit")
+_BOOKKEEPING = (OUTPUT_DIGEST, ON_TRUST, "held_out", "held", "truth", "tied", "case", "unit")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,12 @@
 """Rules about a calibrated judge. Limits on a corrected grade are those of any other metric."""
 
 import math
+from dataclasses import replace
 
 from promptlab.analysis.evidence import Evidence
 from promptlab.judges.corrected_means import CorrectedMean
 from promptlab.judges.correction import MISFIT, CorrectedRate
+from promptlab.rules import limits
 from promptlab.rules.finding import Finding, Findings, Level, subject
 from promptlab.wording.phrases import listing
 
@@ -60,6 +62,23 @@ def _of_a_rate(evidence: Evidence, metric: CorrectedRate) -> Findings:
     if saved.uneven:
         message = f"The judge errs differently by {listing(saved.uneven)}, so the whole set's correction"
         yield Finding("calibration_uneven", "warn", f"{message} holds only if the labels had this run's mix.")
+    if saved.on_trust:
+        yield from _lifted_on_trust(evidence)
     row = evidence.overall(evidence.pairs[metric])
     if evidence.policy.thresholds.overall is None and row["cases"] and math.isnan(row["candidate_estimate"]):
         yield Finding("calibration_misfit", "warn", f"The whole set has no corrected rate: {MISFIT}.")
+
+
+def _lifted_on_trust(evidence: Evidence) -> Findings:
+    """Another run's labels would make the judge look wrong about each output that has since gone bad."""
+
+    def missed(under: Evidence) -> list[Finding]:
+        return [*limits.thresholds(under), *limits.allowed_drops(under)]
+
+    as_judged = missed(replace(evidence, corrected=None))
+    if as_judged and not missed(evidence):
+        message = (
+            f"{as_judged[0].message} Only the correction meets it, and its labels may be of another run. "
+            "Add the output that was labelled to each, and calibrate again."
+        )
+        yield Finding("calibration_on_trust", "inconclusive", message)

@@ -8,6 +8,7 @@ import pytest
 
 import promptlab as lab
 from promptlab.api.judges import blind_sheet
+from promptlab.judges.saved import save
 
 CASES = 300
 GATE = ("gate", "run.csv", "--baseline", "v1", "--candidate", "v2")
@@ -101,3 +102,60 @@ def test_every_spelling_of_a_choice_is_mapped_back():
     sheet = blind_sheet(log, 40, kind="pairwise")
     found = [lab.calibrate(sheet.assign(human=word), log=log).overall["agreed"] for word in ("1", "model_a")]
     assert 0 < found[0] == found[1] < 40
+
+
+@pytest.mark.parametrize("spoilt", [0, 90])
+@pytest.mark.parametrize("shown", [lambda rows: rows.drop(columns="output"), lambda rows: rows.assign(output=None)])
+def test_labels_that_do_not_show_their_outputs_correct_no_mean_in_a_gate(cli, shown, spoilt):
+    labels = shown(by_case(run()))
+    assert gate(cli, labels, run(spoilt)) == 2 and not Path("c.json").exists()
+    assert any("240 labels" in note and "case id" in note for note in lab.calibrate(labels, log=run()).notes)
+
+
+def test_a_choice_is_of_both_its_outputs():
+    def preferred(log):
+        return log.drop(columns="score").assign(preference=np.where(log.index % 2, "v1", "v2"))
+
+    first = run()[:CASES]
+    labels = first[["case_id"]].assign(output_1=first["output"], output_2=first["output"], human="tie")
+    save(lab.calibrate(labels, log=preferred(run())), Path("c.json"))
+    for rerun in run(spoilt=90), run(spoilt=90).replace({"v1": "v2", "v2": "v1"}):
+        assert lab.calibrate(labels, log=preferred(rerun)).overall["labels"] == CASES - 90
+    with pytest.raises(lab.InputError, match="Nothing was saved: nothing shows"):
+        save(lab.calibrate(labels.rename(columns={"output_2": "output"}), log=preferred(run())), Path("c.json"))
+
+
+def test_verdicts_labelled_by_case_alone_cannot_lift_a_gate(cli):
+    """The judge fails the 60 outputs that the rerun spoils, and the labels from before it say that they pass."""
+
+    def judged(log):
+        return log.drop(columns="score").assign(passed=(log["output"].str[-1] > "1") & (log.index % CASES < 270))
+
+    def gate_on(labels, log, threshold):
+        labels.to_csv("labels.csv", index=False)
+        log.to_csv("run.csv", index=False)
+        assert cli("calibrate", "labels.csv", "--log", "run.csv", "--save", "c.json").code == 0
+        Path("promptlab.toml").write_text(f'calibration = "c.json"\nthresholds.overall = {threshold}')
+        return cli("gate", "run.csv", "--candidate", "v2").code
+
+    before, rerun = (judged(run(spoilt)).query("version == 'v2'") for spoilt in (0, 60))
+    labels = before.rename(columns={"passed": "human"})
+    assert gate_on(labels.drop(columns="output"), rerun, 0.75) == 3
+    assert gate_on(labels.drop(columns="output"), before, 0.75) == 0
+    assert gate_on(labels, rerun, 0.75) == 1
+    assert gate_on(labels.assign(output=rerun["output"]), rerun, 0.75) == 0
+
+
+@pytest.mark.parametrize("column", ["input", "expected"])
+def test_a_calibration_is_not_of_the_same_outputs_for_other_questions(cli, column):
+    log = run().assign(input=lambda rows: "Question " + rows["case_id"], expected="An answer")
+    assert gate(cli, by_id(log), log) == 0
+    log.assign(**{column: "Another " + log[column]}).to_csv("run.csv", index=False)
+    assert cli(*GATE).code == 3
+
+
+@pytest.mark.parametrize("choices", [["0", "1"], ["0", "1", "tie"]])
+def test_outputs_numbered_from_0_are_not_ties(choices):
+    labels = pd.DataFrame({"human": choices * 20, "judge": choices * 20})
+    with pytest.raises(lab.InputError, match="has 0 and 1, and no 2"):
+        lab.calibrate(labels, kind="pairwise")

@@ -126,13 +126,16 @@ def test_a_win_rate():
     judged = truth | (chance.random(400) < 0.55)
     cases = pd.DataFrame({"case_id": [f"c{n}" for n in range(400)]})
     log = pd.concat([cases.assign(version="v1"), cases.assign(version="v2", preference=np.where(judged, "v2", "v1"))])
-    labels = cases.assign(human=np.where(truth, 2, 1))[:150]
+    log["output"] = "By " + log["version"]
+    labels = cases.assign(human=np.where(truth, 2, 1), output_1="By v1", output_2="By v2")[:150]
     row = calibrate(labels, log, judge="preference", sample="random").runs.iloc[0]
     assert row["corrected_lower"] < truth.mean() < row["corrected_upper"] < 0.5 < row["raw_lower"]
     found = levels(gate("thresholds.preference = 0.55", log))
     assert (found["threshold"], found["corrected_worse"]) == ("block", "block")
 
-    turned = labels.assign(human=3 - labels["human"], version_1="v2", version_2="v1")
+    turned = labels.assign(
+        human=3 - labels["human"], version_1="v2", version_2="v1", output_1="By v2", output_2="By v1"
+    )
     again = lab.calibrate(turned, "preference", log=log, sample="random").runs.iloc[0]
     assert again["corrected"] == row["corrected"]
 
