@@ -18,7 +18,7 @@ class InputError(ValueError):
     """Input that cannot be used. The message names the file, the place, what was found and what to do."""
 
     for_command_line: ClassVar[bool] = False
-    """Set in a report's kernel, from which only an error's `str` comes back to the command."""
+    """Set by a command, and in its report's kernel, from which only an error's `str` comes back."""
 
     def __init__(self, message: str, *details: object, in_python: str | None = None) -> None:
         """`message` advises with flags, which `str` turns into keywords. Where that is wrong, give `in_python`."""
@@ -31,6 +31,11 @@ class InputError(ValueError):
     def _render_traceback_(self) -> list[str]:
         """What IPython shows. The fault is in the input, so the calls that led to it would tell nothing."""
         return [f"{HEADING}{self}"]
+
+
+def advice(words: str) -> str:
+    """The part of a note or a finding that names an option: with its flag in a command, and its keyword in Python."""
+    return str(InputError(words))
 
 
 @dataclass(frozen=True)

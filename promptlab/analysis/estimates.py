@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from promptlab.errors import advice
 from promptlab.metrics.catalogue import headline_of, metrics_of
 from promptlab.metrics.reduction import summed
 from promptlab.metrics.sides import Side, group_codes, protected_ids
@@ -44,7 +45,7 @@ def estimates(log: Log, by: Sequence[str], name: str | None, policy: Policy) -> 
     others = [other.name for other in metrics if other.kind in ("score", "preference") and other != metric]
     notes = list(sums.account.notes)
     if others and name is None:
-        notes.append(f"For {listing(others)}, give --metric.")
+        notes.append(f"For {listing(others)}, " + advice("give --metric."))
     table.attrs = {"scope": policy.scope, "policy": policy.name, "notes": notes}
     table.attrs |= {"metric": metric.title, "legend": metric.legend, "decimals": metric.decimals}
     return table

@@ -69,6 +69,7 @@ def application(wanted: str | None = None) -> typer.Typer:
 
 def run(arguments: list[str]) -> int:
     """Run a command in this process, and give its exit code."""
+    InputError.for_command_line = True
     try:
         application(arguments[0] if arguments else None)(arguments, "promptlab")
     except SystemExit as stop:
@@ -78,6 +79,8 @@ def run(arguments: list[str]) -> int:
 
         print(f"promptlab: {harmless(_with_flags(error, arguments))}", file=sys.stderr)
         return 2
+    finally:
+        InputError.for_command_line = False
     return 0
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from promptlab.analysis.pins import pin_table
+from promptlab.errors import advice
 from promptlab.holdout.admitted import Admitted
 from promptlab.judges.agreement import problem
 from promptlab.judges.corrected_means import CorrectedMean, corrected_mean
@@ -126,7 +127,7 @@ def _mismatch(admitted: Admitted, policy: Policy, saved: Saved) -> str | None:
         if version is not None and list(map(hidden, used)) != list(map(hidden, measured)):
             return (
                 f"It measured {named(measured, 'one judge')}, and {version} was graded by {named(used, 'another')}. "
-                "Calibrate the judge in use, with --pin the same as the log's pin_judge."
+                + advice("Calibrate the judge in use, with --pin the same as the log's pin_judge.")
             )
     if saved.pass_at not in (None, policy.pass_at):
         return f"It holds for scores that pass at {saved.pass_at}. Set pass_at to that, or calibrate again."

@@ -59,8 +59,8 @@ def join_labels(
         other = same.index[~same.fillna(True)]
         if 0 < len(other) == len(found):
             raise InputError(
-                f"None of the {plural(len(found), 'label')} in {table.attrs['label']} shows the output that the log has "
-                "for its case. Give the log that was labelled or, if the text was only shortened, delete that column."
+                f"None of the {plural(len(found), 'label')} in {table.attrs['label']} shows the output that the log "
+                "has for its case. Give the log that was labelled or, if the text was only shortened, delete the column."
             )
         if len(other):
             first = table.attrs["place"](other[0])

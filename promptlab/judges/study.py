@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from promptlab.errors import InputError
+from promptlab.errors import InputError, advice
 from promptlab.holdout.door import Door
 from promptlab.holdout.roster import OUTPUT_DIGEST, AttemptRoster
 from promptlab.judges import held_out, verdicts
@@ -195,13 +195,14 @@ def _caveats(rows: pd.DataFrame, basis: Basis, sealed: int) -> list[str]:
 
     notes = []
     if sealed:
-        notes.append(f"{plural(sealed, 'held-out label')} sealed. To score the judge on them, once, give --held-out.")
+        to_score = advice("To score the judge on them, once, give --held-out.")
+        notes.append(f"{plural(sealed, 'held-out label')} sealed. {to_score}")
     if straddling:
         notes.append(f"{plural(straddling, *related)} on both sides of the split can flatter the judge.")
     if units < len(headline):
         notes.append(f"The {len(headline):,} labels share {plural(units, *related)}; the intervals allow for that.")
     if tied:
-        notes.append(f"The people were evenly split on {plural(tied, 'output')}, so the earliest --human decides.")
+        notes.append(f"The people were evenly split on {plural(tied, 'output')}, so the first one named decides.")
     picked = int(headline[SAMPLE].eq("picked").sum())
     if 0 < picked < len(headline):
         notes.append(f"Picked by the judge's verdict, and so in no figure: {plural(picked, 'label')}.")

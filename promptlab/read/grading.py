@@ -111,7 +111,7 @@ def grade(part: Part, settings: Settings, binary: Collection[str], any_match: bo
     made = {CHECK + grade_name(name): verdict for name, verdict in passes.items() if name != "score"}
     if recorded and "score" not in bars:
         unused = settings.pass_at is not None and part.first.native
-        note = f"{part.first.label}: the tool's own verdicts decide, so --pass-at does not apply." if unused else None
+        note = f"{part.first.label}: the tool's own verdicts decide, so the bar does not apply." if unused else None
         return Grading(part, scores, made, "passed", note, tuple(at_the_best_end))
 
     # A recorded check with a score's name is that score's old verdict, which the bar replaces.

@@ -5,6 +5,7 @@ import numpy as np
 from promptlab.analysis.cases import input_differs
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
+from promptlab.errors import advice
 from promptlab.rules.finding import Finding, Findings, subject
 from promptlab.rules.unjudged import offered_verdicts
 from promptlab.stats.exact import drop_within_cases, significant
@@ -20,7 +21,8 @@ def something_to_judge_by(evidence: Evidence) -> Findings:
     verdicts, own = evidence.verdicts, evidence.sides[1]
     # The counts as logged, since a policy may have turned unscored attempts into failures.
     if not (own["scored"] if verdicts else own.recorded).any():
-        message = f"No attempt of {candidate} has a verdict. If a column holds one, name it with --column passed=NAME."
+        message = f"No attempt of {candidate} has a verdict. "
+        message += advice("If a column holds one, name it with --column passed=NAME.")
         yield Finding(
             "no_verdicts", "inconclusive", message if verdicts else f"No attempt of {candidate} has a grade. Grade it."
         )
@@ -31,8 +33,8 @@ def something_to_judge_by(evidence: Evidence) -> Findings:
         elif verdicts and not (verdicts.before.total.any() or verdicts.after.total.any()):
             message = "Neither version passes a single attempt, so nothing could have broken."
             as_text = when("match" in evidence.account.decided_by, " Exact match compares text, so 11.0 is not 11.")
-            advice = f"Check how they are graded.{as_text}{offered_verdicts(evidence.account.unjudged)}"
-            yield Finding("no_passes", "inconclusive", f"{message} {advice}")
+            check = f"Check how they are graded.{as_text}{offered_verdicts(evidence.account.unjudged)}"
+            yield Finding("no_passes", "inconclusive", f"{message} {check}")
     elif not (policy.thresholds or policy.invariants.checks or any(pair.both.any() for pair in evidence.judged)):
         if not (verdicts and evidence.protected.any()):
             message = "There is no baseline, threshold or protected case to judge by. Give --baseline, or a policy."
@@ -40,12 +42,12 @@ def something_to_judge_by(evidence: Evidence) -> Findings:
                 message = "There is no baseline or threshold to judge scores by. Give --baseline, or a policy."
             if evidence.account.may_be_wide:
                 message += " If each column of grades is a version's, give --column version=@headers."
-            yield Finding("nothing_to_judge_by", "inconclusive", message)
+            yield Finding("nothing_to_judge_by", "inconclusive", advice(message))
         elif evidence.asked.candidate is None:  # A lone log is more often a baseline gone astray than a wish.
             message = (
                 "There is no baseline. Give its log first or, to judge by protected cases alone, give --candidate."
             )
-            yield Finding("nothing_to_judge_by", "inconclusive", message)
+            yield Finding("nothing_to_judge_by", "inconclusive", advice(message))
 
 
 def protected_scored(evidence: Evidence) -> Findings:
@@ -113,7 +115,7 @@ def same_inputs(evidence: Evidence) -> Findings:
         message = (
             f"The input differs between the versions for {plural(len(ids), 'case id')}, so they are not the same "
             f"cases: {listing(ids, 5)}. Give cases stable ids; "
-            "if the column is the rendered prompt, pass --column input=."
+            + advice("if the column is the rendered prompt, pass --column input=.")
         )
         yield Finding("input_differs", "inconclusive", message, ids)
 

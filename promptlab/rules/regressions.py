@@ -10,6 +10,7 @@ from promptlab.analysis.cases import valued
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
 from promptlab.analysis.reviewed import rulings_on
+from promptlab.errors import advice
 from promptlab.metrics.metric import BROKE, Metric
 from promptlab.read.directions import assumed_direction
 from promptlab.rules.finding import Finding, Findings, subject
@@ -189,7 +190,7 @@ def _declare(metric: Metric) -> str:
         how = f'If higher is better, give --column {metric.column}={metric.name}; otherwise set better = "lower"'
     else:
         how = 'Set better = "lower" or "higher"'
-    return f"{how} {where}. If it is no grade, give --column {metric.column}=."
+    return advice(f"{how} {where}. If it is no grade, give --column {metric.column}=.")
 
 
 def _directed(pairs: Sequence[Pair]) -> list[Pair]:

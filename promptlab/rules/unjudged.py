@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from promptlab.analysis.evidence import Evidence
+from promptlab.errors import advice
 from promptlab.read import sql
 from promptlab.rules.finding import Finding, Findings
 from promptlab.schema import CHECK, normal
@@ -37,14 +38,13 @@ def flags_moved(evidence: Evidence) -> Findings:
                 f"against {percent(old)}. If true is a pass, give --column {shlex.quote(f'{role}={column}')}. "
                 f"If it is no grade, give --column {role}=."
             )
-            yield Finding("unjudged_column", "warn", message)
+            yield Finding("unjudged_column", "warn", advice(message))
 
 
 def offered_verdicts(flags: Sequence[str]) -> str:
     """A sentence to add where nothing passes: the columns of true and false, one of which may be the real grade."""
-    return when(
-        flags, f" If a column of true and false is the verdict ({listing(flags, 8)}), give --column passed=NAME."
-    )
+    how = advice("give --column passed=NAME.")
+    return when(flags, f" If a column of true and false is the verdict ({listing(flags, 8)}), {how}")
 
 
 def only_descriptions(evidence: Evidence) -> Findings:
@@ -61,8 +61,6 @@ def only_descriptions(evidence: Evidence) -> Findings:
     share = evidence.log.query(f"SELECT avg(differs::INTEGER) FROM ({differs} GROUP BY case_id)")[0][0].as_py()
     if share > 0.5:
         names = listing(pair.metric.name for pair in judged)
-        message = (
-            f"Most outputs changed, and no case's {names} did, so nothing seems to grade the outputs. "
-            "Name the grade with --column passed=NAME or --column score=NAME."
-        )
+        message = f"Most outputs changed, and no case's {names} did, so nothing seems to grade the outputs. "
+        message += advice("Name the grade with --column passed=NAME or --column score=NAME.")
         yield Finding("nothing_graded", "inconclusive", message)

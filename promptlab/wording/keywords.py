@@ -30,8 +30,8 @@ _PHRASES = re.compile(
             r"promptlab \w+(?: --[\w-]+(?: [A-Z][\w.]+)?)+",  # A whole command is one to run in a shell.
             r"(?<=Run )promptlab (?P<verb>\w+)",
             r"(?P<first>\w+)=PATH (?P<second>\w+)=PATH",
-            rf"(?<!\S)--column (?P<role>[^\s=]+)=(?P<header>.*?){_CLAUSE_END}",
-            rf"(?<!\S)--(?P<flag>{'|'.join(_KEYWORDS)})(?: (?P<placeholder>[A-Z]{{4,}}))?(?=[.,;]?(?:\s|$))",
+            rf"(?<!\S)--column (?P<quote>'?)(?P<role>[^\s=]+)=(?P<header>.*?)(?P=quote){_CLAUSE_END}",
+            rf"(?<!\S)--(?P<flag>{'|'.join(_KEYWORDS)})(?: (?P<placeholder>[A-Z]{{4,}}|random))?(?=[.,;]?(?:\s|$))",
         ]
     ),
     re.DOTALL,

@@ -5,10 +5,12 @@ import pickle
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import promptlab as lab
+from promptlab.view.section import Section
 from promptlab.wording.keywords import as_keywords
 from tests.logs import ASSISTANT, ROOT, log, write
 
@@ -21,6 +23,7 @@ from tests.logs import ASSISTANT, ROOT, log, write
         ("Use --column score=result.My Score. Then", 'Use columns={"score": "result.My Score"}. Then'),
         ("--column passed=NAME or --column score=NAME", 'columns={"passed": "NAME"} or columns={"score": "NAME"}'),
         ("Leave it out with --column score_a=.", 'Leave it out with columns={"score_a": ""}.'),
+        ("Give --column 'check_a=A b'. Or --sample random.", 'Give columns={"check_a": "A b"}. Or sample="random".'),
         ("give --override REASON, which", 'give override="REASON", which'),
         ("Run promptlab split, give --split, or", "Run lab.split, give split=, or"),
         ("name them: old=PATH new=PATH.", 'name them: {"old": PATH, "new": PATH}.'),
@@ -64,6 +67,36 @@ def test_one_error_in_python_in_a_command_and_in_a_report(cli, text):
     for command in "gate", "review":
         result = cli(command, "log.csv", "--column", "passed=ok", *["--no-text"] * (not text))
         assert result.err == f"promptlab: {raised.value.message}\n" and "use --column passed=NAME." in result.err
+
+
+def test_a_finding_in_python_in_a_command_and_in_a_report(cli):
+    frame = log("+", "+").assign(case_id="git --version now", input=["One", "Two"])
+    frame.to_csv("log.csv", index=False)
+    for command in ["gate"], ["review", "--out", "page.html"]:
+        assert "pass --column input=." in " ".join(cli(*command, "log.csv", "--baseline", "old").out.split())
+    assert "pass --column input=." in Path("page.html").read_text()
+    verdict = lab.gate(lab.compare("log.csv", baseline="old"))
+    said = 'git --version now. Give cases stable ids; if the column is the rendered prompt, pass columns={"input": ""}.'
+    assert said in verdict.findings[0].message and "--column" not in verdict._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("make", "keyword"),
+    [
+        (lambda: lab.gate(lab.compare(log("+", "+")[:1])), "baseline="),
+        (
+            lambda: lab.gate(lab.compare(log("+", "+").drop(columns="passed").assign(x=[2.5, 9]), baseline="old")),
+            "columns=",
+        ),
+        (lambda: lab.show.rates(lab.rates(lab.example("summaries.csv"))), "metric="),
+        (lambda: lab.calibrate(lab.example("judge-labels.csv"), human="first", ledger="l.jsonl"), "held_out=True"),
+    ],
+)
+def test_what_a_notebook_shows_names_keywords(make, keyword):
+    result = make()
+    shown = repr(result if isinstance(result, Section) else lab.show.glance(result))
+    prose = re.sub(r"(?m)^ +promptlab .*", "", shown)
+    assert keyword in prose and "--" not in prose
 
 
 def test_names_that_look_like_flags_are_listed_as_they_are():

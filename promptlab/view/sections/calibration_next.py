@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from promptlab.errors import advice
 from promptlab.judges.binary import Binary
 from promptlab.judges.calibration import Calibration
 from promptlab.judges.pairwise import Pairwise
@@ -42,7 +43,7 @@ def next_step(result: Calibration) -> Step:
         return Step(_MEND)
     if result.sealed:
         words = "Once you have stopped changing the judge, score it on the held-out labels, with --held-out."
-        return Step(words, command(replace(request, held_out=True)))
+        return Step(advice(words), command(replace(request, held_out=True)))
     if has_means:
         return _towards_a_mean(result)
     if isinstance(result.kind, Binary):
@@ -57,12 +58,13 @@ def _towards_a_mean(result: Calibration) -> Step:
     if not request.log_paths:
         return Step(
             "To gate on a corrected figure, label a random draw of the run with promptlab label LOG. "
-            "Then calibrate with --log LOG --save calibration.json."
+            "Then run promptlab calibrate --log LOG --save FILE.json."
         )
     if declined.eq(UNLIKE).any():
         return _label(result, "These labels are not a random draw. Label one that is, and use it in their place")
     if declined.eq(UNSAMPLED).all():
-        return _label(result, "If these labels were drawn at random, give --sample random. If not, label such a draw")
+        words = advice("If these labels were drawn at random, give --sample random. If not, label such a draw")
+        return _label(result, words)
     changes = result.changes
     unpaired = isinstance(result.kind, Rating) and len(declined) > 1 and (changes.empty or changes["declined"].all())
     if declined.all() or unpaired:
@@ -93,7 +95,7 @@ def _label(result: Calibration, words: str) -> Step:
 
 def _save(result: Calibration) -> Step:
     again, draw = command(result.request), int(result.needed["draw"])
-    words = 'Save it with --save calibration.json, set calibration = "calibration.json" in the policy, and gate.'
+    words = 'Save it with promptlab calibrate --save, set calibration = "calibration.json" in the policy, and gate.'
     words += when(draw, f" About {plural(draw, 'more label')} would reach the precision wanted.")
     return Step(words, [*again, "--save", "calibration.json"] if again else ())
 
