@@ -74,7 +74,8 @@ def score_specs(part: Part, settings: Settings) -> dict[str, ScoreSpec]:
     specs = {}
     for column in part.columns:
         if kind_of(column) == "score":
-            usual = None if column in part.roles.undirected else assumed_direction(grade_name(column))
+            unknown = column in part.roles.undirected or column in part.first.graders.undirected
+            usual = None if unknown else assumed_direction(grade_name(column))
             stated = part.first.graders.scores.get(column, ScoreSpec())
             specs[column] = settings.scores.get(column, ScoreSpec()).over(stated).over(ScoreSpec(better=usual))
     return specs

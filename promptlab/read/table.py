@@ -30,6 +30,8 @@ class Graders:
     """By column: a score's scale, which way is better, and the tool's own bar."""
     deciding: tuple[str, ...] | None = None
     """The columns that the tool counts towards an attempt's verdict. None is its checks or, with none, its scores."""
+    undirected: Collection[str] = ()
+    """The scores of which the tool would have said which way is better, and did not."""
 
 
 @dataclass(eq=False)

@@ -1,7 +1,7 @@
 """lm-evaluation-harness: `samples_<task>_<time>.jsonl`, which has a line for each document under each filter."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from promptlab.read.directions import known_direction
@@ -75,7 +75,9 @@ def read(file: File) -> Native:
     shared = {"version": run.model or run.time, "task": run.task, "repeat": 0, **run.pins(first_record(file))}
     scores = {SCORE + key_of(metric.name): ScoreSpec(better=metric.better) for metric in metrics}
     notes = [*_notes(run, metrics, deciding), *_left_out_notes(file, run)]
-    return tabulate("lm-evaluation-harness", attempts, shared=shared, notes=notes, scores=scores, names_deciders=True)
+    native = tabulate("lm-evaluation-harness", attempts, shared=shared, notes=notes, scores=scores, names_deciders=True)
+    unsaid = [SCORE + key_of(metric.name) for metric in metrics if not (metric.better or known_direction(metric.name))]
+    return replace(native, graders=replace(native.graders, undirected=unsaid))
 
 
 def _documents(file: File, run: TaskRun) -> dict[str, Document]:
@@ -146,9 +148,6 @@ def _notes(run: TaskRun, metrics: Sequence[Metric], deciding: Metric) -> list[st
         notes.append(f"Of its {len(metrics)} metrics, only {deciding.name} counts towards a document's verdict.")
     if run.time and not run.results:
         notes.append(f"results_{run.time}.json is not beside it, so its model is unknown.")
-    unsaid = [metric.name for metric in metrics if not metric.better and not known_direction(metric.name)]
-    if unsaid:
-        notes.append(f"Nothing says which way {listing(unsaid)} is better. If lower is, declare that in the policy.")
     return notes
 
 

@@ -9,7 +9,7 @@ from promptlab.read.formats.lm_eval_run import TaskRun
 from promptlab.read.json_values import Record
 
 LOWER_IS_BETTER = r".*perplexity|bits_per_byte|brier_score|ter"
-HIGHER_IS_BETTER = r"acc(_norm|_bytes|_mutual_info|_all)?|exact_match|f1|bleu|chrf\+*|mcc"
+HIGHER_IS_BETTER = r"acc(_norm|_bytes|_mutual_info|_all)?|exact_match|f1|bleu|chrf\+*|mcc|mc[12]"
 """These two are the harness's own metrics, for samples that have no results file beside them."""
 NOT_A_METRIC = r"(filtered_)?resps|filter|.*_hash"
 

@@ -75,13 +75,21 @@ def test_lm_eval_filters_with_no_names(load, read, sample):
 
 def test_lm_eval_directions(read, verdicts, sample, tmp_path):
     lines = [line | {"metrics": ["slips"], "slips": index} for index, line in enumerate(sample("lm_eval.jsonl")[:2])]
-    assert "which way slips is better" in read(lines).notes[0]
+    assert read(lines).graders.undirected == ["score_slips"]
     path = tmp_path / "samples_orders_2026-01-05T09-00-00.jsonl"
     path.write_text("\n".join(map(json.dumps, lines)))
     results = {"higher_is_better": {"orders": {"slips": False}}}
     (tmp_path / "results_2026-01-05T09-00-00.json").write_text(json.dumps(results))
     assert verdicts(path) == [True, False]
     assert verdicts([line | {"metrics": ["wer"], "wer": line["slips"]} for line in lines]) == [True, False]
+
+
+@pytest.mark.parametrize("slips", [1, 7.5])
+def test_lm_eval_assumes_no_direction(cli, sample, save, slips):
+    line = sample("lm_eval.jsonl")[0] | {"metrics": ["slips"]}
+    runs = [[line | {"doc_id": n, "doc": {"question": n}, "slips": value} for n in range(30)] for value in (0, slips)]
+    result = cli("gate", save(runs[0], "old.jsonl"), save(runs[1], "new.jsonl"), "--format", "json")
+    assert (result.code, result.json()["findings"][0]["rule"]) == (3, "direction_unknown")
 
 
 def test_lm_eval_task_with_only_a_total_is_named_and_left_out(sample, tmp_path):
