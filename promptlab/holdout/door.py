@@ -172,7 +172,8 @@ class Door:
             # Most logs have no split. The scan that sums one also shows that, which spares it a pass to find out.
             whole = summed(self._source, portable=portable)
             if "set_aside" not in whole.cases or not whole.cases["set_aside"].any():
-                return replace(self, _undivided=True), self._source, whole, portable
+                door = replace(self, _undivided=True)
+                return door, door._sealed.log, whole, portable
         # The ledger fingerprints a run's own results, before any review.
         log = self._sealed.log if self.held_out else self._opened()
         return self, log, summed(log, portable=portable), portable
@@ -234,7 +235,19 @@ class Door:
     @cached_property
     def _sealed(self) -> Sealed:
         """The dev cases or, unrecorded as yet, the held-out ones."""
-        return Sealed(self._source) if self._undivided else seal(self._source, self.policy, self.held_out)
+        sealed = Sealed(self._source) if self._undivided else seal(self._source, self.policy, self.held_out)
+        if self._accepted:
+            self._refuse_unsealed(self._accepted[-1], sealed)
+        return sealed
+
+    def _refuse_unsealed(self, release: Entry, sealed: Sealed) -> None:
+        unlisted = set(map(composed, release.held_out)) - sealed.held - sealed.dev
+        unsealed = unlisted and unlisted & self._case_ids
+        if unsealed and not self.held_out:
+            raise InputError(
+                f"The log has {plural(len(unsealed), 'case')} held out when {release.name!r} was accepted, and no "
+                "split lists them now. Restore the split's file or the log's split column, or list them as dev."
+            )
 
     def _opened(self, versions: Sequence[str] | None = None, sums: Sums | None = None) -> Log:
         """As `shown`, but with its text, which the sums need in order to tell inputs apart."""
@@ -293,12 +306,7 @@ class Door:
         undeclared = {column: spec for column, spec in scores.items() if column not in declared}
         check_directions(undeclared, sums.account.scores, f"the accepted release {release.name!r}")
         held = self._sealed.held | self._unplaced([release])
-        unsealed = set(map(composed, release.held_out)) - held - self._sealed.dev
-        if unsealed and not self.held_out:
-            raise InputError(
-                f"The log has {plural(len(unsealed), 'case')} held out when {release.name!r} was accepted, and no "
-                "split lists them now. Restore the split's file or the log's split column, or list them as dev."
-            )
+        self._refuse_unsealed(release, self._sealed)
         return sums.only(held, inside=self.held_out) if held or self.held_out else sums
 
     def _dev_side(self, baseline: str | None, candidate: str, release: Entry | None) -> Admitted | None:

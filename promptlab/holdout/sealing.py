@@ -12,6 +12,7 @@ from promptlab.holdout.splits import DEV, HELD_OUT, Split, split_in_force
 from promptlab.policy import Policy
 from promptlab.read import sql
 from promptlab.read.account import Account
+from promptlab.read.hidden import HIDDEN, hidden
 from promptlab.read.log import Log
 from promptlab.read.split_marks import split_column
 from promptlab.schema import ORIGIN
@@ -45,6 +46,7 @@ def seal(log: Log, policy: Policy, held_out: bool) -> Sealed:
     if not split.source:
         return _undivided(log, held_out)
     held = split.on(HELD_OUT)
+    _refuse_hashes(cases["case_id"], split)
     inside = cases["case_id"].isin(held) == held_out
     _check_something_shows(inside, split, held_out)
 
@@ -84,6 +86,17 @@ def _undivided(log: Log, held_out: bool) -> Sealed:
             "There is no split, so no case is held out. Run promptlab split, give --split, or set split in the policy."
         )
     return Sealed(log)
+
+
+def _refuse_hashes(ids: pd.Series, split: Split) -> None:
+    """A table that was saved without text may have held-out cases, under names that the split does not know."""
+    hashes = set(ids[ids.str.fullmatch(HIDDEN)]) - split.sides.keys()
+    found = hashes and hashes.intersection(map(hidden, split.on(HELD_OUT)))
+    if found:
+        raise InputError(
+            f"The log has {plural(len(found), 'case')} that {split.source} holds out, under hashes of their ids. "
+            "Pass the original log, with --no-text."
+        )
 
 
 def _check_something_shows(inside: pd.Series, split: Split, held_out: bool) -> None:

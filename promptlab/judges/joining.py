@@ -60,7 +60,7 @@ def join_labels(
         if 0 < len(other) == len(found):
             raise InputError(
                 f"None of the {plural(len(found), 'label')} in {table.attrs['label']} shows the output that the log "
-                "has for its case. Give the log that was labelled or, if the text was only shortened, delete the column."
+                "has for its case. Give the log that was labelled or, if the text was shortened, delete that column."
             )
         if len(other):
             first = table.attrs["place"](other[0])

@@ -121,8 +121,13 @@ def test_a_release_remembers_held_out_cases_that_were_never_scored():
     undivided = frame.query("version == 'new'").drop(columns="split").assign(version="next")
     with pytest.raises(lab.InputError, match="2 cases held out"):
         lab.compare(undivided)
+    both = frame.drop(columns="split")
+    for look in lab.load, lab.rates, lab.rank, lab.history, paired:
+        with pytest.raises(lab.InputError, match="2 cases held out"):
+            look(both)
     undivided[["case_id"]].drop_duplicates().assign(split="dev").to_csv("all-dev.csv", index=False)
     assert lab.compare(undivided, split="all-dev.csv").counts["added"] == 2
+    assert paired(both, split="all-dev.csv") == 10
 
 
 def test_the_file_comes_before_the_column_and_a_new_split_keeps_the_column():
@@ -180,3 +185,12 @@ def test_ids_that_nearly_match_are_refused(ids, listed):
 def test_like_ids_that_are_both_in_the_log_are_two_cases():
     frame = pd.DataFrame({"version": "a", "case_id": ["1.1", "1.10"], "passed": True})
     assert lab.load(frame, split=write("s.csv", "case_id,split\n1.1,held_out\n"))["case_id"].tolist() == ["1.10"]
+
+
+def test_a_table_without_text_does_not_show_held_out_cases_under_their_hashes():
+    frame = with_column().assign(case_id=lambda rows: "Is it " + rows["case_id"] + "?")
+    whole = lab.load(frame.drop(columns="split"), text=False)
+    frame[["case_id", "split"]].drop_duplicates().to_csv("split.csv", index=False)
+    assert paired(lab.load(frame.drop(columns="split"), text=False)) == 8
+    with pytest.raises(lab.InputError, match="2 cases that split.csv holds out"):
+        paired(whole)
