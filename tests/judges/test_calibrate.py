@@ -106,7 +106,7 @@ def test_held_out_labels_are_sealed_then_scored_once():
     sealed = lab.calibrate(labels, split="split.csv")
     assert (sealed.tpr, sealed.sealed, sealed.basis) == (0.8, 150, "dev")
     assert "secret" not in as_json(sealed) + as_text(sealed)
-    assert "--held-out" in as_text(sealed)
+    assert "held_out=True" in as_text(sealed)
     for order in labels, labels[::-1]:
         scored = lab.calibrate(order, split="split.csv", held_out=True)
         assert (scored.tpr, scored.dev["tpr"]) == (0.6, 0.8)

@@ -117,7 +117,7 @@ def test_held_out_labels_are_sealed_and_scored_once(kind):
     table = labels(kind, split=["dev"] * 120 + ["held_out"] * 120)
     sealed = lab.calibrate(table, ledger="l.jsonl")
     assert (sealed.sealed, len(sealed.labels)) == (120, 120)
-    assert "--held-out" in json.loads(as_json(sealed))["next"]
+    assert "held_out=True" in json.loads(as_json(sealed))["next"]
     for rows in table, table[::-1]:
         scored = lab.calibrate(rows, ledger="l.jsonl", held_out=True)
         assert set(scored.disagreements["case_id"]) <= set(table["case_id"][:120])

@@ -68,7 +68,7 @@ def test_a_flag_with_no_role_that_clearly_moves_is_named_with_its_option(cli):
     logs = [table(f"v{n}.csv", id=str, passed=1, x=n == 1, hard=lambda i: i % 2) for n in (1, 2)]
     [finding] = lab.gate(lab.compare(logs)).findings
     assert (finding.rule, finding.level) == ("unjudged_column", "warn")
-    assert "0.0% of attempts, against 100.0%" in finding.message and "--column check_x=x." in finding.message
+    assert "0.0% of attempts, against 100.0%" in finding.message and '{"check_x": "x"}.' in finding.message
     assert cli("gate", *logs, "--column", "check_x=x").code == 1
     assert rules(*logs, columns={"check_x": ""}) == {}
 

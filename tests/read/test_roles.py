@@ -292,4 +292,4 @@ def test_a_hit_on_what_was_sought_is_a_check(flag):
 
 def test_a_flag_beside_a_count_is_offered_as_the_verdict():
     logs = [table(f"{name}.jsonl", id=same, turns=same, tools_all_called=quarter) for name in ("old", "new")]
-    assert "verdict (tools_all_called), give --column passed=" in lab.gate(lab.compare(logs)).findings[0].message
+    assert '(tools_all_called), give columns={"passed"' in lab.gate(lab.compare(logs)).findings[0].message
