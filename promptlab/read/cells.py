@@ -1,7 +1,6 @@
 """The cells of some tables of one kind, by header, and questions about what they hold."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -87,17 +86,21 @@ class Cells:
 
     def ask(self, select: str) -> pa.Table:
         """The result of a SELECT from `raw`, the tables' rows."""
-        return query(self._tables, lambda: f"WITH raw AS ({self.scan()}) {select}")
+        return self._once(lambda: f"WITH raw AS ({self.scan()}) {select}")
 
     def ask_first(self, select: str) -> pa.Table:
-        """As `ask`, but `raw` is only the first `SAMPLE` rows. Those of a text file are parsed once, and kept."""
+        """As `ask`, but `raw` is only the first `SAMPLE` rows. Those of a text file are parsed once."""
         if not self._first.is_text:
-            return query(self._tables, lambda: f"WITH raw AS (FROM ({self.scan()}) LIMIT {SAMPLE}) {select}")
-        kept, scan = self._first.first_rows, partial(self._first.scan, self._tables)
-        if scan() not in kept:
-            rows = query(self._tables, lambda: f"FROM ({scan()}) LIMIT {SAMPLE}")
-            kept[scan()] = rows
-        return sql.run(f"WITH raw AS ({self._numbered('FROM firsts')}) {select}", {"firsts": kept[scan()]})
+            return self._once(lambda: f"WITH raw AS (FROM ({self.scan()}) LIMIT {SAMPLE}) {select}")
+        firsts = self._once(lambda: f"FROM ({self._first.scan(self._tables)}) LIMIT {SAMPLE}")
+        return self._once(lambda: f"WITH raw AS ({self._numbered('FROM firsts')}) {select}", firsts=firsts)
+
+    def _once(self, build: Callable[[], str], **more: pa.Table) -> pa.Table:
+        """Each reading that is tried asks the same questions, and one question may take a whole pass."""
+        answers, question = self._first.answers, (self.scan(), build())
+        if question not in answers:
+            answers[question] = query(self._tables, build, **more)
+        return answers[question]
 
     def summarise(self, aggregates: Mapping[Any, str], rows: int | None = None) -> dict[Any, Any]:
         """The value of each of `aggregates` over the first `rows`, or over all."""

@@ -65,6 +65,7 @@ class FieldChecks:
         return f"SELECT *, {marks} AS promptlab_marks FROM ({rows})", checks
 
 
+@lru_cache(maxsize=256)  # A case's attempts tend to be neighbours, and to agree.
 def _marks(expected: str, output: str, plan: str) -> str:
     """A letter for each check: 1 for a pass, 0 for a failure, and a dash where it has no field."""
     of_field, columns = _plan(plan)

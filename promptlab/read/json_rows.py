@@ -42,8 +42,11 @@ class JsonRows(Table):
     framing: Framing
     chosen_ids: Collection[str]
     """The fields that the user chose as ids."""
-    longest: int = MAX_RECORD
-    """Bytes in a row. Small buffers are faster, so a guess takes rows to be short too."""
+    regular: bool = False
+    """Whether its rows are taken to be short, never empty, and without decimals as ids, which spares scans the checks.
+
+    That is part of a guess, and is verified with it.
+    """
     copy: File | None = None
     """Once mended, the rows as Python read them, with every decimal in quotes."""
 
@@ -51,14 +54,16 @@ class JsonRows(Table):
 
     @property
     def kind(self) -> Hashable:
-        return self if self.guessed else (self.headers, self.types, self.framing, self.longest)
+        return self if self.guessed else (self.headers, self.types, self.framing, self.regular)
 
     def scan(self, tables: Sequence[Self]) -> str:
-        arguments = _arguments([table.copy or table.file for table in tables], self.framing, self.longest)
-        ids = [] if all(table.copy for table in tables) else list(self._ids())
+        files = [table.copy or table.file for table in tables]
+        arguments = _arguments(files, self.framing, _SHORT_ROW if self.regular else MAX_RECORD)
+        checked = self.verifying or not self.regular
+        ids = list(self._ids()) if checked and not all(table.copy for table in tables) else []
         # Numbers are always doubles: as an integer a late 0.3 would be rounded, and as a boolean it would be true.
         numbers = {column for column, kind in zip(self.columns, self.types, strict=False) if kind == "double"}
-        if self.guessed:
+        if self.verifying:
             # Inferring makes DuckDB refuse a field that it has not seen, so long as it reads all others from one file.
             raw, typing = set(self.columns), f"{_INFER}, maximum_depth = 1"
         else:
@@ -71,13 +76,18 @@ class JsonRows(Table):
 
         read = {column: _as_number(column) if column in numbers else _unquoted(column) for column in raw}
         cells = [f"{read.get(column, column)} AS {column}" for column in self.columns]
-        # DuckDB turns the id 1.10 into 1.1 before a query sees it. Failing here sends the file to `mend`.
-        refusals = [f"WHEN {_is_decimal(column, path)} THEN error('an id is a decimal')" for column, path in ids]
-        any_filled = " OR ".join(f"t.{column} IS NOT NULL" for column in self.columns)
         return f"""
             SELECT {", ".join(cells)}, file_index
             FROM read_json({arguments}, {typing}, records = true) t({self.cells})
-            WHERE CASE {" ".join(refusals)} WHEN {any_filled} THEN true END"""
+            WHERE {self._holds_data(ids) if checked else "true"}"""
+
+    def _holds_data(self, ids: Iterable[tuple[str, Sequence[str]]]) -> str:
+        """SQL for whether a row is not empty. It makes DuckDB read every field."""
+        # DuckDB turns the id 1.10 into 1.1 before a query sees it. Failing here sends the file to `mend`.
+        refusals = [f"WHEN {_is_decimal(column, path)} THEN error('an id is a decimal')" for column, path in ids]
+        any_filled = " OR ".join(f"t.{column} IS NOT NULL" for column in self.columns)
+        if_empty = "error('a row is empty')" if self.regular else "false"
+        return f"CASE {' '.join(refusals)} WHEN {any_filled} THEN true ELSE {if_empty} END"
 
     def places(self) -> Iterator[str]:
         if self.framing == "newline_delimited":
@@ -190,7 +200,7 @@ def _guessed(file: File, framing: Framing, ids: Collection[str], guess: Guess) -
         file=file,
         framing=framing,
         chosen_ids=ids,
-        longest=_SHORT_ROW,
+        regular=True,
     )
 
 

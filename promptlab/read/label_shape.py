@@ -19,7 +19,9 @@ _NOT_A_LABEL = "|".join(
 
 def label_fingerprint() -> str:
     """The aggregate for `LABEL_SUM`. Of the numbers, only 0 and 1 can be labels."""
-    text = sql.trimmed("expected")
-    return f"""min(CASE WHEN strlen(expected) > {LONGEST_LABEL} THEN {NO_LABEL} WHEN {text} = '' THEN NULL
+    # The pattern is slow, so it is tried once for each case. A long text is not kept until then.
+    short = f"max(CASE WHEN strlen(expected) > {LONGEST_LABEL} THEN '=' ELSE expected END)"
+    text = sql.trimmed(short)
+    return f"""CASE WHEN {text} = '' THEN NULL
         WHEN {text} NOT IN ('0', '1') AND regexp_matches({text}, '{_NOT_A_LABEL}') THEN {NO_LABEL}
-        WHEN expected IS NOT NULL THEN (hash({text}) >> 11)::DOUBLE END)"""
+        WHEN {short} IS NOT NULL THEN (hash({text}) >> 11)::DOUBLE END"""

@@ -11,6 +11,7 @@ def matches(output: str, expected: str) -> str:
     given = f"nfc_normalize(coalesce({sql.trimmed(output)}, ''))"
     wanted = f"nfc_normalize(nullif({sql.trimmed(expected)}, ''))"
     structured = f"(prefix({wanted}, '{{') OR prefix({wanted}, '['))"
-    # Python is called only for those that could be JSON and differ as text.
-    return f"""CASE WHEN {structured} AND {given} <> {wanted} THEN {_SAME_JSON}({given}, {wanted})
+    # Most matches need no tidying. Python is called only for texts that could be JSON, and differ.
+    return f"""CASE WHEN {output} = {expected} AND {expected} >= '!' THEN true
+        WHEN {structured} AND {given} <> {wanted} THEN {_SAME_JSON}({given}, {wanted})
         ELSE {given} = {wanted} END"""

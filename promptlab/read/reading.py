@@ -155,6 +155,9 @@ class Reading:
             return scan()
         self._guess = True
         try:
+            self.gradings  # noqa: B018  Finding the roles opens the files.
+            for table in self._guessed():
+                table.verifying = True
             result = scan()
         except BaseException as error:
             may_have_guessed_wrong = self._guessed() and isinstance(error, InputError | duckdb.Error)
@@ -164,7 +167,7 @@ class Reading:
             return scan()
         self._guess = False
         for table in self._guessed():
-            table.guessed = False
+            table.guessed = table.verifying = False
         return result
 
     def _guessed(self) -> list[Table]:

@@ -56,8 +56,10 @@ class Table:
     """The columns of names that its reader made from text."""
     guessed: bool = False
     """Whether `headers` are only those of the first rows, until a whole scan bears them out."""
-    first_rows: dict[str, pa.Table] = field(default_factory=dict, init=False, repr=False)
-    """The first rows of scans that start with this table, by their SQL."""
+    verifying: bool = False
+    """Whether that scan is under way. It is slower than others, since it has to read every field."""
+    answers: dict[Hashable, pa.Table] = field(default_factory=dict, init=False, repr=False)
+    """What `Cells` has found out about this table, alone or at the head of others."""
 
     is_text: ClassVar[bool] = False
     """Whether every query has to parse it again."""
