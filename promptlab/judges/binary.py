@@ -1,17 +1,25 @@
 """A judge that says pass or fail, or gives a score that a threshold turns into one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from promptlab.judges import agreement, true_rates
-from promptlab.judges.figures import Figures
-from promptlab.judges.kind import Kind, mostly_numbers, read_numbers
+from promptlab.judges import true_rates
+from promptlab.judges.figures import Figures, more_often_right, share, with_wilson
+from promptlab.judges.kind import NO_VERDICTS, VERSION_LIKE, Gains, Kind, mostly_numbers, read_numbers
 from promptlab.read.recognise import read_column
 from promptlab.read.values import BadCell
 from promptlab.stats import misclassification
+from promptlab.stats.exact import holm
+from promptlab.stats.intervals import Z
+from promptlab.stats.misclassification import Accuracy, against_rest
 from promptlab.stats.powered import FEWEST_LABELS
+from promptlab.wording.numbers import percent
+from promptlab.wording.phrases import plural
 
 _PLAIN_WORDS = r"(?i)\s*(pass|fail|(in)?correct|wrong|success|ok)\w*\s*"
 
@@ -45,10 +53,41 @@ class Binary(Kind):
         return self.read_label(table, header)
 
     def measure(self, rows: pd.DataFrame) -> Figures:
-        return agreement.measure(rows)
+        """The counts, TPR and TNR with Wilson's bounds, and kappa. `missing` verdicts are in no other figure."""
+        scored = rows.loc[rows["verdict"].notna(), ["truth", "verdict", "unit"]]
+        truth = scored["truth"].astype(bool)
+        verdict = scored["verdict"].astype(bool)
+        caught = ~verdict[~truth]
+        accepted = verdict[truth]
+        tpr, failures_size = share(caught, scored["unit"])
+        tnr, passes_size = share(accepted, scored["unit"])
+        counts = Accuracy(
+            failures=len(caught),
+            failures_caught=int(caught.sum()),
+            passes=len(accepted),
+            passes_accepted=int(accepted.sum()),
+            failures_size=failures_size,
+            passes_size=passes_size,
+        )
+        return {
+            "labels": len(rows),
+            **asdict(counts),
+            "missing": len(rows) - len(scored),
+            **with_wilson("tpr", tpr, failures_size),
+            **with_wilson("tnr", tnr, passes_size),
+            "agreement": float((truth == verdict).mean()),
+            "kappa": self.kappa(truth, verdict),
+        }
 
     def compare_slices(self, slices: pd.DataFrame) -> pd.DataFrame:
-        return agreement.tested(slices)
+        """With `tpr_p` and `tnr_p`: each slice held against all the others, with Holm's adjustment."""
+        on_failures = against_rest(slices["tpr"].to_numpy(), slices["failures_size"].to_numpy())
+        on_passes = against_rest(slices["tnr"].to_numpy(), slices["passes_size"].to_numpy())
+        if len(slices) == 2:  # Two slices make one comparison, not two.
+            tpr_p, tnr_p = holm(np.array([on_failures[0], on_passes[0]]))
+        else:
+            tpr_p, tnr_p = np.split(holm(np.concatenate([on_failures, on_passes])), 2)
+        return slices.assign(tpr_p=tpr_p, tnr_p=tnr_p)
 
     def readable(self, grades: pd.Series) -> pd.Series:
         return grades.map({True: "pass", False: "fail"}).astype("str")
@@ -58,17 +97,50 @@ class Binary(Kind):
         wrong = (rows["truth"] != rows["verdict"]).fillna(False)
         return rows["truth"].map({False: 2, True: 1}).where(wrong, 0)
 
-    def compare_judges(self, rows: pd.DataFrame, judges: Sequence[str]) -> pd.DataFrame:
-        return agreement.side_by_side(rows, judges)
+    def gains(self, rows: pd.DataFrame, other: str) -> Gains:
+        on_failures, on_passes = rows[rows["truth"].eq(False)], rows[rows["truth"].eq(True)]
+        return {"tpr": more_often_right(on_failures, other), "tnr": more_often_right(on_passes, other)}
 
     def kappa(self, first: pd.Series, second: pd.Series) -> float:
         return misclassification.kappa(first.to_numpy(bool), second.to_numpy(bool))
 
     def problem(self, overall: Figures, uneven: Sequence[str]) -> str | None:
-        return agreement.problem(agreement.accuracy(overall), uneven)
+        return why_unusable(accuracy(overall), uneven)
 
     def too_few(self, overall: Figures) -> bool:
         return bool(min(overall["failures_size"], overall["passes_size"]) < FEWEST_LABELS)
 
     def needed(self, overall: Figures, precision: float, runs: pd.DataFrame) -> Figures:
-        return true_rates.needed(agreement.accuracy(overall), precision, runs)
+        return true_rates.needed(accuracy(overall), precision, runs)
+
+
+def accuracy(figures: Mapping[str, Any]) -> Accuracy:
+    """The counts among what `Binary.measure` gives."""
+    return Accuracy(**{field.name: figures[field.name] for field in fields(Accuracy)})
+
+
+def why_unusable(judge: Accuracy, uneven: Sequence[str]) -> str | None:
+    """Why no rate can be corrected for this judge, whose errors differ by the `uneven` slicings."""
+    by_version = [by for by in VERSION_LIKE if by in uneven]
+    if by_version:
+        return f"The judge errs differently for each {by_version[0]}, which no correction survives. Improve the judge."
+    if not (judge.failures or judge.passes):
+        return NO_VERDICTS
+    if not (judge.failures and judge.passes):
+        has, lacks = ("passes", "failures") if judge.passes else ("failures", "passes")
+        return (
+            f"The labels that the judge graded are all {has} ({judge.passes or judge.failures:,}), "
+            f"so how it treats {lacks} is unknown. Label some {lacks}."
+        )
+    if judge.usable:
+        return None
+
+    tpr, tnr = judge.rates
+    found = (
+        f"it catches {percent(tpr)} of {plural(judge.failures, 'failure')} and accepts {percent(tnr)} of "
+        f"{plural(judge.passes, 'pass', 'passes')}"
+    )
+    youden, variance = judge.youden
+    if youden < -Z * math.sqrt(variance):
+        return f"The judge is worse than chance: {found}. Check that 1 means the same in its column and the labels."
+    return f"The labels cannot tell the judge from a coin flip: {found}. Improve the judge, or label more."

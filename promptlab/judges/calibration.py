@@ -9,13 +9,11 @@ from promptlab.analysis.frozen import Result, attribute
 from promptlab.errors import InputError
 from promptlab.holdout.roster import LABEL_ID
 from promptlab.judges import true_means, true_rates
-from promptlab.judges.agreement import VERSION_LIKE, accuracy
-from promptlab.judges.binary import Binary
+from promptlab.judges.binary import Binary, accuracy
 from promptlab.judges.figures import Figures
-from promptlab.judges.kind import SAMPLE, Kind, Sample
+from promptlab.judges.kind import SAMPLE, VERSION_LIKE, Kind, Sample
 from promptlab.judges.labels import TEXTS
 from promptlab.judges.pairwise import OUTPUTS, SIDES, SWAPPED, Pairwise
-from promptlab.judges.people import agreement_between
 from promptlab.judges.rating import Rating
 from promptlab.judges.request import Request
 from promptlab.judges.study import Basis, Study
@@ -213,7 +211,7 @@ class Calibration(Result):
     @attribute
     def people(self) -> pd.DataFrame:
         """How far each two people agree with each other, and the judge with them."""
-        return agreement_between(self.measured, self._study.request.humans, self.kind)
+        return self.kind.compare_people(self.measured, self._study.request.humans)
 
     @attribute
     def runs(self) -> pd.DataFrame:

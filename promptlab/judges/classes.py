@@ -7,11 +7,10 @@ from typing import ClassVar
 
 import pandas as pd
 
-from promptlab.judges.figures import Figures, bounded, difference, share, with_wilson
-from promptlab.judges.kind import NO_GRADE, NO_VERDICTS, Kind, KindName, adjusted
+from promptlab.judges.figures import Figures, bounded, more_often_right, share, with_wilson
+from promptlab.judges.kind import NO_GRADE, NO_VERDICTS, Gains, Kind, KindName, adjusted
 from promptlab.schema import UNSCORED_WORDS, composed
 from promptlab.stats.concordance import beyond_chance, chance_agreement
-from promptlab.stats.exact import holm
 from promptlab.stats.misclassification import against_rest, labels_for
 from promptlab.wording.numbers import percent
 from promptlab.wording.phrases import plural
@@ -58,16 +57,8 @@ class Classes(Kind):
         p_values = against_rest(slices["agreement"].to_numpy(), slices["size"].to_numpy())
         return slices.assign(agreement_p=adjusted(p_values))
 
-    def compare_judges(self, rows: pd.DataFrame, judges: Sequence[str]) -> pd.DataFrame:
-        found = []
-        for name in judges:
-            other = rows[f"judge:{name}"]
-            both = rows[other.notna() & rows["verdict"].notna() & (name != judges[0])]
-            gains = (other[both.index] == both["truth"]).astype(int) - (both["verdict"] == both["truth"]).astype(int)
-            delta, p_value = difference("agreement_delta", gains, rows["unit"])
-            found.append({"judge": name, **self.measure(rows.assign(verdict=other)), **delta, "agreement_p": p_value})
-        table = pd.DataFrame(found)
-        return table.assign(agreement_p=holm(table["agreement_p"].to_numpy()))
+    def gains(self, rows: pd.DataFrame, other: str) -> Gains:
+        return {"agreement": more_often_right(rows, other)}
 
     def problem(self, overall: Figures, uneven: Sequence[str]) -> str | None:
         judged = overall["labels"] - overall["missing"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from promptlab.analysis.pins import pin_table
 from promptlab.holdout.admitted import Admitted
-from promptlab.judges.agreement import problem
+from promptlab.judges.binary import why_unusable
 from promptlab.judges.corrected_means import CorrectedMean, corrected_mean
 from promptlab.judges.saved import Saved, read
 from promptlab.metrics.kinds.pass_rate import PassRate
@@ -100,7 +100,9 @@ def corrected_metric(admitted: Admitted, policy: Policy) -> CorrectedRate | Corr
     saved = read(policy.calibration)
     if not isinstance(saved, Saved):
         return corrected_mean(admitted, policy, saved)
-    return CorrectedRate("passed", saved, _mismatch(admitted, policy, saved) or problem(saved.counts, saved.uneven))
+    return CorrectedRate(
+        "passed", saved, _mismatch(admitted, policy, saved) or why_unusable(saved.counts, saved.uneven)
+    )
 
 
 def _moments(values: Floats, slices: Slices) -> list[tuple[float, float, float]]:

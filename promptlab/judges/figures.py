@@ -13,6 +13,9 @@ from promptlab.stats.misclassification import DECLINED, effective_size
 Figures = dict[str, Any]
 """One row of a table of results, by column."""
 
+Difference = tuple[Sequence[float], float]
+"""A paired difference with its bounds, and its p-value."""
+
 
 def bounded(name: str, estimate: Sequence[float]) -> Figures:
     """A value and its bounds, as `name`, `name_lower` and `name_upper`."""
@@ -33,12 +36,19 @@ def share(values: pd.Series, units: pd.Series) -> tuple[float, float]:
     return float(numbers.mean()), effective_size(numbers, units[values.index].to_numpy())
 
 
-def difference(name: str, changes: pd.Series, units: pd.Series) -> tuple[Figures, float]:
-    """The mean of some rows' paired differences with its bounds, and its p-value from flipping whole units."""
+def difference(changes: pd.Series, units: pd.Series) -> Difference:
+    """The mean of some rows' paired differences. Its p-value is from flipping whole units."""
     if changes.empty:
-        return bounded(name, DECLINED), math.nan
+        return DECLINED, math.nan
     mean, size = share(changes, units)
     values = changes.astype(float)
     bounds = bonett_price(mean, (values**2).mean(), size)
     totals = values.groupby(units[values.index]).sum().to_numpy()
-    return bounded(name, (mean, *bounds)), sign_flip(totals[totals != 0])
+    return (mean, *bounds), sign_flip(totals[totals != 0])
+
+
+def more_often_right(rows: pd.DataFrame, other: str) -> Difference:
+    """How much more often the column `other` matches the label than the first judge's verdict does."""
+    other_right = (rows[other] == rows["truth"]).astype(int)
+    first_right = (rows["verdict"] == rows["truth"]).astype(int)
+    return difference(other_right - first_right, rows["unit"])

@@ -7,7 +7,7 @@ import pandas as pd
 from promptlab.holdout.ledger import Entry, case_key, fingerprint
 from promptlab.holdout.scorings import record, scoring
 from promptlab.holdout.usage import FROM_LABELS, WORN_AT
-from promptlab.judges.agreement import VERSION_LIKE
+from promptlab.judges.kind import VERSION_LIKE
 from promptlab.judges.request import Request
 from promptlab.read.account import Standing
 from promptlab.schema import KEY

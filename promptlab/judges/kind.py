@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 
-from promptlab.judges.figures import Figures
+from promptlab.judges.figures import Difference, Figures, bounded
 from promptlab.read.recognise import read_column
 from promptlab.read.roles import column_named
 from promptlab.schema import BLANK_WORDS, UNSCORED_WORDS
@@ -19,6 +20,12 @@ Sample = Literal["blind", "random", "picked"]
 """How the labelled outputs were chosen: blind to the verdict, at random from the run, or by the verdict."""
 SAMPLE = "label:sample"
 """The column of `rows` that has each label's `Sample`."""
+VERSION_LIKE = ("version", "model")
+"""The columns of `rows` that say who wrote an output."""
+
+Gains = dict[str, Difference]
+"""How much better one judge does than another, by the name of the figure."""
+
 KindName = Literal["binary", "rating", "class", "pairwise"]
 NO_GRADE = (*BLANK_WORDS, *UNSCORED_WORDS)
 NO_VERDICTS = "The judge has no verdict on any labelled output. Grade them, or name another column."
@@ -110,8 +117,43 @@ class Kind(ABC):
         return pd.Series(significant(p_values).any(axis=1), slices.index)
 
     @abstractmethod
+    def gains(self, rows: pd.DataFrame, other: str) -> Gains:
+        """The verdicts in the column `other` against the first judge's, on `rows` that both graded."""
+
     def compare_judges(self, rows: pd.DataFrame, judges: Sequence[str]) -> pd.DataFrame:
-        """A row for each of several judges, with each `NAME_delta` from the first and its `NAME_p`."""
+        """A row for each of several judges, with each `NAME_delta` from the first and its adjusted `NAME_p`."""
+        found = []
+        for judge in judges:
+            column = f"judge:{judge}"
+            figures = {"judge": judge, **self.measure(rows.assign(verdict=rows[column]))}
+            compared = rows[column].notna() & rows["verdict"].notna() & (judge != judges[0])
+            gains = self.gains(rows[compared], column)
+            for name, (estimate, p_value) in gains.items():
+                figures |= bounded(f"{name}_delta", estimate) | {f"{name}_p": p_value}
+            found.append(figures)
+
+        table = pd.DataFrame(found)
+        tests = [f"{name}_p" for name in gains]
+        p_values = table[tests].to_numpy()
+        table[tests] = holm(p_values.ravel()).reshape(p_values.shape)
+        return table
+
+    def compare_people(self, rows: pd.DataFrame, humans: Sequence[str]) -> pd.DataFrame:
+        """Each two label columns' agreement, and the judge's with either. Most shared rows first."""
+        found = []
+        for names in combinations(humans, 2):
+            shared = rows[[*(f"human:{name}" for name in names), "verdict"]].dropna()
+            if shared.empty:
+                continue
+            first, second, verdict = (shared[column] for column in shared)
+            with_each_other = float(self.agree(first, second).mean())
+            with_judge = float(pd.concat([self.agree(first, verdict), self.agree(second, verdict)]).mean())
+            judge_kappa = (self.kappa(first, verdict) + self.kappa(second, verdict)) / 2
+            found.append((*names, len(shared), with_each_other, self.kappa(first, second), with_judge, judge_kappa))
+
+        columns = ["first", "second", "labels", "agreement", "kappa", "judge_agreement", "judge_kappa"]
+        table = pd.DataFrame(found, columns=columns)
+        return table.sort_values("labels", ascending=False, kind="stable", ignore_index=True)
 
     @abstractmethod
     def problem(self, overall: Figures, uneven: Sequence[str]) -> str | None:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from promptlab.errors import InputError
 from promptlab.judges.classes import Classes
-from promptlab.judges.figures import Figures, difference, share, with_wilson
+from promptlab.judges.figures import Figures, bounded, difference, share, with_wilson
 from promptlab.judges.kind import NO_GRADE, NO_VERDICTS, Kind, read_length
 from promptlab.read.roles import find
 from promptlab.schema import TIE_WORDS, normal
@@ -130,8 +130,8 @@ class Pairwise(Classes):
         decided = rows[orders.isin([1, 2]).all(axis=1)]
         leanings = {"position_bias": _to_first(decided), "length_bias": _to_longer(decided, self._orders(decided))}
         for name, leaning in leanings.items():
-            bias, p_value = difference(name, leaning, rows["unit"])
-            figures |= bias | {f"{name}_p": p_value}
+            bias, p_value = difference(leaning, rows["unit"])
+            figures |= bounded(name, bias) | {f"{name}_p": p_value}
         return figures
 
     def _orders(self, rows: pd.DataFrame) -> pd.DataFrame:

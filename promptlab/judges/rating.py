@@ -8,11 +8,10 @@ import pandas as pd
 
 from promptlab.errors import InputError
 from promptlab.judges.figures import Figures, bounded, share, with_wilson
-from promptlab.judges.kind import NO_VERDICTS, Kind, adjusted, mostly_numbers, read_length, read_numbers
+from promptlab.judges.kind import NO_VERDICTS, Gains, Kind, adjusted, mostly_numbers, read_length, read_numbers
 from promptlab.metrics.summary_rows import SUMMARY_NAMES, sums_up
 from promptlab.read.roles import find
 from promptlab.stats import concordance
-from promptlab.stats.exact import holm
 from promptlab.stats.intervals import Z
 from promptlab.stats.powered import FEWEST_LABELS
 from promptlab.wording.numbers import decimal
@@ -107,22 +106,14 @@ class Rating(Kind):
         figures = (slices[name].to_numpy(float) for name in ("bias", "bias_error", "groups"))
         return slices.assign(bias_p=adjusted(concordance.means_against_rest(*figures)))
 
-    def compare_judges(self, rows: pd.DataFrame, judges: Sequence[str]) -> pd.DataFrame:
+    def gains(self, rows: pd.DataFrame, other: str) -> Gains:
         """By ρ, since a steady bias can be corrected and a wrong order cannot."""
-        found = []
-        for name in judges:
-            other = rows[f"judge:{name}"]
-            both = rows[other.notna() & rows["verdict"].notna() & (name != judges[0])]
-            theirs, first = (
-                concordance.rank_terms(both["truth"].to_numpy(), both[column].to_numpy())
-                for column in (f"judge:{name}", "verdict")
-            )
-            gain = concordance.grouped_mean(theirs - first, both["unit"].to_numpy())
-            delta = bounded("spearman_delta", concordance.student_bounds(*gain))
-            p_value = concordance.student_p(*gain) if gain[2] >= FEWEST_LABELS else math.nan
-            found.append({"judge": name, **self.measure(rows.assign(verdict=other)), **delta, "spearman_p": p_value})
-        table = pd.DataFrame(found)
-        return table.assign(spearman_p=holm(table["spearman_p"].to_numpy()))
+        truth = rows["truth"].to_numpy()
+        theirs = concordance.rank_terms(truth, rows[other].to_numpy())
+        first = concordance.rank_terms(truth, rows["verdict"].to_numpy())
+        gain, error, groups = concordance.grouped_mean(theirs - first, rows["unit"].to_numpy())
+        p_value = concordance.student_p(gain, error, groups) if groups >= FEWEST_LABELS else math.nan
+        return {"spearman": (concordance.student_bounds(gain, error, groups), p_value)}
 
     def problem(self, overall: Figures, uneven: Sequence[str]) -> str | None:
         judged = overall["labels"] - overall["missing"]

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from promptlab.errors import InputError
-from promptlab.judges.agreement import accuracy
-from promptlab.judges.binary import Binary
+from promptlab.judges.binary import Binary, accuracy
 from promptlab.judges.calibration import Calibration
 from promptlab.judges.saved_means import FORMAT, SavedMeans, means_of
 from promptlab.judges.study import Basis

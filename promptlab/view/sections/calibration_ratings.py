@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from promptlab.judges.agreement import VERSION_LIKE
+from promptlab.judges.kind import VERSION_LIKE
 from promptlab.judges.rating import BY_LENGTH
 from promptlab.judges.true_means import MOST_VERSIONS
 from promptlab.view import plot

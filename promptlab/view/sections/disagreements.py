@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from promptlab.judges.agreement import VERSION_LIKE
 from promptlab.judges.calibration import Calibration
+from promptlab.judges.kind import VERSION_LIKE
 from promptlab.judges.pairwise import SIDES
 from promptlab.view.blocks import MOST_ROWS, Block, Columns, Grid, Row, Template
 from promptlab.view.case_texts import within_budget
