@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from promptlab.analysis.comparison import Comparison
     from promptlab.analysis.plan import Plan
     from promptlab.holdout.ledger import Entry
+    from promptlab.judges.correction import Corrected
     from promptlab.read.sources import Logs
     from promptlab.rules.verdict import Verdict
     from promptlab.view.widget import Explorer
@@ -60,7 +61,7 @@ def compare(
     """
     asked = _asked(baseline, candidate, rerun, metric)
     door = door_to(logs, options, (asked.baseline, asked.candidate))
-    return _compare(door, asked, door.policy)
+    return _compare(door, asked)
 
 
 def _asked(*names: object) -> Asked:
@@ -68,9 +69,8 @@ def _asked(*names: object) -> Asked:
     return Asked(*(None if name is None else str(name) for name in names))
 
 
-def _compare(door: Door, asked: Asked, policy: Policy, portable: bool = False) -> Comparison:
+def _compare(door: Door, asked: Asked, portable: bool = False) -> Comparison:
     """Files → observations → sums, through the door; then sums → results."""
-    door = door if policy is door.policy else replace(door, policy=policy)
     with asking_for_sides(asked):
         admitted = door.admit(asked, portable)
     return compared(door, asked, admitted)
@@ -81,22 +81,36 @@ def compared(door: Door, asked: Asked, admitted: Admitted) -> Comparison:
     from promptlab.analysis import reviewed
     from promptlab.analysis.comparison import Comparison
     from promptlab.analysis.evidence import Evidence
-    from promptlab.judges.correction import corrected_metric
 
     asked, shown = disguised_asked(asked, door.disguise), door.shown_policy
-    evidence = Evidence(admitted, asked, shown, corrected_metric(admitted, shown))
+    evidence = Evidence(admitted, asked, shown, _corrected(admitted, shown))
     if reviewed.can_be_undone(evidence):
         graded = reviewed.undone(admitted)
-        evidence = replace(evidence, as_graded=Evidence(graded, asked, shown, corrected_metric(graded, shown)))
+        evidence = replace(evidence, as_graded=Evidence(graded, asked, shown, _corrected(graded, shown)))
     evidence = reviewed.with_flips_counted(evidence)
     evidence.headline  # noqa: B018  Bad input is refused here, and not by whichever table is read first.
     return Comparison(evidence, partial(_compare_again, door, shown))
 
 
+def _corrected(admitted: Admitted, policy: Policy) -> Corrected | None:
+    """The grade that the policy's calibration corrects. The file is read here, so that rules and views agree."""
+    if not policy.calibration:
+        return None
+    from promptlab.judges.corrected_means import corrected_mean_of
+    from promptlab.judges.corrected_rates import corrected_rate_of
+    from promptlab.judges.saved import SavedCounts, read
+
+    saved = read(policy.calibration)
+    if isinstance(saved, SavedCounts):
+        return corrected_rate_of(admitted, policy, saved)
+    return corrected_mean_of(admitted, policy, saved)
+
+
 def _compare_again(door: Door, shown: Policy, asked: Asked, policy: Policy) -> Comparison:
     """A comparison without text has its policy as it is `shown`, while the door needs the real names."""
     with quoting_nothing(door.text):
-        return _compare(door, asked, real_policy(policy, shown, door.policy))
+        real = real_policy(policy, shown, door.policy)
+        return _compare(door if real is door.policy else replace(door, policy=real), asked)
 
 
 @verb
@@ -236,7 +250,7 @@ def accept(
     door = door_to(logs, options, (asked.baseline, asked.candidate))
     if door.held_out:
         raise InputError("A release is accepted on its dev cases. Leave out --held-out.")
-    verdict = gate(_compare(door, asked, door.policy, portable=True))
+    verdict = gate(_compare(door, asked, portable=True))
     evidence = evidence_of(verdict.comparison)
     # A first release has nothing to be compared with, and needs no excuse for that.
     stops = [f for f in verdict.findings if f.level in ("block", "inconclusive") and f.rule != "nothing_to_judge_by"]
@@ -250,7 +264,7 @@ def accept(
     disguise = door.disguise
     if disguise:  # A release is stored under its real names.
         asked, door = real_asked(asked, disguise), replace(door, text=True)
-        evidence = evidence_of(_compare(door, asked, door.policy, portable=True))
+        evidence = evidence_of(_compare(door, asked, portable=True))
     protected = evidence.ids_where(evidence.protected)
     with hiding_names(disguise):
         return accepting.accept(

@@ -1,4 +1,4 @@
-"""A score's mean or a win rate, as corrected from random labels of this very run. It is one more metric."""
+"""A score's mean or a win rate, as corrected from random labels of this very run."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from promptlab.holdout.admitted import Admitted
+from promptlab.judges.correction import Corrected
 from promptlab.judges.run_prints import run_prints
-from promptlab.judges.saved_means import Corrected, SavedMeans
+from promptlab.judges.saved import SavedMean, SavedMeans
 from promptlab.judges.true_means import TOO_FEW
 from promptlab.metrics.catalogue import metrics_of
 from promptlab.metrics.kinds.preference import EVEN, Preference
 from promptlab.metrics.kinds.score import Score
-from promptlab.metrics.metric import Metric
 from promptlab.metrics.sides import Side
 from promptlab.policy import Policy, Scope
 from promptlab.read import sql
@@ -21,6 +21,10 @@ from promptlab.schema import grade_name
 from promptlab.stats.intervals import Flags, Ints
 from promptlab.stats.powered import Mean, least_reach
 from promptlab.stats.samples import Change, Estimate, Observed, Slices
+from promptlab.wording.phrases import when
+
+ByFamily = dict[str | None, Mean]
+"""By the hidden name of each family, and under None for the whole set."""
 
 _UNKNOWN = Mean(math.nan, math.nan, math.nan, 0, math.nan)
 _AGAIN = "Label a random draw of this run, and calibrate again"
@@ -28,48 +32,37 @@ _CHANGED = "its cases, outputs or grades are not those that the labels were draw
 
 
 @dataclass(frozen=True)
-class Applied:
-    """What a saved calibration gives for one comparison. Figures are by the hidden name of a family, or None."""
-
-    saved: SavedMeans
-    before: dict[str | None, Mean] = field(default_factory=dict)
-    after: dict[str | None, Mean] = field(default_factory=dict)
-    changes: dict[str | None, Mean] = field(default_factory=dict)
-    problem: str | None = None
-    """Why nothing is corrected, if so."""
-    no_change: str = ""
-    """Why the change is not, though the candidate's mean is."""
-
-
-@dataclass(frozen=True)
 class _Labelled(Observed):
     """A version's values, with the corrected means that stand for them."""
 
-    means: dict[str | None, Mean]
+    means: ByFamily
 
     def __getitem__(self, chosen: Flags | Ints) -> "_Labelled":
         return _Labelled(self.count[chosen], self.total[chosen], self.squares[chosen], self.means)
 
 
-@dataclass(frozen=True)
-class CorrectedMean(Metric):
-    """NaN wherever it is declined. It is always for cases like these."""
+@dataclass(frozen=True, kw_only=True)
+class CorrectedMean(Corrected):
+    """What a saved calibration gives for one comparison."""
 
-    applied: Applied = field(compare=False, kw_only=True)
+    saved: SavedMeans = field(compare=False)
+    before: ByFamily = field(compare=False, default_factory=dict)
+    after: ByFamily = field(compare=False, default_factory=dict)
+    changes: ByFamily = field(compare=False, default_factory=dict)
+    no_change: str = field(compare=False, default="")
+    """Why the change is not corrected, though the candidate's mean is."""
 
-    judged = False  # The grade as recorded is still judged. Limits are held against this one.
-    caveat = "corrected for the judge "
     evidence_name = "labels"
 
     def opposed(self, baseline: Side, candidate: Side) -> tuple[Observed, Observed]:
         before, after = super().opposed(baseline, candidate)
         return (
-            _Labelled(before.count, before.total, before.squares, self.applied.before),
-            _Labelled(after.count, after.total, after.squares, self.applied.after),
+            _Labelled(before.count, before.total, before.squares, self.before),
+            _Labelled(after.count, after.total, after.squares, self.after),
         )
 
     def estimate(self, observed: Observed, slices: Slices, scope: Scope) -> Estimate:
-        ends = self.applied.saved.ends
+        ends = self.saved.ends
         rows = []
         for mean in _of_slices(observed.means if isinstance(observed, _Labelled) else {}, slices):
             lower, upper = least_reach(ends[0] if self.better == "lower" else ends[1], mean.size, ends)
@@ -77,30 +70,18 @@ class CorrectedMean(Metric):
         return Estimate(*np.array(rows).T)
 
     def change(self, before: Observed, after: Observed, slices: Slices, scope: Scope) -> Change:
-        low, high = self.applied.saved.ends
+        low, high = self.saved.ends
         reach = (high - low) * (EVEN if self.relative else 1)
         rows = [
             (mean.value, mean.lower, mean.upper, mean.p_value, mean.size, least_reach(0, mean.size, (-reach, reach))[1])
-            for mean in _of_slices(self.applied.changes, slices)
+            for mean in _of_slices(self.changes, slices)
         ]
         return Change(*np.array(rows).T)
-
-    @property
-    def problem(self) -> str | None:
-        return self.applied.problem
 
     def declined(self, family: str | None) -> str:
         if self.problem:
             return ""
-        return self.applied.no_change or "too few of its cases have random labels. Label more, in both versions"
-
-    @property
-    def kind(self) -> str:
-        return "corrected"
-
-    @property
-    def name(self) -> str:
-        return "corrected"
+        return self.no_change or "too few of its cases have random labels. Label more, in both versions"
 
     @property
     def title(self) -> str:
@@ -120,7 +101,7 @@ class CorrectedPreference(CorrectedMean, Preference):
     pass
 
 
-def _of_slices(means: dict[str | None, Mean], slices: Slices) -> list[Mean]:
+def _of_slices(means: ByFamily, slices: Slices) -> list[Mean]:
     return [means.get(_hidden(name), _UNKNOWN) for name in slices.names]
 
 
@@ -129,43 +110,44 @@ def _hidden(name: object) -> str | None:
     return None if name is None else hidden(str(name))
 
 
-def corrected_mean(admitted: Admitted, policy: Policy, saved: SavedMeans) -> CorrectedMean:
+def corrected_mean_of(admitted: Admitted, policy: Policy, saved: SavedMeans) -> CorrectedMean:
     """The metric that `saved` corrects."""
     sums = admitted.sums.of(*filter(None, [admitted.baseline, admitted.candidate]))
     raw = next((metric for metric in metrics_of(sums, policy) if metric.column == saved.column), None)
-    if not isinstance(raw, Score | Preference):
-        problem = f"It corrects {saved.column}, which this log does not have. {_AGAIN}."
-        return CorrectedPreference(saved.column, applied=Applied(saved, problem=problem))
-    applied = _applied(admitted.real or admitted, policy, saved, isinstance(raw, Preference))
+    metric: CorrectedMean = CorrectedPreference(saved.column, saved=saved)
     if isinstance(raw, Score):
-        return CorrectedScore(raw.column, raw.direction, raw.on, applied=applied)
-    return CorrectedPreference(raw.column, applied=applied)
+        metric = CorrectedScore(raw.column, raw.direction, raw.on, saved=saved)
+    elif not isinstance(raw, Preference):
+        return replace(metric, problem=f"It corrects {saved.column}, which this log does not have. {_AGAIN}.")
+    return _with_figures(metric, admitted.real or admitted, policy)
 
 
-def _applied(admitted: Admitted, policy: Policy, saved: SavedMeans, relative: bool) -> Applied:
+def _with_figures(metric: CorrectedMean, admitted: Admitted, policy: Policy) -> CorrectedMean:
     """Messages name no version, as the comparison may be without text."""
-    baseline, candidate = admitted.baseline, admitted.candidate
+    saved, baseline, candidate = metric.saved, admitted.baseline, admitted.candidate
     unlike = _unlike(admitted, policy, saved)
     after, declined = _figures(saved, candidate, None)
     if unlike[candidate] or declined:
-        return Applied(
-            saved, problem=f"The candidate has no corrected mean: {unlike[candidate] or declined}. {_AGAIN}."
-        )
-    if relative and baseline and unlike[baseline] == _CHANGED:
-        return Applied(saved, problem=f"The baseline has changed: {_CHANGED}. {_AGAIN}.")
-    if relative:
-        return Applied(saved, after=after, changes={name: _lead(mean) for name, mean in after.items()})
+        reason = unlike[candidate] or declined
+        return replace(metric, problem=f"The candidate has no corrected mean: {reason}. {_AGAIN}.")
+    if metric.relative and baseline and unlike[baseline] == _CHANGED:
+        return replace(metric, problem=f"The baseline has changed: {_CHANGED}. {_AGAIN}.")
+
+    metric = replace(metric, after=after)
+    if metric.relative:
+        return replace(metric, changes={name: _lead(mean) for name, mean in after.items()})
     if baseline is None:
-        return Applied(saved, after=after)
+        return metric
     if unlike[baseline]:
-        return Applied(saved, after=after, no_change=f"for the baseline, {unlike[baseline]}. {_AGAIN}")
+        return replace(metric, no_change=f"for the baseline, {unlike[baseline]}. {_AGAIN}")
 
     changes, declined = _figures(saved, candidate, baseline)
     backwards, declined_backwards = _figures(saved, baseline, candidate)
     if backwards:
         changes, declined = {name: _reversed(mean) for name, mean in backwards.items()}, declined_backwards
-    no_change = declined and "too few cases have random labels in both versions. Label the same cases in each"
-    return Applied(saved, _figures(saved, baseline, None)[0], after, changes, no_change=no_change)
+    no_change = when(declined, "too few cases have random labels in both versions. Label the same cases in each")
+    before, _ = _figures(saved, baseline, None)
+    return replace(metric, before=before, changes=changes, no_change=no_change)
 
 
 def _unlike(admitted: Admitted, policy: Policy, saved: SavedMeans) -> dict[str, str]:
@@ -192,10 +174,10 @@ def _unlike(admitted: Admitted, policy: Policy, saved: SavedMeans) -> dict[str, 
     return {version: reason(version) for version in versions}
 
 
-def _figures(saved: SavedMeans, version: str, baseline: str | None) -> tuple[dict[str | None, Mean], str]:
+def _figures(saved: SavedMeans, version: str, baseline: str | None) -> tuple[ByFamily, str]:
     """Those that there are for each family, and why the whole set has none."""
 
-    def is_wanted(row: Corrected) -> bool:
+    def is_wanted(row: SavedMean) -> bool:
         return (_hidden(row.version), _hidden(row.baseline)) == (_hidden(version), _hidden(baseline))
 
     rows = list(filter(is_wanted, saved.figures))

@@ -1,26 +1,32 @@
-"""A calibration as it is saved, for a policy to name."""
+"""A calibration as it is saved, for a policy to name. It holds no case's text or id."""
 
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
+import pandas as pd
+
 from promptlab.errors import InputError
+from promptlab.judges import true_means
 from promptlab.judges.binary import Binary, accuracy
-from promptlab.judges.calibration import Calibration
-from promptlab.judges.saved_means import FORMAT, SavedMeans, means_of
+from promptlab.judges.calibration import Calibration, study_of
+from promptlab.judges.rating import Rating
 from promptlab.judges.study import Basis
+from promptlab.metrics.sides import NO_FAMILY
 from promptlab.read.files import open_file
 from promptlab.read.roles import role_of
+from promptlab.schema import kind_of
 from promptlab.stats.misclassification import Accuracy
+from promptlab.stats.powered import Mean
 from promptlab.wording.phrases import shorten
 from promptlab.write.atomic import write_atomic
 from promptlab.write.checksum import checksum
 
 
 @dataclass(frozen=True, kw_only=True)
-class Saved:
-    """Counts, not rates, so that their uncertainty travels with them. It holds no case's text or id."""
+class SavedCounts:
+    """A pass/fail judge's errors. They are counts, not rates, so that their uncertainty travels with them."""
 
     format: Literal[1]
     judge: str
@@ -31,6 +37,33 @@ class Saved:
     uneven: tuple[str, ...] = ()
     families: dict[str, Accuracy] = field(default_factory=dict)
     """Each family's own counts, where the whole set's do not carry across them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedMean:
+    """A version's mean or, with a `baseline`, its change from that one. No `family` is the whole set."""
+
+    version: str
+    baseline: str | None
+    family: str | None
+    mean: Mean | None
+    declined: str
+    """Why there is no `mean`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedMeans:
+    """Corrected means and changes. Unlike a judge's error rates, they hold for one run only."""
+
+    format: Literal["means-1"]
+    column: str
+    """The log's score or preference that it corrects."""
+    basis: Basis
+    ends: tuple[float, float]
+    uneven: tuple[str, ...]
+    runs: dict[str, str]
+    """Each version's fingerprint."""
+    figures: tuple[SavedMean, ...]
 
 
 @dataclass(frozen=True)
@@ -44,21 +77,18 @@ def save(result: Calibration, path: Path) -> None:
         raise InputError(f"Nothing was saved. {result.problem}")
     if result.sealed:
         raise InputError("Nothing was saved: a calibration is made on the held-out labels. Give --held-out.")
-    content = asdict(_counts_of(result) if isinstance(result.kind, Binary) else means_of(result))
+    content = asdict(_counts_of(result) if isinstance(result.kind, Binary) else _means_of(result))
     if path.exists():
         _check_unchanged(path)
     write_atomic(path, json.dumps(content | {"checksum": checksum(content)}, indent=2) + "\n")
 
 
-def _counts_of(result: Calibration) -> Saved:
+def _counts_of(result: Calibration) -> SavedCounts:
     if result.request.log_paths and role_of(result.judge) not in ("passed", "score"):
-        raise InputError(
-            f"Nothing was saved: a calibration corrects a log's passed, and this one is of {result.judge}. "
-            f"Give --column passed={result.judge} --judge passed."
-        )
+        raise _of_another_column("passed", result.judge)
     # A policy's pass_at is the worst score that passes, which the lowest flagged one is not.
     flags_scores = result.flagged and "judge_score" in result.labels
-    return Saved(
+    return SavedCounts(
         format=1,
         judge=result.judge,
         pin=result.pin,
@@ -67,6 +97,71 @@ def _counts_of(result: Calibration) -> Saved:
         counts=accuracy(result.overall),
         uneven=tuple(result.uneven),
         families=_families(result) if "family" in result.uneven else {},
+    )
+
+
+def _families(result: Calibration) -> dict[str, Accuracy]:
+    slices = result.slices
+    return {row["slice"]: accuracy(row) for row in slices[slices["by"] == "family"].to_dict("records")}
+
+
+def _means_of(result: Calibration) -> SavedMeans:
+    """What a gate needs of a study of ratings or of pairwise choices."""
+    study, kind = study_of(result), result.kind
+    run, labels = kind.values(study.run), kind.values(result.measured)
+    if run is None or labels is None:
+        raise InputError("Nothing was saved: a gate has no figure to correct for a judge of classes.")
+    if not result.request.log_paths:
+        raise InputError("Nothing was saved: a mean is corrected for the run that was labelled. Give that as --log.")
+    is_rating = isinstance(kind, Rating)
+    if kind_of(result.judge) != ("score" if is_rating else "choice"):
+        raise _of_another_column("score" if is_rating else "preference", result.judge)
+    if result.runs.empty or result.runs["corrected"].isna().all():
+        reason = true_means.TOO_FEW if result.runs.empty else result.runs.sort_values("labels")["declined"].iloc[-1]
+        raise InputError(
+            f"Nothing was saved. Not even the version with most labels has a corrected mean: {reason}. "
+            "Label a draw from promptlab label or, if these labels are a random one, give --sample random. "
+            "Labels that were drawn before a rerun are not."
+        )
+
+    ends = kind.ends(pd.concat([run, labels]))
+    figures = _saved_figures(run, labels, ends, None, with_changes=is_rating)
+    if "family" in run:
+        for family, own_labels in labels.groupby(labels["family"].fillna(NO_FAMILY)):
+            own_run = run[run["family"].fillna(NO_FAMILY) == family]
+            found = _saved_figures(own_run, own_labels, ends, str(family), with_changes=is_rating)
+            figures += [figure for figure in found if figure.mean]
+    return SavedMeans(
+        format="means-1",
+        column=result.judge,
+        basis=result.basis,
+        ends=ends,
+        uneven=tuple(result.uneven),
+        runs=study.prints,
+        figures=tuple(figures),
+    )
+
+
+def _saved_figures(
+    run: pd.DataFrame, labels: pd.DataFrame, ends: true_means.Ends, family: str | None, with_changes: bool
+) -> list[SavedMean]:
+    """Each version's mean in one family or in the whole set, and perhaps each change between two versions."""
+    rows = true_means.by_version(run, labels, ends).to_dict("records")
+    if with_changes:
+        rows += true_means.changes(run, labels, ends).rename(columns={"candidate": "version"}).to_dict("records")
+    figures = []
+    for row in rows:
+        numbers = [row[name] for name in ("corrected", "corrected_lower", "corrected_upper", "size", "p_value")]
+        mean = None if row["declined"] else Mean(*numbers)
+        about = {"version": row["version"], "baseline": row.get("baseline"), "declined": row["declined"]}
+        figures.append(SavedMean(**about, family=family, mean=mean))
+    return figures
+
+
+def _of_another_column(role: str, judge: str) -> InputError:
+    return InputError(
+        f"Nothing was saved: a calibration corrects a log's {role}, and this one is of {judge}. "
+        f"Give --column {role}={judge} --judge {role}."
     )
 
 
@@ -82,19 +177,16 @@ def _check_unchanged(path: Path) -> None:
         raise InputError(f"{path} was changed after it was saved. Give --save another name, or move that file.")
 
 
-def _families(result: Calibration) -> dict[str, Accuracy]:
-    slices = result.slices
-    return {row["slice"]: accuracy(row) for row in slices[slices["by"] == "family"].to_dict("records")}
-
-
-def read(path: Path) -> Saved | SavedMeans:
+def read(path: Path) -> SavedCounts | SavedMeans:
     """A file that `save` wrote."""
     from pydantic import TypeAdapter, ValidationError
 
     text = open_file(path).read_text()
     try:
-        has_means = TypeAdapter(_Stated).validate_json(text).format == FORMAT
-        return TypeAdapter(SavedMeans).validate_json(text) if has_means else TypeAdapter(Saved).validate_json(text)
+        has_means = TypeAdapter(_Stated).validate_json(text).format == "means-1"
+        return (
+            TypeAdapter(SavedMeans).validate_json(text) if has_means else TypeAdapter(SavedCounts).validate_json(text)
+        )
     except ValidationError as error:
         first = error.errors()[0]
     if first["loc"] == ("format",) and first["type"] != "missing":

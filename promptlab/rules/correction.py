@@ -4,38 +4,38 @@ import math
 
 from promptlab.analysis.evidence import Evidence
 from promptlab.judges.corrected_means import CorrectedMean
-from promptlab.judges.correction import MISFIT, CorrectedRate
+from promptlab.judges.corrected_rates import MISFIT, CorrectedRate
+from promptlab.judges.correction import Corrected
 from promptlab.rules.finding import Finding, Findings, Level, subject
 from promptlab.wording.phrases import listing
 
 
 def calibrated(evidence: Evidence) -> Findings:
     metric = evidence.corrected
-    if not isinstance(metric, CorrectedRate | CorrectedMean):
+    if not isinstance(metric, Corrected):
         return
     name = f"The calibration in {evidence.policy.calibration}"
     if metric.problem:
         yield Finding("calibration_unusable", "inconclusive", f"{name} cannot be applied. {metric.problem}")
         return
-    saved = metric.saved if isinstance(metric, CorrectedRate) else metric.applied.saved
-    if saved.basis == "dev":
+    if metric.saved.basis == "dev":
         message = f"{name} is from labels that the judge had been scored on before, so it may flatter it."
         yield Finding("calibration_reused", "warn", message)
     if isinstance(metric, CorrectedRate):
         yield from _of_a_rate(evidence, metric)
-    else:
+    elif isinstance(metric, CorrectedMean):
         yield from _of_a_mean(evidence, metric)
 
 
 def _of_a_mean(evidence: Evidence, metric: CorrectedMean) -> Findings:
     """A judge's bias can differ by version, so the corrected change can have another sign than the recorded one."""
-    recorded, applied = evidence.on(metric.column), metric.applied
+    recorded = evidence.on(metric.column)
     if recorded is None or metric not in evidence.pairs:
         return
     name = subject(recorded.metric, None)
-    if applied.no_change:
-        level: Level = "inconclusive" if "version" in applied.saved.uneven else "warn"
-        yield Finding("calibration_unpaired", level, f"{name} has no corrected change: {applied.no_change}.")
+    if metric.no_change:
+        level: Level = "inconclusive" if "version" in metric.saved.uneven else "warn"
+        yield Finding("calibration_unpaired", level, f"{name} has no corrected change: {metric.no_change}.")
         return
     raw, row = evidence.overall(recorded), evidence.overall(evidence.pairs[metric])
     if not metric.better or not (row["delta_lower"] > 0 or row["delta_upper"] < 0):

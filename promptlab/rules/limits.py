@@ -47,6 +47,18 @@ def meets(metric: Metric, value: float, threshold: float) -> bool:
     return metric.sign * value >= metric.sign * threshold
 
 
+def against_thresholds(
+    metric: Metric, table: pd.DataFrame, limits: Mapping[str | None, float]
+) -> tuple[list[float | None], list[bool | None]]:
+    """For a table of results: each row's threshold, and whether it is met. Both are None for a row that has none."""
+    values = [limits.get(None), *map(limits.get, table["slice"][1:])]
+    met = [
+        None if limit is None else meets(metric, threshold_bound(metric, row), limit)
+        for limit, row in zip(values, table.to_dict("records"), strict=True)
+    ]
+    return values, met
+
+
 def largest_drop(metric: Metric, row: pd.Series) -> float:
     """How much worse the change's interval allows the candidate to be."""
     return float(row["delta_upper"] if metric.better == "lower" else -row["delta_lower"])

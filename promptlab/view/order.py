@@ -6,7 +6,7 @@ import pandas as pd
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.history import History, state_steps
 from promptlab.analysis.pairs import Pair
-from promptlab.rules.limits import meets, threshold_bound
+from promptlab.rules.limits import against_thresholds
 from promptlab.stats import flips
 from promptlab.wording.phrases import when
 
@@ -26,13 +26,10 @@ def worst_families(evidence: Evidence, pair: Pair) -> pd.DataFrame:
     if evidence.corrected and evidence.corrected.column == metric.column:  # Its thresholds then apply to that.
         limits = {}
     whole = EVERYTHING + when(table["slice"].eq(EVERYTHING).any(), " (overall)")
-    thresholds = [limits.get(None), *map(limits.get, table["slice"][1:])]
+    thresholds, met = against_thresholds(metric, own, limits)
     table = table.assign(metric=[metric] * len(table), family=table["slice"].fillna(whole), own_cases=own["cases"])
     table["threshold"] = np.array(thresholds, float)
-    table["met"] = [
-        limit is None or meets(metric, threshold_bound(metric, row), limit)
-        for limit, row in zip(thresholds, own.to_dict("records"), strict=True)
-    ]
+    table["met"] = [is_met is None or is_met for is_met in met]
     keys = {
         "is_family": table["slice"].notna(),
         "fine": table["met"] & table["direction"].ne("worse"),

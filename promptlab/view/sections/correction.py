@@ -7,9 +7,10 @@ import pandas as pd
 from promptlab.analysis.comparison import Comparison, evidence_of
 from promptlab.analysis.evidence import Evidence
 from promptlab.judges.corrected_means import CorrectedMean
-from promptlab.judges.correction import CorrectedRate
+from promptlab.judges.corrected_rates import CorrectedRate
+from promptlab.judges.correction import Corrected
 from promptlab.metrics.metric import Metric
-from promptlab.rules.limits import meets, threshold_bound
+from promptlab.rules.limits import against_thresholds
 from promptlab.view.blocks import Cell, Columns, Grid, Row
 from promptlab.view.order import EVERYTHING
 from promptlab.view.section import Section
@@ -35,7 +36,7 @@ def corrected(diff: Comparison) -> Section:
     """Raw and corrected figures against the thresholds, if the policy names a calibration."""
     evidence = evidence_of(diff)
     metric = evidence.corrected
-    if not isinstance(metric, CorrectedRate | CorrectedMean) or metric not in evidence.pairs:
+    if not isinstance(metric, Corrected) or metric not in evidence.pairs:
         return Section()
     table, paired = _table(evidence, metric), evidence.pairs[metric].both.any() and not metric.relative
     columns: Columns = {
@@ -54,19 +55,20 @@ def corrected(diff: Comparison) -> Section:
         words += (
             f"The corrected intervals carry that uncertainty, and a threshold is met when the {end} end reaches it."
         )
-        by_family = len(table) > 1 if isinstance(metric, CorrectedMean) else metric.saved.families
+        by_family = metric.saved.families if isinstance(metric, CorrectedRate) else len(table) > 1
         words += when(by_family, " Each family is corrected by its own labels.")
         figure = metric.estimate_name.replace("_", " ")
         words += when(table["rate"].isna().any(), f" A dash is a {figure} that the labels cannot correct.")
     return Section(metric.title, [words, Grid.of(table, columns)])
 
 
-def _source(evidence: Evidence, metric: CorrectedRate | CorrectedMean) -> str:
+def _source(evidence: Evidence, metric: Corrected) -> str:
     """What the correction rests on."""
     start = f"By {evidence.policy.calibration}, "
     if isinstance(metric, CorrectedMean):
-        mean = metric.applied.after.get(None)
+        mean = metric.after.get(None)
         return f"{start}people rated a random sample of the candidate, worth {mean.size:,.0f} cases. " if mean else ""
+    assert isinstance(metric, CorrectedRate)
     judge = metric.saved.counts
     return (
         f"{start}the judge catches {judge.failures_caught:,} of {plural(judge.failures, 'failure')} and accepts "
@@ -76,7 +78,7 @@ def _source(evidence: Evidence, metric: CorrectedRate | CorrectedMean) -> str:
 
 def corrected_json(evidence: Evidence) -> dict[str, object] | None:
     metric = evidence.corrected
-    if not isinstance(metric, CorrectedRate | CorrectedMean) or metric not in evidence.pairs:
+    if not isinstance(metric, Corrected) or metric not in evidence.pairs:
         return None
     overall, *families = _table(evidence, metric).to_dict("records")
     about = {"calibration": evidence.policy.calibration, "problem": metric.problem}
@@ -87,13 +89,8 @@ def corrected_json(evidence: Evidence) -> dict[str, object] | None:
 def _table(evidence: Evidence, metric: Metric) -> pd.DataFrame:
     """The whole set, then the families: first those that do not meet their threshold."""
     raw = evidence.table(evidence.on(metric.column) or evidence.primary)
-    limits = evidence.policy.thresholds.by_column.get(metric.column, {})
     table = evidence.table(evidence.pairs[metric]).assign(raw_rate=raw["candidate_estimate"], raw_delta=raw["delta"])
-    thresholds = [limits.get(None), *map(limits.get, table["slice"][1:])]
-    met = [
-        None if limit is None else meets(metric, threshold_bound(metric, row), limit)
-        for limit, row in zip(thresholds, table.to_dict("records"), strict=True)
-    ]
+    thresholds, met = against_thresholds(metric, table, evidence.policy.thresholds.by_column.get(metric.column, {}))
     table = table[list(_NAMES)].rename(columns=_NAMES)
     table = table.assign(threshold=pd.Series(thresholds, dtype=object), met=pd.Series(met, dtype=object))
     return table.loc[sorted(table.index, key=lambda row: (row > 0, met[row] is not False))]
