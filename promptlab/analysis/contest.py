@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from promptlab.analysis.field import Field
 from promptlab.analysis.gaps import TOLERATED, Gaps, gaps_in, in_doubt
 from promptlab.analysis.pairs import adjusted
+from promptlab.analysis.scoreboard import Scoreboard
 from promptlab.errors import InputError
 from promptlab.metrics.metric import Metric
 from promptlab.stats.exact import holm
@@ -42,29 +42,29 @@ class Shortlist:
     """The cheapest, if it is known to cost less than the first. Otherwise the first."""
 
 
-def check_rankable(field: Field) -> None:
-    metric = field.metric
+def check_rankable(board: Scoreboard) -> None:
+    metric = board.metric
     if metric.better is None:
         raise InputError(
             f"Nothing says whether {metric.name} is better when higher or lower, so it cannot be ranked. "
             f'Put better = "higher" or "lower" under [scores.{metric.name}] in the policy.'
         )
-    if not _is_comparable(field, metric):
+    if not _is_comparable(board, metric):
         raise InputError(
-            f"The preferences are against {listing(sorted(_opponents(field)))}. Win rates can be ranked only against "
+            f"The preferences are against {listing(sorted(_opponents(board)))}. Win rates can be ranked only against "
             "one opponent, so choose versions that share one with --version."
         )
 
 
-def _is_comparable(field: Field, metric: Metric) -> bool:
+def _is_comparable(board: Scoreboard, metric: Metric) -> bool:
     """Win rates are, if they are all against one opponent, or are those of two versions against each other."""
     if not metric.relative:
         return True
-    return len(_opponents(field)) <= 1 or (len(field.versions) == 2 and _opponents(field) == set(field.versions))
+    return len(_opponents(board)) <= 1 or (len(board.versions) == 2 and _opponents(board) == set(board.versions))
 
 
-def _opponents(field: Field) -> set[str]:
-    sides = field.sides.values()
+def _opponents(board: Scoreboard) -> set[str]:
+    sides = board.sides.values()
     return {name for side in sides for end in ("least", "most") for name in side.labels(f"{end}:preference")}
 
 
@@ -72,14 +72,14 @@ def _opponents(field: Field) -> set[str]:
 class Contest:
     """Views read this; users get a `Ranking` of it."""
 
-    field: Field
+    board: Scoreboard
     baseline: str | None
     gated: Mapping[str, Gated]
     """Each version but the baseline. Empty without one."""
 
     @cached_property
     def gaps(self) -> Gaps:
-        return gaps_in(self.field)
+        return gaps_in(self.board)
 
     @property
     def common(self) -> Flags:
@@ -88,11 +88,11 @@ class Contest:
     @cached_property
     def standings(self) -> pd.DataFrame:
         """The ranked versions' estimates and prices on the common cases, best first. Of equals, the cheaper leads."""
-        table = self.field.table(self.gaps.ranked, self.field.whole, self.common).drop(columns="family")
+        table = self.board.table(self.gaps.ranked, self.board.whole, self.common).drop(columns="family")
         for column in FRONTIERS:
             table[column] = [self._price(version, column) for version in table["version"]]
         table["cost"] = table["cost"].mask(table["version"].isin(self.unpriced))
-        order = np.lexsort((table["cost"], -self.field.metric.sign * table["estimate"].round(12)))
+        order = np.lexsort((table["cost"], -self.board.metric.sign * table["estimate"].round(12)))
         return table.iloc[order].set_index("version")
 
     @cached_property
@@ -107,11 +107,11 @@ class Contest:
 
     @property
     def unranked(self) -> list[str]:
-        return [version for version in self.field.versions if version not in self.order]
+        return [version for version in self.board.versions if version not in self.order]
 
     @cached_property
     def doubted(self) -> list[str]:
-        found = in_doubt(self.field, self.gaps, self.standings["estimate"].to_dict())
+        found = in_doubt(self.board, self.gaps, self.standings["estimate"].to_dict())
         return [version for version in self.order if version in found]
 
     @cached_property
@@ -127,7 +127,7 @@ class Contest:
     @cached_property
     def outdoes(self) -> pd.DataFrame:
         """As `beats`, or on all the cases that the two share. A third version's gaps must not hide a difference."""
-        shared = np.sum([self.field.scored(version) for version in self.order], axis=0) > 1
+        shared = np.sum([self.board.scored(version) for version in self.order], axis=0) > 1
         return self.beats | self._matrix(self._all_pairs(shared)) if (shared & ~self.common).any() else self.beats
 
     @cached_property
@@ -135,14 +135,14 @@ class Contest:
         """A row for each version. One that is not ranked comes last, with its estimate on its own cases."""
         table = self.standings.copy()
         table["rank_best"], table["rank_worst"] = rank_ranges(self.beats.to_numpy())
-        quality = (self.field.metric.sign * table["estimate"]).mask(table.index.isin(self.doubted))
+        quality = (self.board.metric.sign * table["estimate"]).mask(table.index.isin(self.doubted))
         for price, column in FRONTIERS.items():
             found = pd.Series(frontier(quality.to_numpy(), table[price].to_numpy()), table.index, "boolean")
             table[column] = found.mask(table[price].isna() | quality.isna())
-        others = self.field.table(self.unranked, self.field.whole).drop(columns="family")
+        others = self.board.table(self.unranked, self.board.whole).drop(columns="family")
         table = pd.concat([table.reset_index(), others], ignore_index=True)
         versions = table["version"]
-        table["own_cases"] = [int(self.field.scored(version).sum()) for version in versions]
+        table["own_cases"] = [int(self.board.scored(version).sum()) for version in versions]
         table["lacks_evidence"] = versions.isin([*self.doubted, *self.unranked])
         table["gate"] = versions.map({name: own.verdict for name, own in self.gated.items()}).astype("str")
         first = ["version", "cases", "estimate", "lower", "upper", "rank_best", "rank_worst", "cost", "on_frontier"]
@@ -162,7 +162,7 @@ class Contest:
     @cached_property
     def nothing_passes(self) -> bool:
         """That is more often a fault in the grading than a tie, so no version is named."""
-        return self.field.metric.kind in ("verdict", "check") and bool(self.standings["estimate"].eq(0).all())
+        return self.board.metric.kind in ("verdict", "check") and bool(self.standings["estimate"].eq(0).all())
 
     @property
     def best(self) -> str | None:
@@ -175,14 +175,14 @@ class Contest:
 
     @cached_property
     def other_grades(self) -> list[Metric]:
-        """The grades that say something that the field's metric does not."""
-        field, found = self.field, [self.field.metric]
+        """The grades that say something that the scoreboard's metric does not."""
+        board, found = self.board, [self.board.metric]
 
         def means(metric: Metric) -> list[object]:
-            return [field.values(version, metric).mean for version in self.order]
+            return [board.values(version, metric).mean for version in self.order]
 
-        for metric in field.metrics:
-            if metric.judged and _is_comparable(field, metric):
+        for metric in board.metrics:
+            if metric.judged and _is_comparable(board, metric):
                 own = np.array(means(metric))
                 repeats = any(np.array_equal(own, np.array(means(other)), equal_nan=True) for other in found)
                 if not repeats and not np.isnan(own).all():
@@ -197,7 +197,7 @@ class Contest:
         chosen = [(a, b) for a in places for b in places if a != b and self.order[a] in named]
         first, second = np.array(chosen, np.int64).reshape(-1, 2).T
         every, rows = np.ones(len(self.common), bool), []
-        tables = {own: self.field.changes(self.order, first, second, every, own) for own in self.other_grades}
+        tables = {own: self.board.changes(self.order, first, second, every, own) for own in self.other_grades}
         p = holm(np.array([table["p_value"] for table in tables.values()]).ravel()).reshape(len(tables), len(first))
         for (metric, table), own in zip(tables.items(), p, strict=True):
             worse = adjusted(table, metric, own).query("direction == 'worse'")
@@ -208,33 +208,33 @@ class Contest:
     @cached_property
     def suite(self) -> dict[str, Flags]:
         """The common cases that tell no versions apart, and those that put them the wrong way round."""
-        field, metric, order = self.field, self.field.metric, self.order
+        board, metric, order = self.board, self.board.metric, self.order
         if len(order) < 2 or not metric.states:
             return {}
         third = max(len(order) // 3, 1)
-        strong, weak = ([field.values(version).mean for version in part] for part in (order[:third], order[-third:]))
+        strong, weak = ([board.values(version).mean for version in part] for part in (order[:third], order[-third:]))
         lead = metric.sign * (np.mean(weak, axis=0) - np.mean(strong, axis=0))
         # Unless the two ends clearly differ, nothing says which versions are the strong ones.
         ends_differ = bool(self.beats.iloc[0, -1])
         return {
-            "all_fail": field.in_state(order, len(metric.states) - 1),
-            "all_pass": field.in_state(order, 0),
+            "all_fail": board.in_state(order, len(metric.states) - 1),
+            "all_pass": board.in_state(order, 0),
             "inverted": self.common & (lead.round(12) > metric.width / 2) & ends_differ,
         }
 
     def _price(self, version: str, column: str) -> float:
         """The mean for an attempt. It is unknown where too many attempts lack it, as those may be the dear ones."""
-        metric = next((metric for metric in self.field.metrics if metric.column == column), None)
+        metric = next((metric for metric in self.board.metrics if metric.column == column), None)
         if metric is None:
             return np.nan
-        known = self.field.values(version, metric).count[self.common].sum()
-        if known < (1 - TOLERATED) * self.field.sides[version]["attempts"][self.common].sum():
+        known = self.board.values(version, metric).count[self.common].sum()
+        if known < (1 - TOLERATED) * self.board.sides[version]["attempts"][self.common].sum():
             return np.nan
-        return float(self.field.estimate(version, self.field.whole, self.common, metric).estimate[0])
+        return float(self.board.estimate(version, self.board.whole, self.common, metric).estimate[0])
 
     def _all_pairs(self, cases: Flags) -> pd.DataFrame:
         first, second = np.triu_indices(len(self.order), 1)
-        return self.field.changes(self.order, first, second, cases)
+        return self.board.changes(self.order, first, second, cases)
 
     def _matrix(self, pairs: pd.DataFrame) -> pd.DataFrame:
         first, second = np.triu_indices(len(self.order), 1)
@@ -243,7 +243,7 @@ class Contest:
         return pd.DataFrame(beats, self.order, self.order)
 
     def _shortlist(self, versions: Sequence[str]) -> Shortlist:
-        unfit = [*self.doubted, *(self.unpriced if self.field.metric.column == "cost" else ())]
+        unfit = [*self.doubted, *(self.unpriced if self.board.metric.column == "cost" else ())]
         among = [version for version in versions if version not in unfit]
         beaten = self.outdoes.loc[among, among].any()
         # On different cases, versions can outdo each other in a ring.

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from promptlab.analysis.field import Field
+from promptlab.analysis.scoreboard import Scoreboard
 from promptlab.schema import SERVED
 from promptlab.stats.exact import significant
 from promptlab.stats.intervals import Flags
@@ -12,9 +12,9 @@ from promptlab.stats.means import plain_change
 _COLUMNS = ["factor", "levels", "best", "worst", "gap", "clear", "share"]
 
 
-def pin_grid(field: Field, versions: list[str]) -> pd.DataFrame:
+def pin_grid(board: Scoreboard, versions: list[str]) -> pd.DataFrame:
     """Each version's value of the two pins that vary. Empty unless every combination of those has a version."""
-    pins = field.sums.pins
+    pins = board.sums.pins
     pins = pins[pins["version"].isin(versions) & pins["pin"].ne(SERVED)]
     varying = pins[pins.groupby("pin")["value"].transform("nunique") > 1]
     if varying["pin"].nunique() != 2 or varying.duplicated(["version", "pin"]).any():
@@ -24,7 +24,7 @@ def pin_grid(field: Field, versions: list[str]) -> pd.DataFrame:
     return grid if is_full else pd.DataFrame()
 
 
-def factor_table(field: Field, grid: pd.DataFrame, cases: Flags) -> pd.DataFrame:
+def factor_table(board: Scoreboard, grid: pd.DataFrame, cases: Flags) -> pd.DataFrame:
     """A row for each pin: its best and worst value, averaged over the other pin, and the `gap` between them.
 
     `clear` is the gap's paired t test, with Bonferroni's allowance for the pairs of values that it was picked from.
@@ -32,8 +32,8 @@ def factor_table(field: Field, grid: pd.DataFrame, cases: Flags) -> pd.DataFrame
     """
     if grid.empty:
         return pd.DataFrame(columns=_COLUMNS)
-    slices = field.whole[cases]
-    gains = [field.metric.sign * field.values(version).mean[cases] for version in grid.index]
+    slices = board.whole[cases]
+    gains = [board.metric.sign * board.values(version).mean[cases] for version in grid.index]
     cells = pd.DataFrame(np.array(gains), pd.MultiIndex.from_frame(grid)).groupby(level=[0, 1]).mean()
     variance = (cells @ slices.weights).var(ddof=0)
     rows = []

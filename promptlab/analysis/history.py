@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from promptlab.analysis.field import Field
 from promptlab.analysis.frozen import Result
 from promptlab.analysis.pairs import Pair
+from promptlab.analysis.scoreboard import Scoreboard
 from promptlab.metrics.metric import Metric
 from promptlab.stats import flips
 
@@ -36,7 +36,7 @@ class History(Result):
     chronic: list[str]
     """Cases unstable in each of the last three versions."""
     notes: list[str]
-    _field: Field
+    _board: Scoreboard
 
     @property
     def changes(self) -> pd.Series:
@@ -44,38 +44,38 @@ class History(Result):
         return state_steps(self).gt(0).sum(axis=1).rename("changes")
 
 
-def history(field: Field, releases: bool) -> History:
-    metric, versions = field.metric, list(field.versions)
+def history(board: Scoreboard, releases: bool) -> History:
+    metric, versions = board.metric, list(board.versions)
     named = {"estimate": metric.estimate_name}
-    steps = [_change(field, step(field, version, releases)) for version in versions]
-    overall = field.table(versions, field.whole).drop(columns="family").join(pd.DataFrame(steps))
+    steps = [_change(board, step(board, version, releases)) for version in versions]
+    overall = board.table(versions, board.whole).drop(columns="family").join(pd.DataFrame(steps))
     overall.insert(1, "against", overall.pop("against").astype("str"))
     can_waver = metric.states == flips.STATES and len(versions) >= RUNNING
-    states = {name: pd.Categorical.from_codes(own.states[1], metric.states) for name, own in field.alone.items()}
+    states = {name: pd.Categorical.from_codes(own.states[1], metric.states) for name, own in board.alone.items()}
     return History(
         metric=metric,
         versions=versions,
         releases=releases,
         overall=overall.rename(columns=named),
-        families=field.table(versions, field.families).rename(columns=named),
-        states=pd.DataFrame(states, pd.Index(field.ids, name="case_id")),
-        chronic=field.ids[field.in_state(versions[-RUNNING:], flips.UNSTABLE) & can_waver].tolist(),
-        notes=[*field.sums.account.notes, f"Policy: {field.policy.name}."],
-        _field=field,
+        families=board.table(versions, board.families).rename(columns=named),
+        states=pd.DataFrame(states, pd.Index(board.ids, name="case_id")),
+        chronic=board.ids[board.in_state(versions[-RUNNING:], flips.UNSTABLE) & can_waver].tolist(),
+        notes=[*board.sums.account.notes, f"Policy: {board.policy.name}."],
+        _board=board,
     )
 
 
-def field_of(result: History) -> Field:
+def scoreboard_of(result: History) -> Scoreboard:
     """What views read. It holds only rows that the door let out."""
-    return result._field
+    return result._board
 
 
-def step(field: Field, version: str, releases: bool) -> Pair:
+def step(board: Scoreboard, version: str, releases: bool) -> Pair:
     """A version against the release before it, or against the first. A preference has its own baseline."""
-    place = field.versions.index(version)
-    if field.metric.relative or not place:
-        return field.alone[version]
-    return Pair(field.metric, field.sides[field.versions[place - 1 if releases else 0]], field.sides[version])
+    place = board.versions.index(version)
+    if board.metric.relative or not place:
+        return board.alone[version]
+    return Pair(board.metric, board.sides[board.versions[place - 1 if releases else 0]], board.sides[version])
 
 
 def state_steps(result: History) -> pd.DataFrame:
@@ -84,9 +84,9 @@ def state_steps(result: History) -> pd.DataFrame:
     return codes.ffill(axis=1).diff(axis=1).abs()
 
 
-def _change(field: Field, pair: Pair) -> dict[str, object]:
-    slices, counts = field.whole[pair.both], pair.flips(field.whole).iloc[0]
-    change = field.metric.change(*pair.paired, slices, field.policy.scope)
+def _change(board: Scoreboard, pair: Pair) -> dict[str, object]:
+    slices, counts = board.whole[pair.both], pair.flips(board.whole).iloc[0]
+    change = board.metric.change(*pair.paired, slices, board.policy.scope)
     before, after = (slices.mean(slices.by_unit(side.mean))[0] for side in pair.paired)
     figures = {name: getattr(change, name)[0] for name in ("delta", "delta_lower", "delta_upper", "p_value")}
     flipped = {"against": pair.baseline.version, "fixed": counts["fixed"], "broke": counts["broke"]}

@@ -21,7 +21,7 @@ class Ranking(Result):
 
     @property
     def metric(self) -> str:
-        return self._contest.field.metric.name
+        return self._contest.board.metric.name
 
     @property
     def baseline(self) -> str | None:
@@ -61,7 +61,7 @@ class Ranking(Result):
     def families(self) -> pd.DataFrame:
         """version, family, cases, estimate, lower, upper. Empty if no case has a family."""
         contest = self._contest
-        return contest.field.table(contest.order, contest.field.families, contest.common)
+        return contest.board.table(contest.order, contest.board.families, contest.common)
 
     @attribute
     def weaknesses(self) -> pd.DataFrame:
@@ -73,23 +73,23 @@ class Ranking(Result):
     def factors(self) -> pd.DataFrame:
         """Where the versions are a full grid of two pins, how much each pin matters. Otherwise empty."""
         contest = self._contest
-        return factor_table(contest.field, pin_grid(contest.field, contest.order), contest.common)
+        return factor_table(contest.board, pin_grid(contest.board, contest.order), contest.common)
 
     @attribute
     def suite(self) -> dict[str, list[str]]:
         """Case ids: `all_fail`, `all_pass`, and `inverted`, which the weak versions pass and the strong ones fail."""
-        return {name: self._contest.field.ids[cases].tolist() for name, cases in self._contest.suite.items()}
+        return {name: self._contest.board.ids[cases].tolist() for name, cases in self._contest.suite.items()}
 
     @property
     def left_out(self) -> list[str]:
         """The cases that some ranked version has no value for."""
-        return list(self._contest.field.ids[~self._contest.common].tolist())
+        return list(self._contest.board.ids[~self._contest.common].tolist())
 
     @property
     def notes(self) -> list[str]:
         """What had to be interpreted or was left out, a sentence each."""
-        field = self._contest.field
-        return [*field.sums.account.notes, f"Policy: {field.policy.name}."]
+        board = self._contest.board
+        return [*board.sums.account.notes, f"Policy: {board.policy.name}."]
 
 
 def contest_of(ranking: Ranking) -> Contest:

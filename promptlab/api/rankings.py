@@ -55,21 +55,21 @@ def rank(
 
     def vet(sums: Sums, versions: Sequence[str]) -> None:
         from promptlab.analysis.contest import check_rankable
-        from promptlab.analysis.field import field_from
+        from promptlab.analysis.scoreboard import scoreboard_from
 
-        check_rankable(field_from(sums, versions, door.policy, metric, None))
+        check_rankable(scoreboard_from(sums, versions, door.policy, metric, None))
 
     in_use = None if baseline is None else str(baseline)
     admitted, names = door.admit_many(_names(versions), Asked(in_use, metric=metric), vet)
 
     from promptlab.analysis.contest import Contest
-    from promptlab.analysis.field import field_from
     from promptlab.analysis.ranking import Ranking
+    from promptlab.analysis.scoreboard import scoreboard_from
 
     rivals = [name for name in names if admitted.baseline not in (None, name)]
     gated = {name: _gated(door, admitted.with_candidate(name)) for name in rivals}
-    field = field_from(admitted.sums, names, door.shown_policy, metric, admitted.log)
-    contest = Contest(field, admitted.baseline, gated)
+    board = scoreboard_from(admitted.sums, names, door.shown_policy, metric, admitted.log)
+    contest = Contest(board, admitted.baseline, gated)
     contest.gaps  # noqa: B018  Bad input is refused here, and not by whichever table is read first.
     return Ranking(contest)
 
@@ -113,13 +113,13 @@ def history(
         1      v3  0.84
         >>> chart = lab.plot.case_map(history)
     """
-    from promptlab.analysis.field import field_from
     from promptlab.analysis.history import history
+    from promptlab.analysis.scoreboard import scoreboard_from
 
     if logs is not None:
         door = door_to(logs, options)
         admitted, names = door.admit_many(_names(versions), Asked(metric=metric))
-        return history(field_from(admitted.sums, names, door.shown_policy, metric, admitted.log), releases=False)
+        return history(scoreboard_from(admitted.sums, names, door.shown_policy, metric, admitted.log), releases=False)
 
     keys = {key: options.get(key) for key in ("scope", "split", "ledger")}
     policy = find_policy(options.get("policy"), **keys)
@@ -129,4 +129,4 @@ def history(
         policy, sums = disguised_policy(policy, disguise), disguised_sums(sums, disguise)
         known = [disguise.name("version", version) for version in known]
     names = chosen_from(known, _names(versions), "The ledger")
-    return history(field_from(sums, names, policy, metric, None), releases=True)
+    return history(scoreboard_from(sums, names, policy, metric, None), releases=True)

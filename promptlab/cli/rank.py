@@ -56,4 +56,4 @@ def rank(
     else:
         parts = sections.ranking, sections.standings, sections.grades, sections.factors, sections.suite
         print(as_text(part(ranking) for part in parts))
-        tell(contest_of(ranking).field.sums.account.spellings)
+        tell(contest_of(ranking).board.sums.account.spellings)

@@ -70,7 +70,7 @@ def in_each(evidence: Evidence, answers: Answers, rows: pd.DataFrame, label: str
     for side in answers.sides:
         members = flags_at(evidence, Tally.of(rows, side).cases)
         if members.any():
-            count = counted(evidence, f"{side.capitalize()}: {label}", members, "case")
+            count = counted(evidence, f"{side.capitalize()}: {label}", members, noun="case")
             parts += [" and ", count, when(len(answers.sides) > 1, f" in the {side}")]
     return Linked(*parts[1:])
 
@@ -86,15 +86,15 @@ def coverage(evidence: Evidence, answers: Answers, subject: str) -> str:
     paired = len(answers.sides) > 1
     parts = [
         "These figures are of the ",
-        counted(evidence, f"Compared by {subject}", answers.compared, "case"),
+        counted(evidence, f"Compared by {subject}", answers.compared, noun="case"),
         f" that {'both versions' if paired else 'the candidate'} answered.",
         when(evidence.baseline and not paired, " The baseline has no outputs to compare with."),
     ]
     if answers.left_out.any():
-        count = counted(evidence, f"Not compared by {subject}", answers.left_out, "case")
+        count = counted(evidence, f"Not compared by {subject}", answers.left_out, noun="case")
         parts += [" They leave out ", count, f" that {when(paired, 'one version lacks or that ')}went unscored."]
     if answers.unscored.any():
-        count = counted(evidence, "With unscored attempts", answers.unscored, "case")
+        count = counted(evidence, "With unscored attempts", answers.unscored, noun="case")
         parts += [" They leave out the unscored attempts of ", count, "."]
     repeats = " With repeats, a case counts once and is shared out among its attempts' answers."
     return Linked(*parts, when((answers.rows["share"] < 1).any(), repeats))

@@ -1,4 +1,4 @@
-"""Links to the cases of a comparison."""
+"""Links to the cases of a comparison, a ranking or a history."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,27 +6,31 @@ import numpy as np
 
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
+from promptlab.analysis.scoreboard import Scoreboard
 from promptlab.stats.intervals import Flags, Ints
 from promptlab.view.links import Link, Linked, Pick
+from promptlab.view.versions import version_names
 from promptlab.wording.phrases import MOST_NAMED, named, plural, when
 from promptlab.write.checksum import checksum
 
 
-def table_key(evidence: Evidence) -> str:
-    """Tells one comparison's cases from another's."""
-    return checksum([evidence.baseline, evidence.candidate, len(evidence.ids), evidence.account.files])[:8]
+def table_key(cases: Evidence | Scoreboard) -> str:
+    """Tells one explorer's cases from another's."""
+    if isinstance(cases, Scoreboard):
+        return checksum([sorted(cases.versions), len(cases.ids), cases.sums.account.files])[:8]
+    return checksum([cases.baseline, cases.candidate, len(cases.ids), cases.account.files])[:8]
 
 
-def link(evidence: Evidence, text: str, label: str, members: Callable[[], Flags], by: str = "") -> str:
-    """`text`, leading to the cases that `members` flags."""
-    return Linked(Link(text, Pick(label, members, table_key(evidence), [by] if by else [])))
+def link(cases: Evidence | Scoreboard, text: str, label: str, members: Callable[[], Flags], *first: str) -> str:
+    """`text`, leading to the cases that `members` flags. `first` is a score's column or some versions, as in `Pick`."""
+    return Linked(Link(text, Pick(label, members, table_key(cases), first)))
 
 
-def counted(evidence: Evidence, label: str, members: Flags, noun: str = "") -> str:
+def counted(cases: Evidence | Scoreboard, label: str, members: Flags, *first: str, noun: str = "") -> str:
     """How many cases are flagged, with their `noun` if one is given, leading to those cases."""
     count = int(members.sum())
     text = plural(count, noun) if noun else f"{count:,}"
-    return link(evidence, text, label, lambda: members) if count else text
+    return link(cases, text, label, lambda: members, *first) if count else text
 
 
 def flags_at(evidence: Evidence, positions: Ints) -> Flags:
@@ -72,3 +76,12 @@ def with_case_links(evidence: Evidence, sentence: str, label: str, cases: Sequen
         every = link(evidence, words, label, lambda: evidence.ids.isin(cases).to_numpy())
         parts += [" ", every]
     return Linked(*parts, plain=sentence)
+
+
+def scored_label(board: Scoreboard, version: str, family: str | None = None) -> str:
+    """For a version's cases. A chart's mark and its table both go by this."""
+    return f"Scored for {version_names(board)[version]}{when(family is not None, f' in {family}')}"
+
+
+def differ_label(board: Scoreboard, first: str, second: str) -> str:
+    return f"Where {version_names(board)[first]} and {version_names(board)[second]} differ"

@@ -5,8 +5,9 @@ import pandas as pd
 from promptlab.analysis.contest import Contest
 from promptlab.analysis.gaps import scored_share
 from promptlab.rules.unjudged import offered_verdicts
-from promptlab.view.field_picks import field_count, field_link, field_names
 from promptlab.view.links import Linked
+from promptlab.view.picks import counted, link
+from promptlab.view.versions import version_names
 from promptlab.wording.numbers import amount, percent, times
 from promptlab.wording.phrases import and_listing, plural, when
 
@@ -19,12 +20,12 @@ _NOTHING_PASSES = "No version passes any of the ranked cases, so none is best. C
 
 def answer(contest: Contest) -> str:
     if contest.nothing_passes:
-        return _NOTHING_PASSES + offered_verdicts(contest.field.sums.account.unjudged)
+        return _NOTHING_PASSES + offered_verdicts(contest.board.sums.account.unjudged)
     return " ".join(filter(None, [_advice(contest), _standing(contest), _cheapest(contest)]))
 
 
 def _advice(contest: Contest) -> str:
-    names, pick, baseline = field_names(contest.field), contest.recommended, contest.baseline
+    names, pick, baseline = version_names(contest.board), contest.recommended, contest.baseline
     if baseline is None or pick is None or not contest.gated:
         return ""
     if not any(own.ships for own in contest.gated.values()):
@@ -38,7 +39,7 @@ def _advice(contest: Contest) -> str:
 
 
 def _standing(contest: Contest) -> str:
-    names, metric = field_names(contest.field), contest.field.metric
+    names, metric = version_names(contest.board), contest.board.metric
     best, *tied = contest.top.versions
     estimates = contest.standings["estimate"].round(12)
     figure = metric.show(estimates[best]) + when(metric.better == "lower", ", where lower is better")
@@ -59,8 +60,8 @@ def _standing(contest: Contest) -> str:
 
 
 def _cheapest(contest: Contest) -> str:
-    names, top, costs = field_names(contest.field), contest.top, contest.standings["cost"]
-    if len(top.versions) == 1 or costs.isna().all() or contest.field.metric.column == "cost":
+    names, top, costs = version_names(contest.board), contest.top, contest.standings["cost"]
+    if len(top.versions) == 1 or costs.isna().all() or contest.board.metric.column == "cost":
         return ""
     if top.cheapest is None:
         return "Too few of their costs are known to say which is cheapest."
@@ -84,7 +85,7 @@ def reasons(contest: Contest) -> Reasons:
 
 def _stopped(contest: Contest) -> Reasons:
     """The gate's word on the leading versions that it stops, and its warning on the one that is recommended."""
-    field, names, pick = contest.field, field_names(contest.field), contest.recommended
+    board, names, pick = contest.board, version_names(contest.board), contest.recommended
     ahead = contest.order[: contest.order.index(pick)] if pick in contest.order else contest.order
     leading = [name for name in dict.fromkeys([*contest.top.versions, *ahead]) if name in contest.gated]
     stopped = [name for name in leading if not contest.gated[name].ships][:MOST_ALIKE]
@@ -93,17 +94,17 @@ def _stopped(contest: Contest) -> Reasons:
     for name in [*stopped, *warned]:
         gated = contest.gated[name]
         sentence = f"{names[name]}{when(not gated.ships, ' does not pass the gate')}: {gated.reason}"
-        cases = field.ids.isin(gated.cases).to_numpy()
+        cases = board.ids.isin(gated.cases).to_numpy()
         if cases.any():
             words, label = f"Show {plural(int(cases.sum()), 'case')}", f"The gate's finding on {names[name]}"
-            link = field_link(field, words, label, cases.copy, str(contest.baseline), name)
-            sentence = Linked(sentence, " ", link, plain=sentence)
+            to_cases = link(board, words, label, cases.copy, str(contest.baseline), name)
+            sentence = Linked(sentence, " ", to_cases, plain=sentence)
         found.append((gated.verdict, sentence))
     return found
 
 
 def _weaknesses(contest: Contest) -> Reasons:
-    names, found = field_names(contest.field), []
+    names, found = version_names(contest.board), []
     for version, own in contest.weaknesses.groupby("version", sort=False):
         parts = []
         for metric in dict.fromkeys(own["metric"]):
@@ -116,14 +117,14 @@ def _weaknesses(contest: Contest) -> Reasons:
 
 
 def _lacking(contest: Contest) -> Reasons:
-    field, names, usual = contest.field, field_names(contest.field), contest.gaps.usual
+    board, names, usual = contest.board, version_names(contest.board), contest.gaps.usual
     found: Reasons = []
     # The version that preferences are against has none of its own, and lacks nothing.
-    unranked = [name for name in contest.unranked if field.scored(name).any() or not field.metric.relative]
+    unranked = [name for name in contest.unranked if board.scored(name).any() or not board.metric.relative]
     versions = [*contest.doubted, *unranked]
     for version in versions[:MOST_ALIKE]:
-        name, share = names[version], scored_share(field, version)
-        cases = field_count(field, f"Not fully scored in {name}", usual & (share < 1), version, noun="case")
+        name, share = names[version], scored_share(board, version)
+        cases = counted(board, f"Not fully scored in {name}", usual & (share < 1), version, noun="case")
         lacks = f"{name} lacks {percent(1 - share[usual].mean())} of the results, in "
         outcome = "is not ranked" if version in unranked else "is not picked: its place may rest on what is missing"
         found.append(("warn", Linked(lacks, cases, f", so it {outcome}.")))
@@ -134,7 +135,7 @@ def _lacking(contest: Contest) -> Reasons:
 
 
 def _unpriced(contest: Contest) -> Reasons:
-    names = and_listing(field_names(contest.field)[version] for version in contest.unpriced)
+    names = and_listing(version_names(contest.board)[version] for version in contest.unpriced)
     sentence = (
         f"Every attempt of {names} has a cost of 0. That may be a local model or a price that was not recorded, "
         "so the cost counts as unknown and decides nothing."
@@ -143,12 +144,12 @@ def _unpriced(contest: Contest) -> Reasons:
 
 
 def _left_out(contest: Contest) -> Reasons:
-    field, names, common = contest.field, field_names(contest.field), contest.common
+    board, names, common = contest.board, version_names(contest.board), contest.common
     if common.all():
         return []
-    lacking = sorted(contest.order, key=lambda version: int(field.scored(version).sum()))
-    lacking = [names[version] for version in lacking if not field.scored(version).all()]
-    cases = field_count(field, "Left out of the ranking", ~common, noun="case")
+    lacking = sorted(contest.order, key=lambda version: int(board.scored(version).sum()))
+    lacking = [names[version] for version in lacking if not board.scored(version).all()]
+    cases = counted(board, "Left out of the ranking", ~common, noun="case")
     rest = f" of {len(common):,}, for want of a result from {and_listing(lacking, 3)}."
     found: Reasons = [("warn" if common.mean() < 0.95 else "note", Linked("The ranking leaves out ", cases, rest))]
     unbeaten = [name for name in contest.order if not contest.beats[name].any() and name not in contest.doubted]
@@ -160,7 +161,7 @@ def _left_out(contest: Contest) -> Reasons:
 
 def _at_stake(contest: Contest) -> Reasons:
     """Versions that cannot be told apart need not be equal, so say how much the cheaper pick could give up."""
-    names, metric, pick = field_names(contest.field), contest.field.metric, contest.recommended
+    names, metric, pick = version_names(contest.board), contest.board.metric, contest.recommended
     leader = next(iter(contest.allowed.versions), None)
     rows = contest.pairs[contest.pairs["a"].eq(leader) & contest.pairs["b"].eq(pick)]
     if rows.empty or leader is None or pick is None:
@@ -170,7 +171,7 @@ def _at_stake(contest: Contest) -> Reasons:
 
 
 def _passing(contest: Contest) -> Reasons:
-    names = field_names(contest.field)
+    names = version_names(contest.board)
     passing = [names[name] for name in contest.table["version"] if name in contest.gated and contest.gated[name].ships]
     count = f"{len(passing):,} of {plural(len(contest.gated), 'version')}"
     return [("note", f"The gate lets {count} ship: {and_listing(passing, 3)}.")] if passing else []
@@ -178,7 +179,7 @@ def _passing(contest: Contest) -> Reasons:
 
 def _bargain(contest: Contest) -> Reasons:
     """Where the pick is clearly best and dear: what the cheaper steps along the frontier give up."""
-    names, metric, table = field_names(contest.field), contest.field.metric, contest.table.set_index("version")
+    names, metric, table = version_names(contest.board), contest.board.metric, contest.table.set_index("version")
     pick = table.loc[contest.recommended or contest.best or contest.order[0]]
     worthy = table["on_frontier"].fillna(False) & (table["cost"] < pick["cost"])
     cheaper = [name for name in table.index[worthy] if name not in contest.gated or contest.gated[name].ships][:2]

@@ -8,9 +8,9 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from promptlab.analysis.comparison import Comparison, evidence_of
-from promptlab.analysis.field import field_from
 from promptlab.analysis.history import History, history
 from promptlab.analysis.plan import USUAL_FAILURE_RATE, plan
+from promptlab.analysis.scoreboard import scoreboard_from
 from promptlab.errors import InputError, wrong_object
 from promptlab.holdout import dividing
 from promptlab.holdout.ledger import Entry
@@ -34,7 +34,9 @@ class Subject:
 def _side_by_side(diff: Comparison) -> History:
     evidence = evidence_of(diff)
     versions = [version for version in (diff.baseline, diff.candidate) if version is not None]
-    return history(field_from(evidence.sums, versions, evidence.policy, evidence.asked.metric, evidence.log), False)
+    return history(
+        scoreboard_from(evidence.sums, versions, evidence.policy, evidence.asked.metric, evidence.log), False
+    )
 
 
 def _balance(split: Any) -> object:

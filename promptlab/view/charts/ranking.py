@@ -14,8 +14,8 @@ from promptlab.stats.intervals import Floats
 from promptlab.view.charts import colours, labels
 from promptlab.view.charts.base import depth, heading, layered, value_axis
 from promptlab.view.charts.display import FLUID, Chart
-from promptlab.view.field_picks import differ_label, scored_label
 from promptlab.view.order import MOST_COLUMNS, largest_families
+from promptlab.view.picks import differ_label, scored_label
 from promptlab.wording.names import short_names
 from promptlab.wording.numbers import amount, p_value, rank_range
 from promptlab.wording.phrases import when
@@ -36,7 +36,7 @@ _MARKS = {
 def _points(ranking: Ranking) -> list[dict[str, Any]]:
     """A datum for each ranked version."""
     contest = contest_of(ranking)
-    metric, points = contest.field.metric, []
+    metric, points = contest.board.metric, []
     for row in contest.table.iloc[: len(contest.order)].to_dict("records"):
         version = row["version"]
         standing = "Could be first" if version in contest.top.versions else "Clearly beaten"
@@ -49,7 +49,7 @@ def _points(ranking: Ranking) -> list[dict[str, Any]]:
         point = {name: row[name] for name in ("version", "estimate", "lower", "upper", *FRONTIERS)}
         point["text"] = f"{metric.show(row['estimate'])} ({metric.show_span(row['lower'], row['upper'])})"
         point["rank"] = rank_range(row["rank_best"], row["rank_worst"])
-        points.append(point | {"standing": standing, "pick": scored_label(contest.field, version)})
+        points.append(point | {"standing": standing, "pick": scored_label(contest.board, version)})
     return points
 
 
@@ -62,7 +62,7 @@ def _by_standing(points: Sequence[Mapping[str, Any]], legend: bool = True) -> tu
 
 def ranks(ranking: Ranking) -> Chart:
     """Each version's estimate with its 95% interval, best first, and the ranks that it could have."""
-    metric, points = contest_of(ranking).field.metric, _points(ranking)
+    metric, points = contest_of(ranking).board.metric, _points(ranking)
     versions = [point["version"] for point in points]
     step = 32 if len(points) <= 15 else 18
     letters, lines = ((18, 40), 2) if step > 30 else ((22, 56), 1)
@@ -88,7 +88,7 @@ def frontier(ranking: Ranking, *, against: str = "cost") -> Chart:
     if against not in FRONTIERS:
         raise unknown("measure", against, FRONTIERS, "This chart")
     contest = contest_of(ranking)
-    metric, table = contest.field.metric, contest.table
+    metric, table = contest.board.metric, contest.table
     points = [point for point in _points(ranking) if pd.notna(point[against])]
     if not points:
         raise InputError(f"This chart needs the {against} of the attempts, and no version has it.")
@@ -145,12 +145,12 @@ def _label(points: Sequence[dict[str, Any]], across: Floats, first: str | None, 
 def head_to_head(ranking: Ranking) -> Chart:
     """The lead of each of the first twelve versions over each other, coloured where it is clear."""
     contest = contest_of(ranking)
-    metric, versions = contest.field.metric, contest.order[:MOST_COLUMNS]
+    metric, versions = contest.board.metric, contest.order[:MOST_COLUMNS]
     if len(versions) < 2:
         raise InputError("This chart needs two ranked versions.")
     cells = []
     for row in contest.pairs[contest.pairs["b"].isin(versions)].to_dict("records"):
-        shared = {"pick": differ_label(contest.field, row["a"], row["b"]), "detail": f"p: {p_value(row['p_adjusted'])}"}
+        shared = {"pick": differ_label(contest.board, row["a"], row["b"]), "detail": f"p: {p_value(row['p_adjusted'])}"}
         for own, other, sign in (row["a"], row["b"], 1), (row["b"], row["a"], -1):
             colour = colours.GOOD if contest.beats.loc[own, other] else colours.BAD
             tint = {"colour": colour, "depth": 0.4} if row["direction"] else {"colour": colours.GREY, "depth": 0.1}
@@ -164,7 +164,7 @@ def head_to_head(ranking: Ranking) -> Chart:
 def strengths(ranking: Ranking) -> Chart:
     """Each version's estimate in each of the twelve largest families. A deeper cell is a better one."""
     contest, table = contest_of(ranking), ranking.families
-    metric, every = contest.field.metric, largest_families(table)
+    metric, every = contest.board.metric, largest_families(table)
     if not every:
         raise InputError("This chart needs cases that have a family.")
     families = every[:MOST_COLUMNS]
@@ -183,7 +183,7 @@ def strengths(ranking: Ranking) -> Chart:
             "colour": colours.ACCENT,
             "depth": depth(row["height"], most),
             "bold": row["bold"],
-            "pick": scored_label(contest.field, row["version"], row["family"]),
+            "pick": scored_label(contest.board, row["version"], row["family"]),
         }
         for row in table.to_dict("records")
     ]

@@ -79,7 +79,7 @@ def _finding(evidence: Evidence, found: Tables) -> str:
 
 def _method(evidence: Evidence, has_tools: bool) -> str:
     label = "Has transcripts to compare" if paired(evidence).any() else "Has a transcript"
-    cases = counted(evidence, label, compared(evidence), "case")
+    cases = counted(evidence, label, compared(evidence), noun="case")
     if not paired(evidence).any():
         return Linked("These are means per attempt, over ", cases, ".")
     adjusted = when(has_tools, " Each p-value is adjusted for all the rows of both tables.")

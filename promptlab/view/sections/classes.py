@@ -67,7 +67,7 @@ def _facts(evidence: Evidence, found: Classes) -> Facts:
     repeated = when(rows["attempts"].sum() > len(sides) * found.answers.compared.sum(), f" ({attempts} attempts)")
     expected = rows.groupby("case")["expected"].nunique()
     relabelled = flags_at(evidence, expected.index[expected > 1].to_numpy())
-    count = counted(evidence, "Relabelled", relabelled, "case")
+    count = counted(evidence, "Relabelled", relabelled, noun="case")
     facts = {
         "Macro-F1": f"{f1}, over {plural(len(found.table), 'class', 'classes')}.",
         "No class": sentence(

@@ -5,26 +5,27 @@ from functools import partial
 
 import numpy as np
 
-from promptlab.analysis.history import History, field_of, step
+from promptlab.analysis.history import History, scoreboard_of, step
 from promptlab.metrics.metric import CHANGES
 from promptlab.stats import flips
 from promptlab.stats.intervals import Flags
 from promptlab.view import plot
 from promptlab.view.blocks import MOST_ROWS, Cell, Columns, Figure, Grid, Row
-from promptlab.view.field_picks import field_count, field_link, field_names, scored_label
 from promptlab.view.links import Linked
 from promptlab.view.order import MOST_COLUMNS, restless
+from promptlab.view.picks import counted, link, scored_label
 from promptlab.view.section import Section
 from promptlab.view.sections.opening import opening
 from promptlab.view.table_cells import TONES, change_cell, change_heading, estimate_cell
+from promptlab.view.versions import version_names
 from promptlab.wording.numbers import UNKNOWN, p_value
 from promptlab.wording.phrases import listing, when
 
 
 def history(result: History) -> Section:
     """The latest version's standing, and each version's estimate and flips."""
-    field, metric, last = field_of(result), result.metric, result.overall.iloc[-1]
-    names = field_names(field)
+    board, metric, last = scoreboard_of(result), result.metric, result.overall.iloc[-1]
+    names = version_names(board)
     noun, estimate = "release" if result.releases else "version", metric.estimate_name
     latest = Cell(metric.show(last[estimate]), aside=f"95% interval {metric.show_span(last['lower'], last['upper'])}")
     tiles = {
@@ -33,11 +34,11 @@ def history(result: History) -> Section:
     }
     if metric.states == flips.STATES:
         for label, state in ("Always passing", flips.PASS), ("Always failing", flips.FAIL):
-            tiles[label] = Cell(field_count(field, label, field.in_state(result.versions, state)))
+            tiles[label] = Cell(counted(board, label, board.in_state(result.versions, state)))
     against = "50%" if metric.relative else "the one before it" if result.releases else result.versions[0]
-    wavering = field_count(field, "Chronically unstable", field.ids.isin(result.chronic).to_numpy(), noun="case")
+    wavering = counted(board, "Chronically unstable", board.ids.isin(result.chronic).to_numpy(), noun="case")
     chronic = Linked(wavering, f" unstable three {noun}s running: {listing(result.chronic)}.")
-    notes = field.sums.account.merged(result.notes)
+    notes = board.sums.account.merged(result.notes)
     first = opening(
         kind_of_page="Release history" if result.releases else "Versions side by side",
         subject=listing(result.versions, 6),
@@ -52,21 +53,21 @@ def history(result: History) -> Section:
     def flipped(row: Row, change: str) -> str | Cell:
         if not (metric.relative or row["against"]):
             return UNKNOWN
-        cases = step(field, row["version"], result.releases).change == CHANGES.index(change)
+        cases = step(board, row["version"], result.releases).change == CHANGES.index(change)
         label, shown = (
             f"{change.capitalize()} in {names[row['version']]}",
             filter(None, [row["against"], row["version"]]),
         )
-        return Cell(field_count(field, label, cases, *shown), TONES[change] if row[change] else "muted")
+        return Cell(counted(board, label, cases, *shown), TONES[change] if row[change] else "muted")
 
     def scored(row: Row) -> str:
-        return field_count(field, scored_label(field, row["version"]), field.scored(row["version"]), row["version"])
+        return counted(board, scored_label(board, row["version"]), board.scored(row["version"]), row["version"])
 
     def shared(row: Row) -> str | Cell:
         if not row["against"]:
             return UNKNOWN
-        both = step(field, row["version"], result.releases).both
-        count = field_count(field, f"Shared by {names[row['version']]}", both, row["against"], row["version"])
+        both = step(board, row["version"], result.releases).both
+        count = counted(board, f"Shared by {names[row['version']]}", both, row["against"], row["version"])
         return Cell(
             count, aside=when(both.any(), f"{metric.show(row['paired_before'])} → {metric.show(row['paired_after'])}")
         )
@@ -97,16 +98,16 @@ def trends(result: History) -> Section:
     """Each family's estimate in each version."""
     if result.families.empty:
         return Section()
-    field, metric, versions = field_of(result), result.metric, result.versions[-MOST_COLUMNS:]
+    board, metric, versions = scoreboard_of(result), result.metric, result.versions[-MOST_COLUMNS:]
     estimates = result.families.pivot(index="family", columns="version", values=metric.estimate_name)
 
     def cell(version: str, row: Row) -> str:
-        text, label = metric.show(row[version]), scored_label(field, version, row[""])
+        text, label = metric.show(row[version]), scored_label(board, version, row[""])
 
         def cases() -> Flags:
-            return np.asarray(field.scored(version) & field.family.eq(row[""]))
+            return np.asarray(board.scored(version) & board.family.eq(row[""]))
 
-        return text if text == UNKNOWN else field_link(field, text, label, cases, version)
+        return text if text == UNKNOWN else link(board, text, label, cases, version)
 
     columns: Columns = {"Family": lambda row: row[""]} | {f">{name}": partial(cell, name) for name in versions}
     grid = replace(Grid.of(estimates.rename_axis("").reset_index(), columns), matrix=True)
@@ -121,8 +122,8 @@ def case_map(result: History) -> Section:
     if moving.empty:
         return Section()
     shown = when(len(moving) > MOST_ROWS, f", of which the {MOST_ROWS} that flipped most are shown")
-    field = field_of(result)
-    count = field_count(field, "Changed state or wavered", field.ids.isin(moving.index).to_numpy(), noun="case")
+    board = scoreboard_of(result)
+    count = counted(board, "Changed state or wavered", board.ids.isin(moving.index).to_numpy(), noun="case")
     verdicts = result.metric.states == flips.STATES
     wavered = when(verdicts, " or were unstable")
     return Section(

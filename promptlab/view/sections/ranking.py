@@ -10,12 +10,13 @@ from promptlab.analysis.ranking import Ranking, contest_of
 from promptlab.metrics.metric import Metric
 from promptlab.view import plot, ranking_answer
 from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure, Grid, Row, Rows, Tone
-from promptlab.view.field_picks import field_count, field_link, field_names, scored_label
 from promptlab.view.links import Linked
+from promptlab.view.picks import counted, link, scored_label
 from promptlab.view.section import Section
 from promptlab.view.sections.method import provenance
 from promptlab.view.sections.opening import opening
 from promptlab.view.table_cells import estimate_cell
+from promptlab.view.versions import version_names
 from promptlab.wording.names import short_names
 from promptlab.wording.numbers import amount, percent, rank_range
 from promptlab.wording.phrases import listing, plural, when
@@ -28,17 +29,17 @@ _GATE_TONES: dict[str, Tone] = {"pass": "good", "warn": "warn", "inconclusive": 
 def ranking(result: Ranking) -> Section:
     """Which version to pick, and what to know before doing so."""
     contest = contest_of(result)
-    field, metric, pick = contest.field, contest.field.metric, contest.recommended or contest.best
-    account = field.sums.account
+    board, metric, pick = contest.board, contest.board.metric, contest.recommended or contest.best
+    account = board.sums.account
     standing, tiles = account.standing, {}
     if pick:
         row = contest.table.set_index("version").loc[pick]
         interval = f"95% interval {metric.show_span(row['lower'], row['upper'])}"
-        tiles[f"{metric.title} of {field_names(field)[pick]}"] = Cell(metric.show(row["estimate"]), aside=interval)
+        tiles[f"{metric.title} of {version_names(board)[pick]}"] = Cell(metric.show(row["estimate"]), aside=interval)
         if pd.notna(row["cost"]):
             tiles["Cost per attempt"] = Cell(amount(row["cost"]))
-    tiles["Versions"] = Cell(f"{len(field.versions):,}", aside=when(contest.unranked, f"{len(contest.order):,} ranked"))
-    tiles["Cases"] = Cell(field_count(field, "Ranked on", contest.common))
+    tiles["Versions"] = Cell(f"{len(board.versions):,}", aside=when(contest.unranked, f"{len(contest.order):,} ranked"))
+    tiles["Cases"] = Cell(counted(board, "Ranked on", contest.common))
 
     notes = [f"{metric.title}: {metric.legend}."] if metric.legend else []
     if pick and len(contest.order) > 2 and not standing:
@@ -46,7 +47,7 @@ def ranking(result: Ranking) -> Section:
     stamp = "" if not standing else " · dev results" if standing.overridden else " · held-out results"
     return opening(
         kind_of_page=f"Ranking{stamp}",
-        subject=f"{plural(len(field.versions), 'version')} by {_in_a_sentence(metric)}",
+        subject=f"{plural(len(board.versions), 'version')} by {_in_a_sentence(metric)}",
         level="note",
         word="",
         answer=ranking_answer.answer(contest),
@@ -68,12 +69,12 @@ def _in_a_sentence(metric: Metric) -> str:
 def standings(result: Ranking) -> Section:
     """Each version's estimate, the ranks that it could have, its price and its verdict."""
     contest = contest_of(result)
-    field, metric, table = contest.field, contest.field.metric, contest.table
+    board, metric, table = contest.board, contest.board.metric, contest.table
 
     def name(row: Row) -> Cell:
         version = row["version"]
-        cases = contest.common if version in contest.order else field.scored(version)
-        text = field_link(field, version, scored_label(field, version), cases.copy, version) if cases.any() else version
+        cases = contest.common if version in contest.order else board.scored(version)
+        text = link(board, version, scored_label(board, version), cases.copy, version) if cases.any() else version
         roles = [when(version == contest.recommended, "the pick"), when(row["lacks_evidence"], "lacks results")]
         return Cell(text, aside=", ".join(filter(None, roles)))
 
@@ -86,7 +87,7 @@ def standings(result: Ranking) -> Section:
 
     def own_cases(row: Row) -> str:
         version = row["version"]
-        return field_count(field, f"All that {field_names(field)[version]} has", field.scored(version), version)
+        return counted(board, f"All that {version_names(board)[version]} has", board.scored(version), version)
 
     columns: Columns = {
         "Version": name,
@@ -111,7 +112,7 @@ def standings(result: Ranking) -> Section:
 def frontier(result: Ranking) -> Section:
     """Quality against cost and against latency, where two versions have those."""
     contest = contest_of(result)
-    metric, names, table = contest.field.metric, field_names(contest.field), contest.standings
+    metric, names, table = contest.board.metric, version_names(contest.board), contest.standings
     prices = [column for column in FRONTIERS if table[column].count() > 1 and column != metric.column]
     blocks: list[Block] = []
     for column in prices:
@@ -135,16 +136,16 @@ def grades(result: Ranking) -> Section:
     contest = contest_of(result)
     if not contest.other_grades:
         return Section()
-    field, weak = contest.field, set(zip(contest.weaknesses["version"], contest.weaknesses["metric"], strict=True))
+    board, weak = contest.board, set(zip(contest.weaknesses["version"], contest.weaknesses["metric"], strict=True))
 
     def cell(version: str, metric: Metric) -> Cell:
-        text = metric.show(field.estimate(version, field.whole, contest.common, metric).estimate[0])
+        text = metric.show(board.estimate(version, board.whole, contest.common, metric).estimate[0])
         return Cell(f"worse {text}", "bad") if (version, metric) in weak else Cell(text)
 
-    metrics = [field.metric, *contest.other_grades]
+    metrics = [board.metric, *contest.other_grades]
     headings = [f">{metric.title}{when(metric.better == 'lower', ' (lower is better)')}" for metric in metrics]
     rows: Rows = [
-        [field_names(field)[version], *(cell(version, metric) for metric in metrics)] for version in contest.order
+        [version_names(board)[version], *(cell(version, metric) for metric in metrics)] for version in contest.order
     ]
     reading = "Only the versions that the answer names are tested here. One is marked where another clearly beats it."
     return Section("Other grades", [Grid(["Version", *headings], rows, matrix=True), reading])
@@ -152,7 +153,7 @@ def grades(result: Ranking) -> Section:
 
 def factors(result: Ranking) -> Section:
     """Where the versions are a grid of two pins, such as models × prompts: how much each matters."""
-    table, metric = result.factors, contest_of(result).field.metric
+    table, metric = result.factors, contest_of(result).board.metric
     if table.empty or table["share"].isna().any():
         return Section()
     short = short_names([*table["best"], *table["worst"]], 48)
@@ -184,16 +185,16 @@ def suite(result: Ranking) -> Section:
     if not contest.suite:
         return Section()
     facts = [_about_cases(contest, kind) for kind in contest.suite]
-    means = np.array([contest.field.values(version).mean for version in contest.order]).round(12)
+    means = np.array([contest.board.values(version).mean for version in contest.order]).round(12)
     alike = contest.suite["all_fail"] | contest.suite["all_pass"] | (means == means[0]).all(axis=0)
-    telling = field_count(contest.field, "Tells versions apart", contest.common & ~alike)
+    telling = counted(contest.board, "Tells versions apart", contest.common & ~alike)
     sentence = Linked(telling, f" of {plural(int(contest.common.sum()), 'case')} can tell versions apart.")
     return Section("The suite", [sentence, Facts(facts)])
 
 
 def _about_cases(contest: Contest, kind: str) -> tuple[str, str]:
-    field, cases = contest.field, contest.suite[kind]
-    passes = field.metric.estimate_name == "rate"
+    board, cases = contest.board, contest.suite[kind]
+    passes = board.metric.estimate_name == "rate"
     label, advice = {
         "all_fail": (
             "Every version fails" if passes else "Worst in every version",
@@ -211,16 +212,16 @@ def _about_cases(contest: Contest, kind: str) -> tuple[str, str]:
     if not cases.any():
         return label, "None."
     ends = (contest.order[0], contest.order[-1]) if kind == "inverted" else ()
-    count = field_count(field, label, cases, *ends, noun="case")
-    return label, Linked(count, f". {advice}{when(kind != 'all_pass', ': ' + listing(field.ids[cases], 3))}.")
+    count = counted(board, label, cases, *ends, noun="case")
+    return label, Linked(count, f". {advice}{when(kind != 'all_pass', ': ' + listing(board.ids[cases], 3))}.")
 
 
 def ranking_method(result: Ranking) -> Section:
     """The statistics in a few lines, how the columns were read, and the inputs' hashes."""
-    field = contest_of(result).field
-    policy, account = field.policy, field.sums.account
+    board = contest_of(result).board
+    policy, account = board.policy, board.sums.account
     facts = {
-        "Estimates": field.metric.method(policy.scope),
+        "Estimates": board.metric.method(policy.scope),
         "Ranks": "Every pair is tested on the cases that all versions have, with Holm's adjustment across the pairs.",
         "Columns": " ".join(account.merged(account.spellings)),
     }

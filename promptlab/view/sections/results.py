@@ -32,7 +32,7 @@ def scores(diff: Comparison) -> Section:
         metric, pair = row["metric"], evidence.pairs[row["metric"]]
         title = metric.title
         if metric.better and (pair.fall > 0).any():
-            title = link(evidence, title, f"Worse on {title}", lambda: pair.fall > 0, by=metric.column)
+            title = link(evidence, title, f"Worse on {title}", lambda: pair.fall > 0, metric.column)
         return Cell(title, aside=when(metric.better != "higher", metric.legend))
 
     table = pd.concat([worst_families(evidence, pair).iloc[:1] for pair in pairs])

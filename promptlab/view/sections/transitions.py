@@ -82,7 +82,7 @@ def _on_verdicts(diff: Comparison, pair: Pair) -> dict[str, str]:
         "Needs more repeats": (needs_repeats(pair), "case", "left stable pass without breaking."),
     }
     facts: dict[str, str] = {
-        label: Linked(counted(evidence, label, members, noun), f" {words}")
+        label: Linked(counted(evidence, label, members, noun=noun), f" {words}")
         for label, (members, noun, words) in kinds.items()
         if members.any()
     }

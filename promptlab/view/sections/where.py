@@ -48,7 +48,7 @@ def _worse(evidence: Evidence, found: Leads) -> Grid:
     def to_cases(row: Row, text: str) -> str:
         metric = row["metric"]
         label = row["name"] + when(several, f", by {metric.name}")
-        return link(evidence, text, label, lambda: flags_at(evidence, row["members"]), by=metric.column)
+        return link(evidence, text, label, lambda: flags_at(evidence, row["members"]), metric.column)
 
     columns: Columns = {
         "Slice": lambda row: Cell(to_cases(row, row["name"]), aside=when(several, row["metric"].title)),

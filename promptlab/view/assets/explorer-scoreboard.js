@@ -2,7 +2,7 @@
 
 const MARKS_IN_A_ROW = 12, VERSIONS_WITH_TEXT = 6;
 
-KINDS.field = (data) => {
+KINDS.scoreboard = (data) => {
   const items = unpack(data);
   const families = namesOf(data.labels.family), shortFamily = shortener(families);
   const every = [...data.versions.keys()];
@@ -36,7 +36,7 @@ KINDS.field = (data) => {
       output.verdict && el("div.x-line", null, el(`b.x-${output.verdict}`, null, `${MARKS[output.verdict]} ${VERDICTS[output.verdict]}`),
         output.attempts[1] && el("small.x-end", null, plural(output.attempts.length, "attempt"))),
       output.output && passage(output.output), fact("Error", output.error), fact("Grader", output.reason?.slice(0, 1)));
-    const columns = (some) => el("div.x-field-sides", null, some.map((i) =>
+    const columns = (some) => el("div.x-version-sides", null, some.map((i) =>
       el("div.x-side", null, el("h4.x-line", null, name(i), !data.marks && el("small.x-end", null, result(item, i).text)), sides[i].outputs.map(card))));
     const more = rest[0] !== undefined && el("button.x-link", { onclick: () => more.replaceWith(columns(rest)) }, `Show the outputs of ${plural(rest.length, "more version")}`);
     const given = (key) => sides.map((side) => side[key]).filter(Boolean).slice(0, 1);

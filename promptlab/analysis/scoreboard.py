@@ -24,7 +24,7 @@ from promptlab.stats.samples import Change, Estimate, Observed, Slices
 
 
 @dataclass(frozen=True, eq=False)
-class Field(LinedUp):
+class Scoreboard(LinedUp):
     """Every array here has one entry for each of `ids`."""
 
     sums: Sums
@@ -62,7 +62,7 @@ class Field(LinedUp):
         return metrics_of(self.sums.of(*self.versions), self.policy)
 
     def values(self, version: str, metric: Metric | None = None) -> Observed:
-        """A version's values on the field's metric, or on another."""
+        """A version's values on the scoreboard's metric, or on another."""
         return metric.observed(self.sides[version]) if metric else self.alone[version].after
 
     def scored(self, version: str) -> Flags:
@@ -106,6 +106,8 @@ class Field(LinedUp):
         return np.asarray(np.all([self.alone[version].states[1] == state for version in versions], axis=0))
 
 
-def field_from(sums: Sums, versions: Sequence[str], policy: Policy, metric: str | None, log: Log | None) -> Field:
+def scoreboard_from(
+    sums: Sums, versions: Sequence[str], policy: Policy, metric: str | None, log: Log | None
+) -> Scoreboard:
     """`metric` is a name; None is the headline. Other versions of the log have no say in a score's scale."""
-    return Field(sums, list(versions), headline_of(metrics_of(sums.of(*versions), policy), metric), policy, log)
+    return Scoreboard(sums, list(versions), headline_of(metrics_of(sums.of(*versions), policy), metric), policy, log)

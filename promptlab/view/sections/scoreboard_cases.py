@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from promptlab.analysis.field import Field
+from promptlab.analysis.scoreboard import Scoreboard
 from promptlab.metrics.sides import NO_FAMILY, protected_ids
 from promptlab.stats import flips
 from promptlab.stats.intervals import Flags, Floats, Ints
 from promptlab.view.blocks import MOST_ROWS, Block, Grid, Template
 from promptlab.view.case_texts import TEXTS, attempt_cells, case_texts
 from promptlab.view.explorer import MOST_CASES, SHELL, cut_for_room
-from promptlab.view.field_picks import field_key
 from promptlab.view.html import as_json, fragment
+from promptlab.view.picks import table_key
 from promptlab.view.section import Section
 from promptlab.wording.names import short_names
 
@@ -23,16 +23,16 @@ MOST_CELLS = 600_000
 PLAIN_VERSIONS = 6
 
 
-def field_cases(field: Field, compared: Sequence[str], beside: Sequence[str] = ()) -> Section:
+def scoreboard_cases(board: Scoreboard, compared: Sequence[str], beside: Sequence[str] = ()) -> Section:
     """The case explorer. The cases on which the `compared` versions differ most come first.
 
     The versions `beside` them are shown too, and have no say in which cases all pass, all fail or differ.
     """
     versions = [*compared, *beside]
-    values = np.array([field.alone[version].after.mean for version in versions])
+    values = np.array([board.alone[version].after.mean for version in versions])
     spread = np.nan_to_num(pd.DataFrame(values[: len(compared)]).std(ddof=0).to_numpy())
     order = np.argsort(-spread.round(12), kind="stable")[: min(MOST_CASES, MOST_CELLS // len(versions))]
-    data = _data(field, versions, values, order, _flags(field, compared, values))
+    data = _data(board, versions, values, order, _flags(board, compared, values))
     plain: list[Block] = [_plain(data, int((spread > 1e-12).sum()))]
     context = {
         "data": as_json(data),
@@ -41,28 +41,28 @@ def field_cases(field: Field, compared: Sequence[str], beside: Sequence[str] = (
         "hint": "open the report with scripts on.",
         "left_out": " ".join(cut_for_room(data)),
     }
-    scripts = [*SHELL, "explorer-field.js", "explorer-page.js", "explorer.css"]
+    scripts = [*SHELL, "explorer-scoreboard.js", "explorer-page.js", "explorer.css"]
     return Section("Cases", [Template("explorer.html", context, plain, scripts)])
 
 
 def _data(
-    field: Field, versions: Sequence[str], values: Floats, order: Ints, flags: dict[str, Flags]
+    board: Scoreboard, versions: Sequence[str], values: Floats, order: Ints, flags: dict[str, Flags]
 ) -> dict[str, Any]:
     """What the explorer's script is given. Each list points into `order`."""
-    family = field.family.iloc[order].reset_index(drop=True)
+    family = board.family.iloc[order].reset_index(drop=True)
     families = {} if family.eq(NO_FAMILY).all() else family.groupby(family).indices
-    results, cells = _results(field, versions, order)
-    summaries, summary = _summaries(field, values[:, order])
-    readable = field.log is not None and not set(TEXTS).isdisjoint(field.log.columns)
+    results, cells = _results(board, versions, order)
+    summaries, summary = _summaries(board, values[:, order])
+    readable = board.log is not None and not set(TEXTS).isdisjoint(board.log.columns)
     return {
-        "kind": "field",
-        "table": field_key(field),
+        "kind": "scoreboard",
+        "table": table_key(board),
         "versions": list(versions),
         "names": list(short_names(versions, 36).values()),
-        "marks": field.metric.states == flips.STATES,
-        "total": len(field.ids),
+        "marks": board.metric.states == flips.STATES,
+        "total": len(board.ids),
         "positions": order.tolist(),
-        "ids": field.ids.iloc[order].tolist(),
+        "ids": board.ids.iloc[order].tolist(),
         "labels": {"family": [(name, places.tolist()) for name, places in families.items()]},
         "flags": {name: np.flatnonzero(flag[order]).tolist() for name, flag in flags.items()},
         "results": results,
@@ -70,26 +70,26 @@ def _data(
         "summaries": summaries,
         "summary": summary,
         "readable": readable,
-        "texts": _texts(field, versions, order) if readable else [],
+        "texts": _texts(board, versions, order) if readable else [],
     }
 
 
-def _flags(field: Field, compared: Sequence[str], values: Floats) -> dict[str, Flags]:
+def _flags(board: Scoreboard, compared: Sequence[str], values: Floats) -> dict[str, Flags]:
     """The explorer's chips. `values` has a row for each version on show, the `compared` ones first."""
     own = values[: len(compared)]
     found: dict[str, Any] = {
-        "protected": np.asarray(field.ids.isin(protected_ids(field.sums, field.policy))),
+        "protected": np.asarray(board.ids.isin(protected_ids(board.sums, board.policy))),
         "versions differ": np.fmax.reduce(own) - np.fmin.reduce(own) > 1e-12,
     }
-    if field.metric.states == flips.STATES:
-        found |= {"all pass": field.in_state(compared, flips.PASS), "all fail": field.in_state(compared, flips.FAIL)}
+    if board.metric.states == flips.STATES:
+        found |= {"all pass": board.in_state(compared, flips.PASS), "all fail": board.in_state(compared, flips.FAIL)}
     return found | {"some lack it": np.asarray(np.isnan(values).any(axis=0))}
 
 
-def _results(field: Field, versions: Sequence[str], order: Ints) -> tuple[list[dict[str, str]], list[list[int]]]:
+def _results(board: Scoreboard, versions: Sequence[str], order: Ints) -> tuple[list[dict[str, str]], list[list[int]]]:
     """The distinct results, and for each version the index of its result on each case."""
-    verdicts = field.metric.states == flips.STATES
-    pairs = [field.alone[version] for version in versions]
+    verdicts = board.metric.states == flips.STATES
+    pairs = [board.alone[version] for version in versions]
     keys = np.concatenate([np.column_stack([p.after.total, p.after.count, p.states[1]])[order] for p in pairs])
     distinct, index = np.unique(keys, axis=0, return_inverse=True)
     results: dict[tuple[str, str], int] = {}
@@ -101,24 +101,24 @@ def _results(field: Field, versions: Sequence[str], order: Ints) -> tuple[list[d
             tone = flips.STATES[int(state)]
             result = f"{total:,.0f} of {count:,.0f}" if count > 1 else tone, tone
         else:
-            result = field.metric.show(total / count), ""
+            result = board.metric.show(total / count), ""
         places.append(results.setdefault(result, len(results)))
     cells = np.array(places, int)[index.ravel()].reshape(len(versions), -1)
     return [{"text": text, "tone": tone} for text, tone in results], cells.tolist()
 
 
-def _summaries(field: Field, values: Floats) -> tuple[list[str], list[int]]:
+def _summaries(board: Scoreboard, values: Floats) -> tuple[list[str], list[int]]:
     """For a row that has no room for every version: the distinct means over the versions, and each case's index."""
     means, index = np.unique(pd.DataFrame(values).mean().to_numpy(), return_inverse=True)
-    texts, text_of = np.unique([f"mean {field.metric.show(mean)}" for mean in means], return_inverse=True)
+    texts, text_of = np.unique([f"mean {board.metric.show(mean)}" for mean in means], return_inverse=True)
     return texts.tolist(), text_of[index].tolist()
 
 
-def _texts(field: Field, versions: Sequence[str], order: Ints) -> list[list[dict[str, Any]]]:
-    assert field.log is not None
-    attempts = np.sum([field.sides[version]["attempts"] for version in versions], axis=0)[order]
-    cells = attempt_cells(field.log, [], verdicts=field.metric.kind == "verdict")
-    return case_texts(field.log, versions, field.ids.iloc[order], attempts, cells)
+def _texts(board: Scoreboard, versions: Sequence[str], order: Ints) -> list[list[dict[str, Any]]]:
+    assert board.log is not None
+    attempts = np.sum([board.sides[version]["attempts"] for version in versions], axis=0)[order]
+    cells = attempt_cells(board.log, [], verdicts=board.metric.kind == "verdict")
+    return case_texts(board.log, versions, board.ids.iloc[order], attempts, cells)
 
 
 def _plain(data: dict[str, Any], differing: int) -> Grid | str:
