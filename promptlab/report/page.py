@@ -13,7 +13,7 @@ from promptlab.view.blocks import Template
 from promptlab.view.html import asset, fragment, templates
 from promptlab.view.section import Section
 
-_SHARED_ASSETS = ("section.css", "page.css", "explorer-outputs.css", "page.js")
+_SHARED_ASSETS = ("section.css", "page.css", "page.js")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,9 @@ from promptlab.metrics.sums import UNTYPED
 from promptlab.read.review_sheet import COLUMNS, FORMAT
 from promptlab.read.reviews import applied_rows
 from promptlab.stats.intervals import Floats, Ints
+from promptlab.view.blocks import Block, Template
 from promptlab.view.case_texts import has_text, texts
+from promptlab.view.html import as_json, fragment
 from promptlab.view.picks import table_key
 from promptlab.view.versions import short_versions
 from promptlab.wording.phrases import plural
@@ -26,7 +28,6 @@ from promptlab.write.spreadsheet import ESCAPED, FORMULA
 SHELL = ("explorer-text.js", "explorer-picks.js", "explorer-list.js", "explorer.js")
 """The scripts that every kind of explorer needs."""
 SCRIPTS = (
-    *SHELL,
     "explorer-reviews.js",
     "explorer-review-controls.js",
     "explorer-grades.js",
@@ -35,9 +36,33 @@ SCRIPTS = (
     "explorer-case.js",
     "explorer-comparison.js",
 )
+"""Those that a comparison adds."""
 MOST_CASES, EXAMPLES = 20_000, 20
 """A page's cases, and those beyond them that each cell of the heatmap keeps."""
 READ_AHEAD = 3
+
+
+def explorer_block(
+    data: Mapping[str, Any],
+    scripts: Sequence[str],
+    plain: Sequence[Block],
+    left_out: str,
+    *,
+    hint: str = "open the report with scripts on.",
+    as_text: Sequence[Block] | None = None,
+) -> Template:
+    """An explorer in a page. `scripts` are those of its kind, and `left_out` says what did not fit.
+
+    `plain` and `hint` show where no script runs. Text formats show `plain` too, unless they have their own `as_text`.
+    """
+    context = {
+        "data": as_json(data),
+        "plain": fragment("", plain) if plain else "",
+        "readable": data.get("readable", True),
+        "hint": hint,
+        "left_out": left_out,
+    }
+    return Template("explorer.html", context, as_text or plain, [*SHELL, "explorer.css", *scripts, "explorer-page.js"])
 
 
 def listed(evidence: Evidence, most: int = MOST_CASES) -> Ints:

@@ -13,15 +13,16 @@ from promptlab.holdout.roster import LABEL_ID
 from promptlab.judges.label_names import SAMPLE
 from promptlab.judges.label_store import LabelStore
 from promptlab.judges.label_task import Task
+from promptlab.view.explorer import SHELL
 from promptlab.view.html import asset
-from promptlab.view.labelling import SCRIPTS, STYLES, labelling_data
+from promptlab.view.labelling import labelling_data
 
 
 class Labeller(anywidget.AnyWidget):
     """Each label is saved in `file` as it is given. `labels` are those so far."""
 
-    _esm = "\n".join(map(asset, (*SCRIPTS, "explorer-kernel.js", "explorer-label-widget.js")))
-    _css = "".join(map(asset, ("section.css", *STYLES)))
+    _esm = "\n".join(map(asset, (*SHELL, "explorer-label.js", "explorer-kernel.js", "explorer-label-widget.js")))
+    _css = "".join(map(asset, ("section.css", "explorer.css", "explorer-label.css")))
     _data = traitlets.Dict().tag(sync=True)
     _saved = traitlets.Dict().tag(sync=True)
 

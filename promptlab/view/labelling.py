@@ -7,17 +7,13 @@ import numpy as np
 from promptlab.holdout.roster import LABEL_ID
 from promptlab.judges.label_task import Task
 from promptlab.stats.intervals import student, wilson
-from promptlab.view.blocks import Template
 from promptlab.view.case_texts import within_budget
-from promptlab.view.explorer import SHELL
-from promptlab.view.html import as_json
+from promptlab.view.explorer import explorer_block
 from promptlab.view.section import Section
 from promptlab.wording.phrases import when
 from promptlab.write.checksum import checksum
 from promptlab.write.spreadsheet import ESCAPED, FORMULA
 
-SCRIPTS = (*SHELL, "explorer-label.js")
-STYLES = ("explorer.css", "explorer-label.css")
 GOOD_JUDGE = 0.9
 """The judge's real accuracy would tell of its verdicts, so intervals are given for this one."""
 _MOST_LABELS = 20_000
@@ -62,12 +58,6 @@ def labelling_page(task: Task, data: dict[str, Any]) -> Section:
         "escaped": ESCAPED,
         "formula": FORMULA,
     }
-    context = {
-        "data": as_json(data | keeping),
-        "plain": "",
-        "readable": True,
-        "hint": "open this page with scripts on.",
-        "left_out": data["left_out"],
-    }
-    scripts = [*SCRIPTS, "explorer-label-kept.js", "explorer-page.js", *STYLES]
-    return Section("", [Template("explorer.html", context, (), scripts)], headline="Labelling")
+    scripts = ["explorer-label.js", "explorer-label-kept.js", "explorer-label.css"]
+    explorer = explorer_block(data | keeping, scripts, [], data["left_out"], hint="open this page with scripts on.")
+    return Section("", [explorer], headline="Labelling")

@@ -19,7 +19,7 @@ from promptlab.read.review_sheet import COLUMNS
 from promptlab.read.review_store import ReviewStore
 from promptlab.rules.verdict import Verdict, judge
 from promptlab.view.case_texts import texts
-from promptlab.view.explorer import SCRIPTS, explorer_data, leading, listed, review_data
+from promptlab.view.explorer import SCRIPTS, SHELL, explorer_data, leading, listed, review_data
 from promptlab.view.html import asset, fragment
 from promptlab.view.panels import Snapshots, panels
 from promptlab.view.sections.summary import summary
@@ -31,7 +31,7 @@ class Explorer(anywidget.AnyWidget):
     Decisions are saved in `reviews_file` as they are made. They are `reviews`, and count in `verdict`.
     """
 
-    _esm = "\n".join(map(asset, (*SCRIPTS, "explorer-saved.js", "explorer-kernel.js", "explorer-widget.js")))
+    _esm = "\n".join(map(asset, (*SHELL, *SCRIPTS, "explorer-saved.js", "explorer-kernel.js", "explorer-widget.js")))
     _css = asset("section.css") + asset("explorer.css")
     _data = traitlets.Dict().tag(sync=True)
     _saved = traitlets.Dict().tag(sync=True)

@@ -25,7 +25,7 @@ function changeOf(item) {
 }
 
 const badges = (item, paired) => [
-  item.protected && el("span.x-badge.x-protected", null, "protected"),
+  protectedBadge(item),
   paired && el(`span.x-badge.x-${["better", "moved"].includes(changeOf(item)) ? "unchanged" : item.change}`, null, changeOf(item)),
 ];
 

@@ -34,9 +34,12 @@ function linedUp(turns) {
   const matched = matching(before, after) ?? [];
   const rows = [];
   let at = [0, 0];
+  const takeBoth = () => {
+    rows.push({ both: turns[0][at[0]] });
+    at = at.map((place) => place + 1);
+  };
   const takeShared = () => {
-    while (at[0] < turns[0].length && gists[0][at[0]] === gists[1][at[1]] && turns[0][at[0]].role !== "call")
-      rows.push({ both: turns[0][at[0]] }), (at = at.map((i) => i + 1));
+    while (at[0] < turns[0].length && gists[0][at[0]] === gists[1][at[1]] && turns[0][at[0]].role !== "call") takeBoth();
   };
   const takeOwn = (ends) => {
     if (ends.some((end, side) => end > at[side])) rows.push({ sides: turns.map((own, side) => own.slice(at[side], ends[side])) });
@@ -45,8 +48,7 @@ function linedUp(turns) {
   takeShared();
   for (const [i, j] of matched) {
     takeOwn([calls[0][i], calls[1][j]]);
-    rows.push({ both: turns[0][at[0]] });
-    at = at.map((place) => place + 1);
+    takeBoth();
     takeShared();
   }
   takeOwn(turns.map((own) => own.length));

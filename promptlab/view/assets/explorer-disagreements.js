@@ -23,7 +23,7 @@ KINDS.disagreements = (data) => {
 
   return {
     items, body, noun: "disagreement", total: data.total, table: "disagreements", hasText: data.readable, classes: ".x-disagreements",
-    chips: Object.fromEntries(Object.keys(data.flags).map((flag) => [flag, (item) => item[flag]])),
+    chips: flagChips(data),
     menus: [...data.slicings.map((name) => menu(`by-${name}`, capital(name.replaceAll("_", " ")), `Any ${name.replaceAll("_", " ")}`)), ...byGrade],
     words: (item) => [slices(item), Object.values(item.text ?? {})],
     row: (item) => [el("small", null, "judge ", grade(item.verdict)), el("small.x-about", { title: slices(item) }, slices(item) || Object.values(item.text ?? {})[0]?.slice(0, 80)), el("small", null, "label ", grade(item.truth))],

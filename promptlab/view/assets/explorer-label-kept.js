@@ -32,10 +32,9 @@ function keptLabels(data) {
   }
 
   function download() {
-    const cell = (text) => `"${(formula.test(text) ? "'" : "") + text.replaceAll('"', '""')}"`;
     const rows = data.ids.filter((name) => labels.has(name)).map((name) => [name, labels.get(name).label, labels.get(name).sample, ""]);
-    const lines = [["label_id", data.human, "sample", data.escaped], ...rows].map((row) => `${row.map(cell)}\n`);
-    el("a", { href: URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" })), download: data.file }).click();
+    const table = [["label_id", data.human, "sample", data.escaped], ...rows];
+    downloadCsv(data.file, table.map((row) => row.map((text) => csvCell(text, data.formula))));
     note.textContent = `Exported ${plural(rows.length, "label")} as ${data.file}.`;
   }
 

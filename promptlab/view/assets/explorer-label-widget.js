@@ -2,7 +2,7 @@
 
 function render({ model, el: output }) {
   const data = model.get("_data"), kernel = kernelLine(model);
-  const view = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  const view = uniqueKey();
   const note = el("span.muted"), warning = el("div.x-warning.x-kernel", { role: "alert" });
   let labels = { ...model.get("_saved") }, unanswered = 0;
   const drawNote = () => (note.textContent = unanswered ? "Saving…" : `Labels are saved in ${data.file}. ${data.left_out}`);
@@ -30,8 +30,7 @@ function render({ model, el: output }) {
     store.changed();
   }
 
-  // Without the attribute, JupyterLab takes the keys for its own.
-  const frame = el("div.promptlab.x-widget.mathjax_ignore.tex2jax_ignore", { "data-lm-suppress-shortcuts": "true" });
+  const frame = widgetFrame();
   const made = explorer(labelCases(data, store), {});
   // A click anywhere in it then gives it the keys.
   made.root.tabIndex = -1;

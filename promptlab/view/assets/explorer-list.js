@@ -15,6 +15,9 @@ function unpack(data, more = () => ({})) {
 
 const namesOf = (sets) => sets.map(([name]) => name);
 const wordsOf = (search = "") => search.toLowerCase().split(/\s+/).filter(Boolean);
+const protectedBadge = (item) => item.protected && el("span.x-badge.x-protected", null, "protected");
+/** A chip for each of the flags that Python sent. */
+const flagChips = (data) => Object.fromEntries(Object.keys(data.flags).map((flag) => [flag, (item) => item[flag]]));
 const familyMenu = (values) => ({ name: "family", label: "Family", all: "All families", values, test: (item, family) => item.family === family });
 /** One version's text on a case, for the search. */
 const saidBy = (side) => [side.input, side.expected, side.outputs.map((one) => [one.output, one.reason, one.error])];

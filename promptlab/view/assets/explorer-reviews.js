@@ -151,14 +151,11 @@ class Reviews {
     if (old) this.offer = { text: `${counted} renamed from ${old}.`, label: "That is someone else: undo", act: () => move(name, old) };
   }
 
-  /** A leading apostrophe keeps text from running as a formula; the last column tells promptlab to remove it. */
+  /** The last column tells promptlab to remove the apostrophes that guard formulas. */
   download() {
     const { columns, escaped, formula } = this.csv;
-    const risky = new RegExp(`^(?:${formula})`);
-    const cell = (text) => `"${((risky.test(text) ? "'" : "") + text).replaceAll('"', '""')}"`;
-    const header = columns.map((name) => (/^\w+$/.test(name) ? name : cell(name)));
-    const rows = this.all().map((review) => columns.map((name) => cell(review[name] ?? "")) + ",");
-    const file = new Blob(["\ufeff", [[...header, escaped], ...rows, ""].join("\n")], { type: "text/csv" });
-    el("a", { href: URL.createObjectURL(file), download: "reviews.csv" }).click();
+    const header = columns.map((name) => (/^\w+$/.test(name) ? name : csvCell(name, formula)));
+    const rows = this.all().map((review) => [...columns.map((name) => csvCell(review[name] ?? "", formula)), ""]);
+    downloadCsv("reviews.csv", [[...header, escaped], ...rows]);
   }
 }

@@ -49,7 +49,7 @@ class SavedReviews extends Reviews {
 
   /** Every view of the widget hears every answer, so a ticket must be this one's alone. */
   post(message, rows) {
-    const ticket = crypto.getRandomValues(new Uint32Array(2)).join("-");
+    const ticket = uniqueKey();
     this.sent.set(ticket, rows);
     this.send({ ...message, ticket });
   }

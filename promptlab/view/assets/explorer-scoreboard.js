@@ -19,7 +19,7 @@ KINDS.scoreboard = (data) => {
     const marks = () => el("span.x-marks", null, results.map(sign));
     const values = () => el("small", null, results.map(({ text }) => text).join(" · "));
     return [
-      el("span.x-badges", null, item.protected && el("span.x-badge.x-protected", null, "protected")),
+      el("span.x-badges", null, protectedBadge(item)),
       el("small.x-about", { title: item.family }, item.family && shortFamily(item.family)),
       el("span.x-tallies", null, data.marks ? (shown.length > MARKS_IN_A_ROW ? brief : marks)() : (shown.length > 2 ? brief : values)()),
     ];
@@ -50,9 +50,9 @@ KINDS.scoreboard = (data) => {
   return {
     items, row, body,
     total: data.total, table: data.table, hasText: data.readable,
-    chips: Object.fromEntries(Object.keys(data.flags).map((flag) => [flag, (item) => item[flag]])),
+    chips: flagChips(data),
     menus: [familyMenu(families)],
     words: ({ family, text }) => [family, (text ?? []).map(saidBy)],
-    about: (item) => [item.protected && el("span.x-badge.x-protected", null, "protected"), el("small", null, item.family)],
+    about: (item) => [protectedBadge(item), el("small", null, item.family)],
   };
 };

@@ -27,6 +27,18 @@ const VERDICTS = { pass: "Passed", fail: "Failed", unscored: "Unscored" };
 /** Some passages under one label. */
 const fact = (label, texts = []) => texts.map((text, n) => el("div.x-fact", null, el("small", null, !n && label), passage(text)));
 
+/** A quoted CSV cell. Text that starts as a `formula` does gets an apostrophe, so that no spreadsheet runs it. */
+function csvCell(text, formula) {
+  const guard = new RegExp(`^(?:${formula})`).test(text) ? "'" : "";
+  return `"${guard}${text.replaceAll('"', '""')}"`;
+}
+
+/** Have the browser save rows of cells as a file. Without the byte order mark, Excel reads it in another encoding. */
+function downloadCsv(name, rows) {
+  const file = new Blob(["\ufeff", ...rows.map((cells) => `${cells.join(",")}\n`)], { type: "text/csv" });
+  el("a", { href: URL.createObjectURL(file), download: name }).click();
+}
+
 /** JSON on several lines, or null. Only white space changes, so 1.0, long ids and repeated keys show as sent. */
 function indented(text) {
   try {

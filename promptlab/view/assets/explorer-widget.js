@@ -6,9 +6,8 @@ const rendered = (name, html) => Object.assign(el(name), { innerHTML: html });
 function render({ model, el: output }) {
   const kernel = kernelLine(model);
   const reviews = new SavedReviews(kernel.ask);
-  const view = crypto.getRandomValues(new Uint32Array(2)).join("-");
-  // Without the attribute, JupyterLab takes j and k for its own.
-  const frame = output.appendChild(el("div.promptlab.x-widget.mathjax_ignore.tex2jax_ignore", { "data-lm-suppress-shortcuts": "true" }));
+  const view = uniqueKey();
+  const frame = output.appendChild(widgetFrame());
   const message = el("small", { role: "status" });
   const [summary, panels] = [el("div.x-summary", { role: "status" }), el("div.x-panels")];
   let made, menus, pause, turn;

@@ -1,10 +1,9 @@
 """The cases that a reviewer should read, worst first."""
 
 from promptlab.analysis.comparison import Comparison, evidence_of
-from promptlab.view.blocks import MOST_ROWS, Block, Template
+from promptlab.view.blocks import MOST_ROWS, Block
 from promptlab.view.case_texts import has_text
-from promptlab.view.explorer import SCRIPTS, explorer_data, left_out, listed
-from promptlab.view.html import as_json, fragment
+from promptlab.view.explorer import SCRIPTS, explorer_block, explorer_data, left_out, listed
 from promptlab.view.section import Section
 from promptlab.view.sections.case_grid import case_grid
 from promptlab.wording.phrases import when
@@ -20,12 +19,6 @@ def cases(diff: Comparison) -> Section:
         return Section()
     data = explorer_data(evidence, listed(evidence))
     plain: list[Block] = [grid, when(data["marks"], LEGEND)] if grid else ["No case needs a second look."]
-    context = {
-        "data": as_json(data),
-        "plain": fragment("", plain),
-        "readable": data["readable"],
-        "hint": "open the report with scripts on, or run lab.explore(diff) in a notebook.",
-        "left_out": left_out(evidence, data),
-    }
-    scripts = [*SCRIPTS, "explorer-drafts.js", "explorer-page.js", "explorer.css"]
-    return Section("Cases", [Template("explorer.html", context, plain, scripts)])
+    hint = "open the report with scripts on, or run lab.explore(diff) in a notebook."
+    scripts = [*SCRIPTS, "explorer-drafts.js"]
+    return Section("Cases", [explorer_block(data, scripts, plain, left_out(evidence, data), hint=hint)])

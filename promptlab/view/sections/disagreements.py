@@ -9,10 +9,9 @@ import pandas as pd
 from promptlab.judges.calibration import Calibration
 from promptlab.judges.kind import VERSION_LIKE
 from promptlab.judges.pairwise import SIDES
-from promptlab.view.blocks import MOST_ROWS, Block, Columns, Grid, Row, Template
+from promptlab.view.blocks import MOST_ROWS, Block, Columns, Grid, Row
 from promptlab.view.case_texts import within_budget
-from promptlab.view.explorer import MOST_CASES, SHELL
-from promptlab.view.html import as_json, fragment
+from promptlab.view.explorer import MOST_CASES, explorer_block
 from promptlab.view.section import Section
 from promptlab.wording.phrases import shorten, when
 
@@ -39,15 +38,8 @@ def disagreements(result: Calibration) -> Section:
     slicings = [name for name in dict.fromkeys([*result.by, *VERSION_LIKE, *SIDES, "family"]) if name in table]
     slicings = [name for name in slicings if name not in _TEXTS and table[name].nunique() > 1]
     data = _data(table, sorts, slicings)
-    context = {
-        "data": as_json(data),
-        "plain": fragment("", _plain(table, sorts, slicings, MOST_ROWS // 2)),
-        "readable": data["readable"],
-        "hint": "open the report with scripts on.",
-        "left_out": _left_out(data),
-    }
-    scripts = [*SHELL, "explorer-disagreements.js", "explorer-page.js", "explorer.css"]
-    explorer = Template("explorer.html", context, _plain(table, sorts, slicings, _IN_A_TERMINAL), scripts)
+    plain, in_a_terminal = (_plain(table, sorts, slicings, most) for most in (MOST_ROWS // 2, _IN_A_TERMINAL))
+    explorer = explorer_block(data, ["explorer-disagreements.js"], plain, _left_out(data), as_text=in_a_terminal)
     basis = when(result.dev, "From the dev labels, so that the held-out ones stay unseen.")
     return Section("Disagreements", [basis, explorer])
 

@@ -10,10 +10,9 @@ from promptlab.analysis.scoreboard import Scoreboard
 from promptlab.metrics.sides import NO_FAMILY, protected_ids
 from promptlab.stats import flips
 from promptlab.stats.intervals import Flags, Floats, Ints
-from promptlab.view.blocks import MOST_ROWS, Block, Grid, Template
+from promptlab.view.blocks import MOST_ROWS, Block, Grid
 from promptlab.view.case_texts import TEXTS, attempt_cells, case_texts
-from promptlab.view.explorer import MOST_CASES, SHELL, cut_for_room
-from promptlab.view.html import as_json, fragment
+from promptlab.view.explorer import MOST_CASES, cut_for_room, explorer_block
 from promptlab.view.picks import table_key
 from promptlab.view.section import Section
 from promptlab.wording.names import short_names
@@ -34,15 +33,7 @@ def scoreboard_cases(board: Scoreboard, compared: Sequence[str], beside: Sequenc
     order = np.argsort(-spread.round(12), kind="stable")[: min(MOST_CASES, MOST_CELLS // len(versions))]
     data = _data(board, versions, values, order, _flags(board, compared, values))
     plain: list[Block] = [_plain(data, int((spread > 1e-12).sum()))]
-    context = {
-        "data": as_json(data),
-        "plain": fragment("", plain),
-        "readable": data["readable"],
-        "hint": "open the report with scripts on.",
-        "left_out": " ".join(cut_for_room(data)),
-    }
-    scripts = [*SHELL, "explorer-scoreboard.js", "explorer-page.js", "explorer.css"]
-    return Section("Cases", [Template("explorer.html", context, plain, scripts)])
+    return Section("Cases", [explorer_block(data, ["explorer-scoreboard.js"], plain, " ".join(cut_for_room(data)))])
 
 
 def _data(
