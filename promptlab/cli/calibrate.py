@@ -9,8 +9,7 @@ from typer import Argument, Option
 
 import promptlab as lab
 from promptlab.api import shipped
-from promptlab.cli.common import HELD_OUT, Options, Out, report, takes, working
-from promptlab.cli.logs import By, tell
+from promptlab.cli.common import HELD_OUT, By, Options, Out, report, takes, tell, working
 from promptlab.errors import InputError
 from promptlab.wording.phrases import plural
 from promptlab.write.atomic import write_atomic

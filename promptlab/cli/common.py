@@ -14,6 +14,7 @@ from promptlab.errors import InputError
 
 Logs = Annotated[list[str], Argument(metavar="LOG", help="Files, folders or patterns. NAME=PATH names a version.")]
 MaybeLogs = Annotated[list[str] | None, Argument(metavar="LOG", help="Files, folders or patterns.")]
+By = Annotated[list[str] | None, Option(metavar="COLUMN", help="Slice by this column. May be repeated.")]
 Out = Annotated[Path | None, Option(metavar="FILE.html", help="Where to write the report.")]
 Options = dict[str, Any]
 """The shared options that were given, under the library's names for them."""
@@ -144,6 +145,14 @@ def working(what: str) -> Iterator[Callable[[int, int], object]]:
     with Progress(what, BarColumn(), TimeElapsedColumn(), console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(what, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def tell(notes: list[str]) -> None:
+    """Notes go beside machine-readable output, not in it."""
+    from promptlab.view.text import harmless
+
+    for note in notes:
+        print(harmless(note), file=sys.stderr)
 
 
 def report(notebook: Path, parameters: Mapping[str, object], out: Path | None) -> None:

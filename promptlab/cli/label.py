@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from promptlab.cli.common import HELD_OUT, Logs, Options, takes, working
+from promptlab.wording.commands import option_words, pairs
 from promptlab.wording.phrases import plural
 from promptlab.write.atomic import write_atomic
 from promptlab.write.checksum import checksum
@@ -76,11 +77,13 @@ def label(
 
 def _next(task: "Task", logs: list[str], options: Options, held_out: bool) -> str:
     """The command that calibrates from the exported file, reading the log as it was read here."""
-    given = [("--log", log) for log in logs]
-    given += [("--judge", task.grade or "COLUMN")] if task.grade != "passed" else []
-    given += [("--kind", task.kind)] if task.kind in ("rating", "class") else []
-    given += [("--human", task.human)] if task.human != "human" else []
-    given += [(f"--{name}", options[name]) for name in ("policy", "split", "ledger") if name in options]
-    given += [("--column", f"{role}={header}") for role, header in options.get("columns", {}).items()]
-    words = [word for pair in given for word in pair] + (["--held-out"] if held_out else [])
-    return shlex.join(["promptlab", "calibrate", task.file_name, *words])
+    given = {
+        "--log": logs,
+        "--judge": None if task.grade == "passed" else task.grade or "COLUMN",
+        "--kind": task.kind if task.kind in ("rating", "class") else None,
+        "--human": None if task.human == "human" else task.human,
+        **{f"--{name}": options.get(name) for name in ("policy", "split", "ledger")},
+        "--column": pairs(options.get("columns", {})),
+        "--held-out": held_out,
+    }
+    return shlex.join(["promptlab", "calibrate", task.file_name, *option_words(given)])

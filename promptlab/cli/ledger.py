@@ -7,8 +7,7 @@ from typer import Argument, Option
 
 import promptlab as lab
 from promptlab.api import shipped
-from promptlab.cli.common import HELD_OUT, READING, VERSIONS, Logs, MaybeLogs, Options, Out, report, takes, working
-from promptlab.cli.logs import By
+from promptlab.cli.common import HELD_OUT, READING, VERSIONS, By, Logs, MaybeLogs, Options, Out, report, takes, working
 from promptlab.errors import InputError
 from promptlab.policy import Policy, find_policy
 from promptlab.read.split_marks import DEFAULT_SPLIT

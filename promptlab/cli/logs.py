@@ -1,6 +1,5 @@
 """Commands that describe or rewrite a log."""
 
-import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 import promptlab as lab
-from promptlab.cli.common import HELD_OUT, READING, Logs, Options, takes, working
+from promptlab.cli.common import HELD_OUT, READING, By, Logs, Options, takes, tell, working
 from promptlab.errors import InputError
 from promptlab.read.account import Account
 from promptlab.read.decisions import refuse_unsigned
@@ -18,16 +17,7 @@ from promptlab.wording.phrases import plural
 from promptlab.write.atomic import replacing
 from promptlab.write.spreadsheet import to_csv
 
-By = Annotated[list[str] | None, Option(metavar="COLUMN", help="Slice by this column. May be repeated.")]
 Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
-
-
-def tell(notes: list[str]) -> None:
-    """Notes go beside machine-readable output, not in it."""
-    from promptlab.view.text import harmless
-
-    for note in notes:
-        print(harmless(note), file=sys.stderr)
 
 
 @takes("metric", *READING, *HELD_OUT, "no_text", "scheduler")

@@ -6,8 +6,7 @@ from typer import Option
 
 import promptlab as lab
 from promptlab.api import shipped
-from promptlab.cli.common import HELD_OUT, READING, Logs, Options, Out, report, takes, working
-from promptlab.cli.logs import tell
+from promptlab.cli.common import HELD_OUT, READING, Logs, Options, Out, report, takes, tell, working
 from promptlab.errors import InputError
 from promptlab.report.speed import import_meanwhile
 from promptlab.write.spreadsheet import to_csv

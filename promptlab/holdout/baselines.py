@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from promptlab.errors import InputError
-from promptlab.holdout.ledger import Entry, fingerprint, read_ledger
+from promptlab.holdout.ledger import Entry, read_ledger
 from promptlab.holdout.splits import DEV, HELD_OUT, split_in_force
 from promptlab.metrics.sums import TABLES, Sums
 from promptlab.policy import Policy
@@ -18,6 +18,7 @@ from promptlab.read.label_shape import LABEL_SUM
 from promptlab.schema import ScoreSpec, grade_name
 from promptlab.wording.phrases import plural
 from promptlab.write.atomic import write_atomic
+from promptlab.write.checksum import checksum
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,7 +44,7 @@ def store(ledger: Path, sums: Sums) -> tuple[str, str]:
     tables["cases"] = {name: values for name, values in tables["cases"].items() if not _unused(name, tables["cases"])}
     scores = {name: asdict(spec) for name, spec in sums.account.scores.items() if f"total:{name}" in tables["cases"]}
     tables |= {"scores": scores}
-    digest = fingerprint(tables)
+    digest = checksum(tables)
     file = f"baselines/{digest}.json"
     write_atomic(ledger.parent / file, json.dumps({"format": FORMAT, **tables}, separators=(",", ":")) + "\n")
     return file, digest
@@ -90,7 +91,7 @@ def _read(path: Path, entry: Entry) -> dict[str, Any]:
         raise changed from None
     if found not in (1, FORMAT):
         raise InputError(f"{path} is in baseline format {found!r}. Upgrade promptlab.")
-    if fingerprint(tables) != entry.results:
+    if checksum(tables) != entry.results:
         raise changed
     return tables
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import codecs
 import getpass
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +21,7 @@ from promptlab.errors import InputError
 from promptlab.schema import composed
 from promptlab.wording.phrases import shorten
 from promptlab.write.atomic import add_line, write_atomic
+from promptlab.write.checksum import checksum
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -31,19 +31,14 @@ _LATER_FORMATS = {"retire": 2}
 """Kinds of entry that format 1 lacks. A release that cannot read one then asks for an upgrade, and not a repair."""
 
 
-def fingerprint(value: object, digits: int = 16) -> str:
-    """A hash of anything that JSON can hold. Stored ledgers depend on it, so it must never change."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:digits]
-
-
 def case_key(case: str) -> str:
     """What the ledger calls a case."""
-    return fingerprint(case, 12)
+    return checksum(case, 12)
 
 
 def slice_key(keys: Iterable[str]) -> str:
     """What it calls a set of cases, given their keys in the order of their ids."""
-    return fingerprint(list(keys))
+    return checksum(list(keys))
 
 
 def _now() -> datetime:

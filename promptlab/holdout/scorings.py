@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Literal
 
 from promptlab.errors import InputError
-from promptlab.holdout.ledger import Entry, appending, case_key, fingerprint, slice_key
+from promptlab.holdout.ledger import Entry, appending, case_key, slice_key
 from promptlab.holdout.usage import distinct, scored_on
 from promptlab.metrics.sums import Sums
 from promptlab.read.account import Standing
 from promptlab.schema import CHECK, SERVED, is_grade
+from promptlab.write.checksum import checksum
 
 Kind = Literal["scoring", "judge_scoring"]
 _OTHER_RESULT = "other"
@@ -33,7 +34,7 @@ def scoring(
         name=name,
         candidate=pins,
         slice=slice_key(scored),
-        results=fingerprint([scored, graded] if graded else scored),
+        results=checksum([scored, graded] if graded else scored),
         scored=scored,
         graded=graded,
         inputs=_by_input(inputs or {}, results, grades or {}),
@@ -41,7 +42,7 @@ def scoring(
 
 
 def _by_case(results: Mapping[str, object]) -> dict[str, str]:
-    return {case_key(case): fingerprint([case, result], 8) for case, result in sorted(results.items())}
+    return {case_key(case): checksum([case, result], 8) for case, result in sorted(results.items())}
 
 
 def _by_input(
@@ -51,7 +52,7 @@ def _by_input(
     keys = {case: input_key(value) for case, value in sorted(inputs.items())}
     times = Counter(keys.values())
     return {
-        case_key(case): (key, fingerprint([key, results[case], grades.get(case)], 8))
+        case_key(case): (key, checksum([key, results[case], grades.get(case)], 8))
         for case, key in keys.items()
         if times[key] == 1
     }
@@ -59,13 +60,13 @@ def _by_input(
 
 def input_key(value: object) -> str:
     """What the ledger calls an input. A whole number must give one key, whichever type it was stored in."""
-    return fingerprint(float(value) if isinstance(value, int) else value, 12)
+    return checksum(float(value) if isinstance(value, int) else value, 12)
 
 
 def identity(pins: Mapping[str, Sequence[str]]) -> str | None:
     """What makes a version the same candidate under any name. Another judge does not make it a new one."""
     own = {pin: sorted(values) for pin, values in pins.items() if pin not in ("judge", "cases", SERVED)}
-    return fingerprint(own) if {"prompt", "model"} <= own.keys() else None
+    return checksum(own) if {"prompt", "model"} <= own.keys() else None
 
 
 def version_scoring(sums: Sums, version: str) -> Entry:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from promptlab.holdout.ledger import Entry, case_key, fingerprint
+from promptlab.holdout.ledger import Entry, case_key
 from promptlab.holdout.scorings import record, scoring
 from promptlab.holdout.usage import FROM_LABELS, WORN_AT
 from promptlab.judges.kind import VERSION_LIKE
@@ -12,6 +12,7 @@ from promptlab.judges.request import Request
 from promptlab.read.account import Standing
 from promptlab.schema import KEY
 from promptlab.wording.phrases import plural
+from promptlab.write.checksum import checksum
 
 
 def record_judges(labels: pd.DataFrame, pin: str | None, request: Request) -> Standing:
@@ -29,7 +30,7 @@ def _scoring(labels: pd.DataFrame, judge: str, pin: str | None, request: Request
     # A log calls every judge `passed`: only the pin tells a revised one from the same one run again.
     # A judge of two aspects is two judges.
     aspect = "".join(f", {name}={value}".lower() for name, value in sorted(request.where))
-    identity = fingerprint(pin + aspect) if pin else None
+    identity = checksum(pin + aspect) if pin else None
     name = f"{judge} (pin {identity[:8]})" if identity else judge + aspect
     entry = scoring(name, identity, results, kind="judge_scoring", inputs=_texts(labels, outputs))
     return replace(entry, cases=tuple(map(case_key, sorted(labels["case_id"].dropna().unique()))))

@@ -223,6 +223,10 @@ class Metric(ABC):
     def show_move(self, delta: float) -> str:
         return f"{self.show_change(delta)} {self.unit}".rstrip()
 
+    def show_size(self, delta: float) -> str:
+        """A move, without a plus sign."""
+        return self.show_move(delta).lstrip("+")
+
     def show_change_span(self, lower: float, upper: float) -> str:
         return numbers.UNKNOWN if np.isnan(lower) else f"{self.show_change(lower)} to {self.show_change(upper)}"
 

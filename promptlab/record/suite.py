@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from promptlab.holdout.ledger import fingerprint
 from promptlab.wording.phrases import listing
+from promptlab.write.checksum import checksum
 
 Positive = Annotated[int, Field(ge=1)]
 Count = Annotated[int, Field(ge=0)]
@@ -32,7 +32,7 @@ def canonical(value: object) -> str:
 
 def digest(value: object) -> str:
     """A short SHA-256 of any JSON value."""
-    return "sha256:" + fingerprint(value, 32)
+    return "sha256:" + checksum(value, 32)
 
 
 class Strict(BaseModel):

@@ -55,8 +55,9 @@ def fell(evidence: Evidence) -> Findings:
     for pair in [evidence.primary] if evidence.verdicts in drops else drops:
         row = evidence.overall(pair)
         if row["direction"] != "worse" and not waived(evidence, pair):
+            size = pair.metric.show_size(abs(row["delta"]))
             message = (
-                f"{subject(pair.metric, None)} fell by {_size(pair, row['delta'])}, more than rerunning these cases "
+                f"{subject(pair.metric, None)} fell by {size}, more than rerunning these cases "
                 f"explains ({p_is(drops[pair])}), and too few cases moved to say the same of others like them."
             )
             fallen = evidence.ids_where(pair.fall > 0)
@@ -83,10 +84,6 @@ def waived(evidence: Evidence, pair: Pair) -> bool:
     if drop is None:
         return False
     return largest_drop(pair.metric, pair.table(evidence.whole, evidence.policy.scope).iloc[0]) <= drop
-
-
-def _size(pair: Pair, delta: float) -> str:
-    return pair.metric.show_move(abs(delta)).lstrip("+")
 
 
 def _settle(evidence: Evidence, pair: Pair) -> str:
@@ -117,7 +114,7 @@ def on_the_worst_reading(evidence: Evidence) -> Findings:
         if reading is None:
             continue
         if reading in at_worst and pair not in as_recorded and not waived(evidence, reading):
-            size = _size(pair, mean_fall(evidence, reading) * pair.metric.width)
+            size = pair.metric.show_size(abs(mean_fall(evidence, reading) * pair.metric.width))
             yield _hidden(evidence, reading, f"{subject(pair.metric, None)} could have fallen by {size}", reading.both)
             return
         seen, possible = (collapses(evidence, own).query("beyond_noise") for own in (pair, reading))

@@ -46,7 +46,7 @@ def _to_do(evidence: Evidence, verdict: Verdict) -> str:
     reach = {pair: largest_drop(pair.metric, evidence.overall(pair)) for pair in paired}
     widest = max(paired, key=lambda pair: reach[pair] / pair.metric.width, default=None)
     if widest and reach[widest] >= LARGE_DROP * widest.metric.width:
-        drop = widest.metric.show_move(reach[widest]).lstrip("+") + when(len(paired) > 1, f" in {widest.metric.name}")
+        drop = widest.metric.show_size(reach[widest]) + when(len(paired) > 1, f" in {widest.metric.name}")
         allowed = when(waived(evidence, widest), ", which the policy allows")
         return f"No rule stops {candidate}, but these cases cannot rule out a drop of {drop}{allowed}."
     return f"{candidate} can {ship}{when(verdict.verdict == 'warn', ', once someone has read the warnings')}."

@@ -166,7 +166,7 @@ def _at_stake(contest: Contest) -> Reasons:
     rows = contest.pairs[contest.pairs["a"].eq(leader) & contest.pairs["b"].eq(pick)]
     if rows.empty or leader is None or pick is None:
         return []
-    reach = metric.show_move(abs(rows["delta_upper" if metric.sign > 0 else "delta_lower"].iloc[0])).lstrip("+")
+    reach = metric.show_size(abs(rows["delta_upper" if metric.sign > 0 else "delta_lower"].iloc[0]))
     return [("note", f"{names[pick]} costs less than {names[leader]}, and could be worse by as much as {reach}.")]
 
 

@@ -1,17 +1,18 @@
 """How numbers are written, everywhere. An unknown number is a dash."""
 
 import math
+from typing import TypeGuard
 
 UNKNOWN = "–"
 
 
-def _unknown(value: float | None) -> bool:
-    return value is None or math.isnan(value)
+def _is_known(value: float | None) -> TypeGuard[float]:
+    return value is not None and not math.isnan(value)
 
 
 def percent(share: float | None, digits: int = 1) -> str:
     """Never rounds a rate to 0% or 100% that is not."""
-    if share is None or _unknown(share):
+    if not _is_known(share):
         return UNKNOWN
     step = 10.0**-digits
     shown = min(max(100 * share, step), 100 - step) if 1e-12 < share < 1 - 1e-12 else 100 * share
@@ -20,24 +21,22 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 def points(change: float | None) -> str:
     """A change of rate, in percentage points and with its sign."""
-    if change is None or _unknown(change):
+    if not _is_known(change):
         return UNKNOWN
     digits = 2 if 0 < abs(change) < 0.0005 else 1
     return f"{100 * change:+.{digits}f}".replace("-", "−") if change else "0.0"
 
 
 def span(lower: float | None, upper: float | None) -> str:
-    return UNKNOWN if _unknown(lower) else f"{percent(lower).removesuffix('%')}–{percent(upper)}"
-
-
-def points_span(lower: float | None, upper: float | None) -> str:
-    return UNKNOWN if _unknown(lower) else f"{points(lower)} to {points(upper)}"
+    return f"{percent(lower).removesuffix('%')}–{percent(upper)}" if _is_known(lower) else UNKNOWN
 
 
 def p_value(p: float | None) -> str:
-    if p is None or _unknown(p):
+    if not _is_known(p):
         return UNKNOWN
-    return "< 0.0001" if p < 0.0001 else f"{p:.4f}" if p < 0.1 else f"{p:.2f}"
+    if p < 0.0001:
+        return "< 0.0001"
+    return f"{p:.4f}" if p < 0.1 else f"{p:.2f}"
 
 
 def p_is(p: float) -> str:
@@ -46,7 +45,7 @@ def p_is(p: float) -> str:
 
 def amount(value: float | None, signed: bool = False) -> str:
     """Three significant figures, or all the whole ones, and never an exponent."""
-    if value is None or _unknown(value):
+    if not _is_known(value):
         return UNKNOWN
     if math.isinf(value):
         return "∞"
@@ -57,7 +56,7 @@ def amount(value: float | None, signed: bool = False) -> str:
 
 def decimal(value: float | None, digits: int, signed: bool = False) -> str:
     """With `digits` decimals. A change too small for those still shows its size, and so is never `+0.00`."""
-    if value is None or _unknown(value):
+    if not _is_known(value):
         return UNKNOWN
     if signed and value and not round(value, digits):
         return amount(float(f"{value:.1g}"), signed=True)
@@ -65,7 +64,9 @@ def decimal(value: float | None, digits: int, signed: bool = False) -> str:
 
 
 def rank_range(best: int | None, worst: int | None) -> str:
-    return UNKNOWN if best is None else str(best) if best == worst else f"{best}–{worst}"
+    if best is None:
+        return UNKNOWN
+    return str(best) if best == worst else f"{best}–{worst}"
 
 
 def times(ratio: float) -> str:

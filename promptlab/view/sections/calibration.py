@@ -8,7 +8,7 @@ from promptlab.judges.classes import Classes
 from promptlab.judges.rating import Rating
 from promptlab.rules.coverage import MOST_LACKING
 from promptlab.view import text
-from promptlab.view.blocks import Code, Facts
+from promptlab.view.blocks import MOST_FOLDED, Code, Facts
 from promptlab.view.json_text import strict_json
 from promptlab.view.section import Section
 from promptlab.view.sections import calibration_tables as tables
@@ -122,7 +122,7 @@ def as_text(result: Calibration) -> str:
     sections = [
         disagreements(result),
         tables.people(result),
-        tables.all_slices(result),
+        tables.slices_up_to(result, MOST_FOLDED),
         tables.judges(result),
         tables.true_rates(result),
         # The others' agreement is a chart, whose figures the answer has.

@@ -4,7 +4,7 @@ import pandas as pd
 
 from promptlab.view import plot
 from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure
-from promptlab.view.sections.calibration_kinds import PAIRED, KindView, Reasons, figure, marked, tile
+from promptlab.view.sections.calibration_kinds import PAIRED, KindView, Reasons, Varying, figure, marked, tile
 from promptlab.wording.numbers import percent
 from promptlab.wording.phrases import plural
 
@@ -17,7 +17,6 @@ FLAWLESS = 0.995
 class BinaryView(KindView):
     TPR, TNR = "Failures caught (TPR)", "Passes accepted (TNR)"
     gains = (("tpr", "Failures caught, points"), ("tnr", "Passes accepted, points"))
-    varying = (("tpr", "failures caught run"), ("tnr", "passes accepted run"))
 
     def sentence(self) -> str:
         result = self.result
@@ -79,6 +78,9 @@ class BinaryView(KindView):
         }
         chart = Figure(lambda: plot.confusion(self.result), "Labels against verdicts.", small=True)
         return [chart, Facts(facts.items())]
+
+    def varying(self) -> list[Varying]:
+        return [Varying("tpr", "tpr_p", "failures caught run"), Varying("tnr", "tnr_p", "passes accepted run")]
 
     def worst_first(self, slices: pd.DataFrame) -> pd.DataFrame:
         return slices.sort_values(["tpr", "tnr"])

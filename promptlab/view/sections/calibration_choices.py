@@ -6,7 +6,17 @@ from promptlab.judges.pairwise import Pairwise
 from promptlab.stats.exact import significant
 from promptlab.view import plot
 from promptlab.view.blocks import Block, Cell, Columns, Figure, Grid
-from promptlab.view.sections.calibration_kinds import PAIRED, KindView, Reasons, figure, marked, rate, shift, tile
+from promptlab.view.sections.calibration_kinds import (
+    PAIRED,
+    KindView,
+    Reasons,
+    Varying,
+    figure,
+    marked,
+    rate,
+    shift,
+    tile,
+)
 from promptlab.wording.numbers import p_is, percent, points
 from promptlab.wording.phrases import plural, shorten, when
 
@@ -16,7 +26,6 @@ WEAK = 0.4
 
 class ClassView(KindView):
     gains = (("agreement", "Agreement, points"),)
-    varying = (("agreement", "agreement runs"),)
     noun = "output"
 
     def sentence(self) -> str:
@@ -67,6 +76,9 @@ class ClassView(KindView):
         chart = Figure(lambda: plot.confusion(self.result), "Labels against verdicts.", small=small)
         return [chart, Grid.of(wrong, columns, 8) if len(wrong) else "The judge matches every label."]
 
+    def varying(self) -> list[Varying]:
+        return [Varying("agreement", "agreement_p", "agreement runs")]
+
     def worst_first(self, slices: pd.DataFrame) -> pd.DataFrame:
         return slices.sort_values("agreement")
 
@@ -84,8 +96,10 @@ class PairwiseView(ClassView):
     def _has_lengths(self) -> bool:
         return bool(pd.notna(self.result.overall["length_bias"]))
 
-    def ranged(self) -> list[tuple[str, str, str]]:
-        return [("both", "agreement", "the share right in both orders runs")] if self._swapped else super().ranged()
+    def varying(self) -> list[Varying]:
+        if not self._swapped:
+            return super().varying()
+        return [Varying("both", "agreement_p", "the share right in both orders runs")]
 
     def sentence(self) -> str:
         overall = self.result.overall

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import pandas as pd
 
@@ -51,6 +51,14 @@ def tile(figures: Row, name: str, count: str = "", show: Show = percent) -> Cell
     return Cell(cell.text, aside=f"{count}95% interval {cell.aside}" if cell.aside else "nothing to tell it by")
 
 
+class Varying(NamedTuple):
+    """A figure's column in the table of slices, that of its p-value, and the words that lead up to its range."""
+
+    name: str
+    test: str
+    words: str
+
+
 @dataclass(frozen=True)
 class KindView(ABC):
     """The parts of a study that depend on the kind of judge."""
@@ -59,8 +67,6 @@ class KindView(ABC):
 
     gains: ClassVar[tuple[tuple[str, str], ...]]
     """The figures that judges are compared on, each with its heading."""
-    varying: ClassVar[tuple[tuple[str, str], ...]]
-    """Those that slices are compared on, each with the start of a phrase that gives its range."""
     mean_name: ClassVar[str] = "pass rate"
 
     def answer(self) -> tuple[str, str, str]:
@@ -135,9 +141,9 @@ class KindView(ABC):
     def show_gain(self, value: float) -> str:
         return points(value)
 
-    def ranged(self) -> list[tuple[str, str, str]]:
-        """Each of `varying`, with the name of its test between."""
-        return [(name, name, words) for name, words in self.varying]
+    @abstractmethod
+    def varying(self) -> list[Varying]:
+        """The figures that slices are compared on."""
 
     def ranges(self, by: str) -> str:
         """For each figure that differs, its lowest and its highest in the table of slices."""
@@ -150,8 +156,8 @@ class KindView(ABC):
 
         return "; ".join(
             f"{words} from {end(name, slices[name].min())} to {end(name, slices[name].max())}"
-            for name, test, words in self.ranged()
-            if significant(slices[f"{test}_p"]).any()
+            for name, test, words in self.varying()
+            if significant(slices[test]).any()
         )
 
     def dev_beside_held_out(self) -> Grid:

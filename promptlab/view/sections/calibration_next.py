@@ -11,6 +11,7 @@ from promptlab.judges.request import USUAL_PRECISION, USUAL_SAMPLE, Request
 from promptlab.judges.true_means import UNLIKE, UNSAMPLED
 from promptlab.stats.powered import FEWEST_LABELS
 from promptlab.view.sections.calibration_choices import WEAK
+from promptlab.wording.commands import option_words, pairs
 from promptlab.wording.phrases import plural, shorten, when
 
 _MEND = "Read the disagreements, mend the judge's prompt or the labels, and calibrate again."
@@ -81,14 +82,15 @@ def _label(result: Calibration, words: str) -> Step:
     if not request.log_paths or None in request.log_paths:
         return Step(f"{words}. To draw them from a run, use promptlab label LOG.")
     rows = len(result.labels) + len(result.dev_labels) + _draw(result)
-    options: dict[str, Sequence[object]] = {
-        "--kind": [result.kind.name],
-        "--metric": [result.judge if isinstance(result.kind, Rating) else None],
-        "--human": request.humans[:1],
-        "--version": [request.version],
-        "--rows": [rows],
+    options = {
+        "--kind": result.kind.name,
+        "--metric": result.judge if isinstance(result.kind, Rating) else None,
+        "--human": request.humans[0],
+        "--version": request.version,
+        "--rows": rows,
+        **_reading(request),
     }
-    return Step(f"{words}.", ["label", *map(str, request.log_paths), *_words(options | _reading(request))])
+    return Step(f"{words}.", ["label", *map(str, request.log_paths), *option_words(options)])
 
 
 def _save(result: Calibration) -> Step:
@@ -103,38 +105,34 @@ def command(request: Request) -> list[str]:
     if None in (*request.label_paths, *request.log_paths):
         return []
     kind = request.kind
-    options: dict[str, Sequence[object]] = {
+    options = {
         "--judge": request.judges,
         "--human": request.humans,
-        "--kind": [] if isinstance(kind, Binary) else [kind.name],
-        "--where": ["=".join(condition) for condition in request.where],
+        "--kind": None if isinstance(kind, Binary) else kind.name,
+        "--where": pairs(dict(request.where)),
         "--by": request.by,
         "--log": request.log_paths,
-        "--length": kind.lengths if isinstance(kind, Pairwise | Rating) else (),
-        "--version": [request.version],
-        "--pass-at": [request.policy.given.get("pass_at")],
+        "--length": kind.lengths if isinstance(kind, Pairwise | Rating) else None,
+        "--version": request.version,
+        "--pass-at": request.policy.given.get("pass_at"),
         "--swapped": list(kind.other_verdicts.values()),
-        "--sample": [] if request.sample == USUAL_SAMPLE else [request.sample],
-        "--precision": [] if request.precision == USUAL_PRECISION else [request.precision],
-        "--pin": [request.pin],
+        "--sample": None if request.sample == USUAL_SAMPLE else request.sample,
+        "--precision": None if request.precision == USUAL_PRECISION else request.precision,
+        "--pin": request.pin,
         **_reading(request),
-        "--override": [request.override],
+        "--override": request.override,
+        "--flagged": bool(request.flagged),
+        "--held-out": bool(request.held_out),
+        "--no-text": not request.text,
     }
-    switches = {"--flagged": request.flagged, "--held-out": request.held_out, "--no-text": not request.text}
-    given = [option for option, is_given in switches.items() if is_given]
-    return ["calibrate", *map(str, request.label_paths), *_words(options), *given]
+    return ["calibrate", *map(str, request.label_paths), *option_words(options)]
 
 
-def _reading(request: Request) -> dict[str, Sequence[object]]:
+def _reading(request: Request) -> dict[str, object]:
     policy = request.policy
     return {
-        "--column": [f"{role}={name}" for role, name in policy.given.get("columns", {}).items()],
-        "--policy": [policy.path],
-        "--split": [policy.split],
-        "--ledger": [policy.given.get("ledger")],
+        "--column": pairs(policy.given.get("columns", {})),
+        "--policy": policy.path,
+        "--split": policy.split,
+        "--ledger": policy.given.get("ledger"),
     }
-
-
-def _words(options: dict[str, Sequence[object]]) -> list[str]:
-    given = [(option, str(value)) for option, values in options.items() for value in values if value is not None]
-    return [word for pair in given for word in pair]

@@ -7,7 +7,7 @@ from promptlab.judges.rating import BY_LENGTH
 from promptlab.judges.true_means import MOST_VERSIONS
 from promptlab.view import plot
 from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure, Grid, Row
-from promptlab.view.sections.calibration_kinds import KindView, Reasons, figure, marked, rate, signed, tile
+from promptlab.view.sections.calibration_kinds import KindView, Reasons, Varying, figure, marked, rate, signed, tile
 from promptlab.wording.numbers import percent
 from promptlab.wording.phrases import naturally, plural, shorten, when
 
@@ -18,7 +18,6 @@ _CHANGES_AT_ONCE = 10
 
 class RatingView(KindView):
     gains = (("spearman", "Spearman's ρ"),)
-    varying = (("bias", "its bias runs"),)
     mean_name = "mean"
 
     def show(self, value: float) -> str:
@@ -114,6 +113,9 @@ class RatingView(KindView):
     def slice_chart(self, by: str) -> Block:
         drawn = by in (*VERSION_LIKE, BY_LENGTH) and (self.result.slices["by"] == by).sum() <= MOST_VERSIONS
         return Figure(lambda: plot.bias(self.result, by=by), f"The judge's bias by {by}.") if drawn else None
+
+    def varying(self) -> list[Varying]:
+        return [Varying("bias", "bias_p", "its bias runs")]
 
     def worst_first(self, slices: pd.DataFrame) -> pd.DataFrame:
         if slices["by"].eq(BY_LENGTH).all():

@@ -10,7 +10,7 @@ from promptlab.judges.pairwise import Pairwise
 from promptlab.judges.rating import Rating
 from promptlab.stats.exact import significant
 from promptlab.view import plot
-from promptlab.view.blocks import MOST_FOLDED, MOST_ROWS, Block, Cell, Columns, Figure, Grid, Row
+from promptlab.view.blocks import MOST_ROWS, Block, Cell, Columns, Figure, Grid, Row
 from promptlab.view.section import Section
 from promptlab.view.sections.calibration_binary import BinaryView
 from promptlab.view.sections.calibration_choices import ClassView, PairwiseView
@@ -70,12 +70,8 @@ def slices(result: Calibration) -> Section:
     return slices_up_to(result, MOST_ROWS)
 
 
-def all_slices(result: Calibration) -> Section:
-    """For a terminal, where nothing can be unfolded."""
-    return slices_up_to(result, MOST_FOLDED)
-
-
 def slices_up_to(result: Calibration, most: int) -> Section:
+    """As `slices`, with `most` rows of each table at once. A terminal takes more, since it can unfold none."""
     view = view_of(result)
     blocks: list[Block] = [view.dev_beside_held_out() if result.dev and not isinstance(result.kind, Pairwise) else None]
     for by, table in result.slices.groupby("by", sort=False):

@@ -15,6 +15,7 @@ from promptlab.read.review_rows import review_files
 from promptlab.view.blocks import MOST_ROWS, Block, Code, Facts, Grid
 from promptlab.view.section import Section
 from promptlab.view.sections.summary import spellings
+from promptlab.wording.commands import option_words, pairs
 from promptlab.wording.phrases import when
 
 
@@ -49,15 +50,15 @@ def _command(evidence: Evidence) -> list[str]:
     candidate = evidence.asked.candidate if evidence.baseline is None else evidence.candidate
     options: dict[str, Any] = vars(evidence.asked) | {"baseline": baseline, "candidate": candidate}
     options |= {"policy": policy.path} | policy.given
-    for role, column in dict(options.pop("columns", None) or {}).items():
-        words += ["--column", f"{role}={column}"]
-    if options.pop("reviews", None):
-        for path in policy.review_paths:
-            words += ["--reviews", str(path)]
-    for key, value in options.items():
-        words += [] if value is None else [f"--{key.replace('_', '-')}", str(value)]
-    flags = {"--held-out": evidence.account.held_out, "--no-text": not evidence.log.text}
-    return words + [flag for flag, given in flags.items() if given]
+    columns, reviews = options.pop("columns", None), options.pop("reviews", None)
+    flags = {
+        "--column": pairs(columns or {}),
+        "--reviews": list(policy.review_paths) if reviews else None,
+        **{f"--{key.replace('_', '-')}": value for key, value in options.items()},
+        "--held-out": bool(evidence.account.held_out),
+        "--no-text": not evidence.log.text,
+    }
+    return words + option_words(flags)
 
 
 def method(diff: Comparison) -> Section:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from promptlab.read.account import Standing
 from promptlab.view.blocks import Block, Cell, Facts, Template
 from promptlab.view.section import Section
 
@@ -31,3 +32,10 @@ def opening(
     plain += [Facts((label, str(tile)) for label, tile in tiles.items()), " ".join(notes)]
     first = Template("opening.html", context, plain)
     return Section("", [first], ": ".join(filter(None, [word, subject])))
+
+
+def titled(kind_of_page: str, standing: Standing | None) -> str:
+    """A page of held-out cases says so, or that they count as dev results."""
+    if standing is None:
+        return kind_of_page
+    return f"{kind_of_page} · {'dev' if standing.overridden else 'held-out'} results"

@@ -5,12 +5,12 @@ import re
 from os.path import commonprefix
 
 from promptlab.analysis.comparison import Comparison, evidence_of
-from promptlab.holdout.ledger import fingerprint
 from promptlab.read.hidden import MODEL_PINS
 from promptlab.schema import SIDES
 from promptlab.view.blocks import Block, Cell, Code, Columns, Folded, Grid, Row
 from promptlab.view.section import Section
 from promptlab.wording.phrases import plural, shorten, when
+from promptlab.write.checksum import checksum
 
 LONGEST_VALUE, LONGEST_LINE, MOST_DIFF_LINES, LONGEST_WHOLE = 60, 300, 200, 200_000
 
@@ -24,7 +24,7 @@ def pins(diff: Comparison) -> Section:
         if not values:
             return Cell("not recorded", "muted")
         if (row["pin"] not in MODEL_PINS or _long(values)) and not text:
-            return Cell(f"fingerprint {fingerprint(values, 8)}", "muted")
+            return Cell(f"fingerprint {checksum(values, 8)}", "muted")
         shown = shorten(_from_the_difference(row, side) if row["differs"] else values[0], LONGEST_VALUE)
         return Cell(shown, aside=when(len(values) > 1, f"and {len(values) - 1:,} more"))
 

@@ -14,7 +14,7 @@ from promptlab.view.links import Linked
 from promptlab.view.picks import counted, link, scored_label
 from promptlab.view.section import Section
 from promptlab.view.sections.method import provenance
-from promptlab.view.sections.opening import opening
+from promptlab.view.sections.opening import opening, titled
 from promptlab.view.table_cells import estimate_cell
 from promptlab.view.versions import version_names
 from promptlab.wording.names import short_names
@@ -44,9 +44,8 @@ def ranking(result: Ranking) -> Section:
     notes = [f"{metric.title}: {metric.legend}."] if metric.legend else []
     if pick and len(contest.order) > 2 and not standing:
         notes.append("The winner of many owes a little to luck, so confirm your pick on held-out cases.")
-    stamp = "" if not standing else " · dev results" if standing.overridden else " · held-out results"
     return opening(
-        kind_of_page=f"Ranking{stamp}",
+        kind_of_page=titled("Ranking", standing),
         subject=f"{plural(len(board.versions), 'version')} by {_in_a_sentence(metric)}",
         level="note",
         word="",
@@ -159,7 +158,7 @@ def factors(result: Ranking) -> Section:
     short = short_names([*table["best"], *table["worst"]], 48)
 
     def gap(row: Row) -> Cell:
-        return Cell(metric.show_move(row["gap"]).lstrip("+"), aside="clear" if row["clear"] else "not clear")
+        return Cell(metric.show_size(row["gap"]), aside="clear" if row["clear"] else "not clear")
 
     columns: Columns = {
         "Pin": lambda row: row["factor"],

@@ -14,7 +14,7 @@ from promptlab.view.answer import answer
 from promptlab.view.headline import subject, tiles
 from promptlab.view.picks import slice_label, with_case_links
 from promptlab.view.section import Section
-from promptlab.view.sections.opening import opening
+from promptlab.view.sections.opening import opening, titled
 from promptlab.view.versions import short_versions, with_short_versions
 from promptlab.wording.numbers import p_is
 from promptlab.wording.phrases import listing, plural, when
@@ -24,10 +24,8 @@ def summary(verdict: Verdict) -> Section:
     """The verdict, its reasons, the flips and the headline change."""
     diff = verdict.comparison
     evidence, findings = evidence_of(diff), _each_once(verdict.findings)
-    standing = evidence.account.standing
-    stamp = "" if not standing else " · dev results" if standing.overridden else " · held-out results"
     return opening(
-        kind_of_page=f"Release review{stamp}",
+        kind_of_page=titled("Release review", evidence.account.standing),
         subject=subject(diff),
         level=verdict.verdict,
         word=verdict.verdict.title(),
@@ -72,7 +70,7 @@ def _notes(diff: Comparison) -> list[str]:
             unclear = (
                 f"has an interval that excludes 0, which the exact test does not confirm ({p_is(row['p_adjusted'])})"
             )
-        missed = metric.show_move(diff.detectable).lstrip("+")
+        missed = metric.show_size(diff.detectable)
         found.append(f"{what} {unclear}; these cases could miss a true change of up to {missed}.")
     if 0 < row["paired"] < max(row["cases"], row["baseline_cases"]) and not metric.relative:
         found.append(_beyond_shared(evidence))
