@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from promptlab.errors import InputError
 from promptlab.holdout.ledger import Entry, read_ledger
+from promptlab.holdout.sealing import Sealed
 from promptlab.holdout.splits import DEV, HELD_OUT, split_in_force
 from promptlab.metrics.sums import TABLES, Sums
 from promptlab.policy import Policy
-from promptlab.read.account import Account
+from promptlab.read.account import Account, check_directions
 from promptlab.read.label_shape import LABEL_SUM
-from promptlab.schema import ScoreSpec, grade_name
+from promptlab.schema import ScoreSpec, composed, grade_name
 from promptlab.wording.phrases import plural
 from promptlab.write.atomic import write_atomic
 from promptlab.write.checksum import checksum
@@ -78,6 +79,28 @@ def restore(ledger: Path, entry: Entry, version: str, beside: Mapping[str, Score
     note = f"{version} is the release that {entry.who} accepted on {entry.time:%Y-%m-%d} ({ledger})."
     frames = {name: _frame(tables[name], version) for name in TABLES}
     return Sums.ranked(frames, Account((note,), (str(path),), scores=scores))
+
+
+def restore_beside(sealed: Sealed, release: Entry, version: str, policy: Policy, held_out: bool) -> Sums:
+    """As `restore`, on the same side of the split as a `sealed` log, and only if the two were graded alike."""
+    if None not in (release.pass_at, policy.pass_at) and release.pass_at != policy.pass_at:
+        raise InputError(
+            f"{release.name!r} was accepted with scores passing at {release.pass_at}, not {policy.pass_at}. "
+            "Use that, or pass its log too, as the baseline."
+        )
+    scores = sealed.log.account.scores
+    sums = restore(policy.ledger_path, release, version, beside=scores)
+    declared = [column for column, spec in policy.score_specs.items() if spec.better]
+    undeclared = {column: spec for column, spec in scores.items() if column not in declared}
+    check_directions(undeclared, sums.account.scores, f"the accepted release {release.name!r}")
+
+    unsealed = set(map(composed, release.held_out)) - sealed.held - sealed.dev
+    if unsealed and not held_out:
+        raise InputError(
+            f"The log has {plural(len(unsealed), 'case')} held out when {release.name!r} was accepted, and no "
+            "split lists them now. Restore the split's file or the log's split column, or list them as dev."
+        )
+    return sums.only(sealed.held, inside=held_out) if sealed.held or held_out else sums
 
 
 def _read(path: Path, entry: Entry) -> dict[str, Any]:

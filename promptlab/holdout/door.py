@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from promptlab.errors import InputError, unknown
+from promptlab.errors import InputError
 from promptlab.holdout.admitted import Admitted
-from promptlab.holdout.baselines import restore
+from promptlab.holdout.baselines import restore_beside
 from promptlab.holdout.disguising import disguised_policy, real_asked, with_checks, with_policy
 from promptlab.holdout.ledger import Entry, read_ledger, remembered
 from promptlab.holdout.roster import AttemptRoster, CaseRoster, attempt_roster, case_roster
-from promptlab.holdout.scorings import is_recorded, record, version_scoring
+from promptlab.holdout.scorings import is_recorded, recorded_rows, version_scoring
 from promptlab.holdout.sealing import Sealed, cases_of, seal
 from promptlab.holdout.splits import Split, split_in_force
 from promptlab.holdout.versions import Asked, choose_versions, many_versions
@@ -22,15 +22,12 @@ from promptlab.metrics.catalogue import check_names, headline_of, metrics_of
 from promptlab.metrics.reduction import summed
 from promptlab.metrics.sums import Sums
 from promptlab.policy import Policy
-from promptlab.read import sql
-from promptlab.read.account import Account, check_directions
 from promptlab.read.discretion import hiding_names
 from promptlab.read.disguise import Disguise, surveying
 from promptlab.read.log import Log, open_log
 from promptlab.read.reviews import apply_reviews, undo_reviews
 from promptlab.read.split_marks import split_column
 from promptlab.schema import BEFORE, composed
-from promptlab.wording.phrases import plural
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -128,11 +125,12 @@ class Door:
 
         Whatever can be refused is refused before a held-out scoring is recorded.
         """
-        if self.disguise is None:
-            return self._admit_by_real_names(asked, portable)
-        with hiding_names(self.disguise):
-            admitted = self._admit_by_real_names(real_asked(asked, self.disguise), portable)
-        return admitted.without_text(self.disguise)
+        disguise = self.disguise
+        # Splits, reviews, releases and the ledger have the real names, so the disguise is put on last.
+        with hiding_names(disguise):
+            door, log, own, portable = self._scanned(portable)
+            admitted = door._admit(real_asked(asked, disguise) if disguise else asked, log, own, portable)
+        return admitted.without_text(disguise) if disguise else admitted
 
     def admit_many(
         self, versions: Sequence[str], asked: Asked, vet: Callable[[Sums, Sequence[str]], None] | None = None
@@ -160,11 +158,6 @@ class Door:
             admitted, names = admitted.without_text(disguise), [disguise.name("version", name) for name in names]
         return admitted, names if admitted.baseline is None else list(dict.fromkeys([admitted.baseline, *names]))
 
-    def _admit_by_real_names(self, asked: Asked, portable: bool) -> Admitted:
-        """Those are the names that splits, reviews, releases and the ledger have."""
-        door, log, own, portable = self._scanned(portable)
-        return door._admit(asked, log, own, portable)
-
     def _scanned(self, portable: bool) -> tuple[Door, Log, Sums, bool]:
         """This door with what the scan showed, the log on its side of the split, its sums, and if they are portable."""
         portable = portable or self.held_out or bool(self._accepted)
@@ -179,8 +172,9 @@ class Door:
 
     def _admit(self, asked: Asked, log: Log, own: Sums, portable: bool, also: Sequence[str] = ()) -> Admitted:
         """As `admit`, given the log on this side of the split and its `own` sums. It lets out `also` with the two."""
-        accepted = self._accepted
-        releases = [] if asked.baseline in own.versions else [e for e in accepted if asked.baseline in (None, e.name)]
+        releases = []
+        if asked.baseline not in own.versions:
+            releases = [entry for entry in self._accepted if asked.baseline in (None, entry.name)]
         named = replace(asked, baseline=None) if releases else asked
         baseline, candidate = choose_versions(own, named, accepted=bool(releases), release_named=named != asked)
         release = releases[-1] if releases and baseline is None else None
@@ -238,7 +232,10 @@ class Door:
 
     def _opened(self, versions: Sequence[str] | None = None, sums: Sums | None = None) -> Log:
         """As `shown`, but with its text, which the sums need in order to tell inputs apart."""
-        return self._reviewed(self._recorded(versions, sums) if self.held_out else self._sealed.log)
+        log = self._sealed.log
+        if self.held_out:
+            log = recorded_rows(log, self._as_graded(sums), versions, self.policy.ledger_path, self.override)
+        return self._reviewed(log)
 
     def _reviewed(self, log: Log) -> Log:
         """With the reviews of this side of the split. A held-out case is sealed even where the log lacks it."""
@@ -264,42 +261,10 @@ class Door:
             return summed(undo_reviews(log), portable=True)
         return sums or summed(log, portable=True)
 
-    def _recorded(self, versions: Sequence[str] | None, sums: Sums | None) -> Log:
-        """The held-out rows of `versions`, once the ledger has their scorings."""
-        sums = self._as_graded(sums)
-        lacking = sorted(set(versions or ()).difference(sums.versions))
-        if lacking:
-            raise unknown("version", lacking[0], sums.versions, "The held-out part of the log")
-        versions = [version for version in sums.versions if versions is None or version in versions]
-        ledger = self.policy.ledger_path
-        standing = record(ledger, [version_scoring(sums, version) for version in versions], self.override)
-        scored = plural(standing.candidates, "candidate")
-        note = f"Held-out cases only, recorded in {ledger}, which has {scored} scored on them."
-        if standing.overridden:
-            note += " These count as dev results: a second scoring was allowed."
-        step = f"FROM obs WHERE version IN ({sql.texts(versions)})"
-        return self._sealed.log.derive(step, Account((note,), standing=standing))
-
     def _restored(self, release: Entry, version: str) -> Sums:
         """An accepted release, sealed as the log is."""
-        if None not in (release.pass_at, self.policy.pass_at) and release.pass_at != self.policy.pass_at:
-            raise InputError(
-                f"{release.name!r} was accepted with scores passing at {release.pass_at}, not {self.policy.pass_at}. "
-                "Use that, or pass its log too, as the baseline."
-            )
-        scores = self._sealed.log.account.scores
-        sums = restore(self.policy.ledger_path, release, version, beside=scores)
-        declared = [column for column, spec in self.policy.score_specs.items() if spec.better]
-        undeclared = {column: spec for column, spec in scores.items() if column not in declared}
-        check_directions(undeclared, sums.account.scores, f"the accepted release {release.name!r}")
-        held = self._sealed.held | self._unplaced([release])
-        unsealed = set(map(composed, release.held_out)) - held - self._sealed.dev
-        if unsealed and not self.held_out:
-            raise InputError(
-                f"The log has {plural(len(unsealed), 'case')} held out when {release.name!r} was accepted, and no "
-                "split lists them now. Restore the split's file or the log's split column, or list them as dev."
-            )
-        return sums.only(held, inside=self.held_out) if held or self.held_out else sums
+        sealed = replace(self._sealed, held=self._sealed.held | self._unplaced([release]))
+        return restore_beside(sealed, release, version, self.policy, self.held_out)
 
     def _dev_side(self, baseline: str | None, candidate: str, release: Entry | None) -> Admitted | None:
         """Protected cases are never held out, and a held-out verdict must not overlook one that broke."""

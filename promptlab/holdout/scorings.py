@@ -6,12 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from promptlab.errors import InputError
+from promptlab.errors import InputError, unknown
 from promptlab.holdout.ledger import Entry, appending, case_key, slice_key
 from promptlab.holdout.usage import distinct, scored_on
 from promptlab.metrics.sums import Sums
-from promptlab.read.account import Standing
+from promptlab.read import sql
+from promptlab.read.account import Account, Standing
+from promptlab.read.log import Log
 from promptlab.schema import CHECK, SERVED, is_grade
+from promptlab.wording.phrases import plural
 from promptlab.write.checksum import checksum
 
 Kind = Literal["scoring", "judge_scoring"]
@@ -154,7 +157,9 @@ def record(ledger: Path, scorings: Sequence[Entry], override: str | None) -> Sta
     """Enter all of `scorings` or none. The same results again are free; other results need `override`."""
     overridden = []
     with appending(ledger) as (entries, added):
-        for new in filter(lambda new: new.scored, scorings):
+        for new in scorings:
+            if not new.scored:
+                continue
             so_far = [*entries, *added]
             rival = _contradicted(earlier(so_far, new), new)
             if rival:
@@ -167,6 +172,21 @@ def record(ledger: Path, scorings: Sequence[Entry], override: str | None) -> Sta
         keys = {key for new in scorings for key in new.scored}
         candidates = distinct(scored_on([*entries, *added], keys, scorings[0].kind))
         return Standing(len(candidates), tuple(overridden))
+
+
+def recorded_rows(log: Log, sums: Sums, versions: Sequence[str] | None, ledger: Path, override: str | None) -> Log:
+    """A held-out `log`'s rows of `versions`, or of all, once the ledger has their scorings. `sums` are as graded."""
+    lacking = sorted(set(versions or ()).difference(sums.versions))
+    if lacking:
+        raise unknown("version", lacking[0], sums.versions, "The held-out part of the log")
+    versions = [version for version in sums.versions if versions is None or version in versions]
+    standing = record(ledger, [version_scoring(sums, version) for version in versions], override)
+
+    scored = plural(standing.candidates, "candidate")
+    note = f"Held-out cases only, recorded in {ledger}, which has {scored} scored on them."
+    if standing.overridden:
+        note += " These count as dev results: a second scoring was allowed."
+    return log.derive(f"FROM obs WHERE version IN ({sql.texts(versions)})", Account((note,), standing=standing))
 
 
 def _refusal(ledger: Path, new: Entry, old: Entry) -> InputError:
