@@ -245,6 +245,7 @@ def accept(
         ('v9', 20)
     """
     from promptlab.analysis.comparison import evidence_of
+    from promptlab.rules.finding import STOPPING
 
     asked = _asked(baseline, candidate, rerun)
     door = door_to(logs, options, (asked.baseline, asked.candidate))
@@ -253,7 +254,8 @@ def accept(
     verdict = gate(_compare(door, asked, portable=True))
     evidence = evidence_of(verdict.comparison)
     # A first release has nothing to be compared with, and needs no excuse for that.
-    stops = [f for f in verdict.findings if f.level in ("block", "inconclusive") and f.rule != "nothing_to_judge_by"]
+    findings = [finding for finding in verdict.findings if finding.rule != "nothing_to_judge_by"]
+    stops = [finding for finding in findings if finding.level in STOPPING]
     if stops and not (reason and reason.strip()):
         raise InputError(
             f"The verdict on {evidence.candidate} is {verdict.verdict}. {stops[0].message} "

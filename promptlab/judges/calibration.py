@@ -57,7 +57,9 @@ class Calibration(Result):
     def sample(self) -> Sample:
         """The best way in which any of the headline's labels was chosen."""
         found = set(self._study.labels[SAMPLE])
-        return "random" if "random" in found else "picked" if found == {"picked"} else "blind"
+        if "random" in found:
+            return "random"
+        return "picked" if found == {"picked"} else "blind"
 
     @property
     def by(self) -> tuple[str, ...]:

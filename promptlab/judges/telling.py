@@ -37,7 +37,12 @@ def kind_of_judge(
     labels = _cells(tables, humans)
     if not name:
         pairs = swapped or len(lengths) == 2 or any(map(are_pairs, tables))
-        name = "pairwise" if pairs else "binary" if flagged else _told(tables, labels, _cells(tables, judges))
+        if pairs:
+            name = "pairwise"
+        elif flagged:
+            name = "binary"
+        else:
+            name = _told(tables, labels, _cells(tables, judges))
     if flagged and name != "binary":
         raise InputError("--flagged is for a judge that says pass or fail. Leave it out.")
     if swapped and name != "pairwise":

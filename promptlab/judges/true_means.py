@@ -4,7 +4,6 @@ Rows are a kind's `values`. `labels` are those that may be measured, and `run` t
 """
 
 import math
-from dataclasses import astuple
 from itertools import combinations
 
 import numpy as np
@@ -53,7 +52,9 @@ def changes(run: pd.DataFrame, labels: pd.DataFrame, ends: Ends) -> pd.DataFrame
 
 def _sign(row: Figures, name: str) -> int:
     """0 unless it is beyond chance."""
-    return 1 if row[f"{name}_lower"] > 0 else -1 if row[f"{name}_upper"] < 0 else 0
+    if row[f"{name}_lower"] > 0:
+        return 1
+    return -1 if row[f"{name}_upper"] < 0 else 0
 
 
 def _cases(run: pd.DataFrame, labels: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -92,7 +93,7 @@ def _figures(cases: pd.DataFrame, ends: Ends) -> Figures:
     if not declined:
         truth, judged = drawn["random_truth"].to_numpy(), drawn["random_verdict"].to_numpy()
         mean = powered_mean(truth, judged, covered[drawn.index].to_numpy(), run.to_numpy(), ends)
-        corrected, size, p_value = astuple(mean)[:3], mean.size, mean.p_value
+        corrected, size, p_value = (mean.value, mean.lower, mean.upper), mean.size, mean.p_value
     return {
         "cases": int(cases["run"].count()),
         "labels": int(cases["truth"].count()),

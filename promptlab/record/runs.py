@@ -50,7 +50,8 @@ def run(
     log, rules = runner.log, runner.policy
     if override is not None and not (held_out and override.strip()):
         raise InputError("--override is for a second held-out scoring. Give it a reason and --held-out, or omit it.")
-    if not (cases := runner.held_out if held_out else runner.dev):
+    cases = runner.held_out if held_out else runner.dev
+    if not cases:
         side = "held-out" if held_out else "dev"
         raise InputError(f"{suite} has no {side} case. Check --split, or `split` in the policy ({rules.name}).")
     if regrade and not log.exists():
@@ -79,7 +80,9 @@ def _admit(ledger: Path, jobs: Sequence[Job], todo: Sequence[Job]) -> None:
     entries = read_ledger(ledger)
     rows = pd.DataFrame([job.planned | {"passed": False} for job in jobs]).drop(columns="split", errors="ignore")
     planned = summed(open_door(rows, Policy()).shown(), portable=True)
-    pending = {name: {case_key(job.key[1]) for job in todo if job.key[0] == name} for name in planned.versions}
+    pending = {
+        name: {case_key(job.key.case_id) for job in todo if job.key.version == name} for name in planned.versions
+    }
     # Versions with nothing left to do go first: they are about to be recorded as they stand.
     for name in sorted(pending, key=lambda name: len(pending[name])):
         new = version_scoring(planned, name)

@@ -32,19 +32,19 @@ def one_change(evidence: Evidence) -> Findings:
         yield Finding("rerun_differs", "warn", message)
 
 
-def _models(evidence: Evidence, side: str, pins: tuple[str, ...] = ("model", SERVED)) -> list[tuple[str, ...]]:
-    return list(evidence.pins[side][evidence.pins["pin"].isin(pins)])
+def _pinned(evidence: Evidence, side: str, pin: str) -> list[str]:
+    """The values that one side has for a pin."""
+    rows = evidence.pins[side][evidence.pins["pin"] == pin]
+    return [value for values in rows for value in values]
 
 
 def steady_model(evidence: Evidence) -> Findings:
     aliases = set()
     for side, version in ("baseline", evidence.baseline), ("candidate", evidence.candidate):
-        models = max(_models(evidence, side), key=len, default=())
+        asked, served = _pinned(evidence, side, "model"), _pinned(evidence, side, SERVED)
+        models = max(asked, served, key=len)
         if len(models) > 1:
             yield Finding("model_varies", "warn", f"More than one model answered for {version}: {listing(models)}.")
-        asked, served = (
-            [name for names in _models(evidence, side, (pin,)) for name in names] for pin in ("model", SERVED)
-        )
         aliases |= {model for model in asked if is_alias(model, served if len(asked) == 1 else ())}
     if aliases:
         message = f"The provider can change what {listing(sorted(aliases))} points to. Pin a dated snapshot."
@@ -52,12 +52,10 @@ def steady_model(evidence: Evidence) -> Findings:
 
 
 def retirement(evidence: Evidence) -> Findings:
-    used = {
-        name
-        for models in _models(evidence, "candidate")
-        for m in models
-        for name in (m, m.split("/")[-1], m.split(":")[-1])
-    }
+    used = set()
+    for model in _pinned(evidence, "candidate", "model") + _pinned(evidence, "candidate", SERVED):
+        # A policy may name it without its provider.
+        used |= {model, model.split("/")[-1], model.split(":")[-1]}
     for model, day in evidence.policy.retirements.items():
         days = (day - date.today()).days
         if model in used and days <= RETIREMENT_NOTICE:

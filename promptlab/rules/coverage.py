@@ -81,7 +81,8 @@ def scored_enough(evidence: Evidence) -> Findings:
             yield Finding("unscored_cases", "warn", f"{message}: {listing(ids, 5)}.", ids)
     for side, scored in zip(evidence.sides, evidence.scored, strict=True):
         attempts = side["attempts"]
-        lacking, own = attempts.sum() - scored.sum(), evidence.ids_where(~lost & (attempts > 0) & (scored == 0))
+        lacking = attempts.sum() - scored.sum()
+        own = evidence.ids_where(~lost & (attempts > 0) & (scored == 0))
         if lacking > MOST_LACKING * attempts.sum():
             message = (
                 f"{percent(lacking / attempts.sum())} of the attempts of {side.version} are missing or unscored "
@@ -99,7 +100,9 @@ def whole_families(evidence: Evidence) -> Findings:
     if families is None or not after.any():
         return
     old, new = (families.tally(side["attempts"] > 0) > 0 for side in evidence.sides)
-    gone = old & (families.tally((before > 0) & (after > 0)) == 0) | new & (families.tally(after > 0) == 0)
+    unpaired = families.tally((before > 0) & (after > 0)) == 0
+    unscored = families.tally(after > 0) == 0
+    gone = (old & unpaired) | (new & unscored)
     if gone.any():
         names = [name for name, missing in zip(families.names, gone, strict=True) if missing]
         message = f"{plural(len(names), 'whole family', 'whole families')} went missing or unscored: {listing(names)}."
@@ -161,9 +164,8 @@ def more_outages(evidence: Evidence) -> Findings:
     """A version that times out or crashes more often is worse in a way that no rate shows."""
     attempts = [side["attempts"] for side in evidence.sides]
     shared = (attempts[0] > 0) & (attempts[1] > 0)
-    scored = [evidence.scored[0], evidence.sides[1].recorded]
-    if evidence.verdicts:
-        scored[0] = evidence.sides[0].recorded
+    baseline, candidate = evidence.sides
+    scored = [baseline.recorded if evidence.verdicts else evidence.scored[0], candidate.recorded]
     before, after = (np.where(shared, made - own, 0) for made, own in zip(attempts, scored, strict=True))
     if after.sum() <= before.sum() or after.sum() > MOST_LACKING * attempts[1].sum():
         return

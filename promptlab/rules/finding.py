@@ -10,6 +10,9 @@ Level = Literal["block", "inconclusive", "warn", "pass"]
 LEVELS: tuple[Level, ...] = ("block", "inconclusive", "warn", "pass")
 """Worst first."""
 
+STOPPING: tuple[Level, ...] = ("block", "inconclusive")
+"""Those at which a candidate does not ship."""
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -156,9 +156,8 @@ def _limits(evidence: Evidence, limits: Limits) -> Iterator[Limit]:
 def _declined(rule: str, limit: Limit, wanted: str) -> Findings:
     reason = limit.metric.declined(limit.family)
     if reason:
-        figure = f"{limit.metric.name} {'change' if rule == 'allowed_drop' else limit.metric.estimate_name}".replace(
-            "_", " "
-        )
+        what = "change" if rule == "allowed_drop" else limit.metric.estimate_name
+        figure = f"{limit.metric.name} {what}".replace("_", " ")
         yield Finding(rule, "inconclusive", f"{limit.name} has no {figure} to hold against {wanted}: {reason}.")
 
 

@@ -128,7 +128,8 @@ def against_noise(evidence: Evidence, pair: Pair) -> str:
     if noise.measured:
         return f"{broke}, against {noise.floor:,.0f} in a rerun of the baseline"
     floor = round(noise.floor, 2 if noise.floor < 1 else 1)
-    return f"{broke}, where noise alone would break {f'about {amount(floor)}' if floor else 'almost none'}"
+    expected = f"about {amount(floor)}" if floor else "almost none"
+    return f"{broke}, where noise alone would break {expected}"
 
 
 def flips(evidence: Evidence) -> Findings:
@@ -150,7 +151,8 @@ def flips(evidence: Evidence) -> Findings:
         ids = evidence.ids_where(np.any([other.change == BROKE for other in noisy], axis=0))
         on = _in_sentence(noisy[0].metric)
         if len(noisy) > 1:
-            on = f"one score or more ({listing(f'{o.metric.name} {(o.change == BROKE).sum():,}' for o in noisy)})"
+            counts = [f"{other.metric.name} {(other.change == BROKE).sum():,}" for other in noisy]
+            on = f"one score or more ({listing(counts)})"
         noise = when(evidence.rerun, ", more than in a rerun of the baseline")
         named = when(len(ids) <= 20, f": {listing(ids, 5)}")
         yield Finding("broke", "warn", f"{plural(len(ids), 'case')} broke on {on}{noise}{named}.", ids)

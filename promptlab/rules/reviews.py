@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.reviewed import rulings_on, undone
 from promptlab.read.decisions import Ruling, overturned, reviewers
-from promptlab.rules.finding import LEVELS, Finding, Findings, Level
+from promptlab.rules.finding import LEVELS, STOPPING, Finding, Findings, Level
 from promptlab.wording.phrases import and_listing, listing, plural, shorten
 
 Rules = Callable[[Evidence], list[Finding]]
 """Every other rule's findings, worst first."""
-_STOPPING = ("block", "inconclusive")
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def weigh(evidence: Evidence, others: Sequence[Finding], rules: Rules) -> tuple[
     message += f", with {overturned(overturns)}." if overturns else "."
     if as_graded:
         message += f" As graded: {as_graded[0].message}"
-    level: Level = "warn" if now == "pass" and before in _STOPPING else now
+    level: Level = "warn" if now == "pass" and before in STOPPING else now
     return [Finding("review_changed_verdict", level, message, _cases(overturns)), *findings], turned
 
 
@@ -75,7 +74,7 @@ def _unsigned(evidence: Evidence, overturns: Sequence[Ruling], now: Level, rules
         return
     without = rules(replace(evidence, admitted=undone(evidence.admitted, [ruling.output for ruling in unsigned])))
     level = _level(without)
-    if level in _STOPPING and LEVELS.index(level) < LEVELS.index(now):
+    if level in STOPPING and LEVELS.index(level) < LEVELS.index(now):
         message = f"{without[0].message} {_needs_a_name(unsigned)}"
         yield Finding("review_unnamed", level, message, _cases(unsigned))
 

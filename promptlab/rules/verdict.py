@@ -7,7 +7,7 @@ from promptlab.analysis.comparison import Comparison, evidence_of
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.frozen import Result
 from promptlab.rules import control, correction, coverage, drops, ledger, limits, regressions, reviews, unjudged
-from promptlab.rules.finding import LEVELS, Finding, Findings, Level
+from promptlab.rules.finding import LEVELS, STOPPING, Finding, Findings, Level
 
 RULES: tuple[Callable[[Evidence], Findings], ...] = (
     regressions.protected,
@@ -67,7 +67,7 @@ class Verdict(Result):
 
     @property
     def ships(self) -> bool:
-        return self.verdict in ("pass", "warn")
+        return self.verdict not in STOPPING
 
     @property
     def exit_code(self) -> int:

@@ -71,9 +71,8 @@ def listed(evidence: Evidence, most: int = MOST_CASES) -> Ints:
     rest = np.setdiff1d(np.arange(len(evidence.ids)), worst)
     rest = rest[np.argsort(pair.metric.sign * pair.after.mean[rest], kind="stable")]
     # Every flip is there to be read, so however many cases wobble they must not crowd the fixes out.
-    wobbles = ((worst_change(evidence) == UNSTABLE) & ~(pair.degraded | evidence.protected | broke_on_any(evidence)))[
-        worst
-    ]
+    matters = pair.degraded | evidence.protected | broke_on_any(evidence)
+    wobbles = ((worst_change(evidence) == UNSTABLE) & ~matters)[worst]
     if len(evidence.ids) <= most:
         wobbles &= furthest_fall(evidence)[worst] <= 0
     # An overturned break is now unchanged, and whoever checks the review still needs its text.
@@ -107,11 +106,10 @@ def explorer_data(evidence: Evidence, order: Ints) -> dict[str, Any]:
         return sets(labels.groupby(labels).indices)
 
     marks = headline.metric.estimate_name == "rate"
-    counts = [
-        column
-        for side, observed, scored in zip(evidence.sides, headline.observed, evidence.scored, strict=True)
-        for column in ((*observed.tally, side["attempts"]) if marks else (0 * scored, scored, side["attempts"]))
-    ]
+    counts = []
+    for side, observed, scored in zip(evidence.sides, headline.observed, evidence.scored, strict=True):
+        passes, graded = observed.tally if marks else (np.zeros_like(scored), scored)
+        counts += [passes, graded, side["attempts"]]
     flipped, read = flips(evidence), read_cases(evidence)
     flags = {
         "flip": flipped,

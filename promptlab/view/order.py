@@ -47,8 +47,10 @@ def restless(history: History) -> pd.DataFrame:
     """
     steps, states = state_steps(history), history.metric.states
     wavering = history.states.eq("unstable").sum(axis=1) if states == flips.STATES else np.zeros(len(steps))
-    keys = np.array([wavering, steps.sum(axis=1), steps.gt(0).sum(axis=1), steps.gt((len(states) - 1) / 2).sum(axis=1)])
-    return history.states.iloc[np.lexsort(-keys)[: keys.any(axis=0).sum()]]
+    flipped, moved = steps.gt((len(states) - 1) / 2).sum(axis=1), steps.gt(0).sum(axis=1)
+    keys = np.array([wavering, steps.sum(axis=1), moved, flipped])  # The last key decides first.
+    any_move = keys.any(axis=0)
+    return history.states.iloc[np.lexsort(-keys)[: any_move.sum()]]
 
 
 def largest_families(table: pd.DataFrame) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from promptlab.view.blocks import Block, Code, Content, Facts, Grid, Template
 from promptlab.wording.names import short_names
-from promptlab.wording.phrases import shorten
+from promptlab.wording.phrases import shorten, when
 
 WIDTH = 110
 MOST_MARKDOWN = 60_000
@@ -32,15 +32,18 @@ def _plain(blocks: Iterable[Block]) -> Iterator[str | Grid | Facts | Code]:
 def as_text(sections: Iterable[Content]) -> str:
     parts = []
     for section in sections:
-        if blocks := [_text(block) for block in _plain(section.blocks)]:
-            parts.append(
-                (f"{section.title}\n{'─' * len(section.title)}\n" if section.title else "") + "\n\n".join(blocks)
-            )
+        blocks = [_text(block) for block in _plain(section.blocks)]
+        if blocks:
+            heading = when(section.title, f"{section.title}\n{'─' * len(section.title)}\n")
+            parts.append(heading + "\n\n".join(blocks))
     return harmless("\n\n".join(parts))
 
 
 def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    """In a terminal's columns. A Chinese or Japanese character takes two, and an accent none."""
+    letters = [letter for letter in text if not unicodedata.combining(letter)]
+    wide = [letter for letter in letters if unicodedata.east_asian_width(letter) in "WF"]
+    return len(letters) + len(wide)
 
 
 def _text(block: str | Grid | Facts | Code) -> str:
@@ -59,7 +62,7 @@ def _text(block: str | Grid | Facts | Code) -> str:
         return space + cell if heading.startswith(">") else cell + space
 
     lines = ["  ".join(map(padded, row, widths, block.headings)).rstrip() for row in rows]
-    return "\n".join(lines + [f"… and {block.more:,} more"] * bool(block.more))
+    return "\n".join(lines) + when(block.more, f"\n… and {block.more:,} more")
 
 
 def _short_rows(grid: Grid, limit: int) -> list[list[str]]:
@@ -113,6 +116,5 @@ def _markdown(block: str | Grid | Facts | Code) -> str:
         ["--:" if heading.startswith(">") else ":--" for heading in block.headings],
         *(list(map(_escaped, row)) for row in _short_rows(block, 120)),
     ]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows) + (
-        f"\n\n… and {block.more:,} more" if block.more else ""
-    )
+    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return table + when(block.more, f"\n\n… and {block.more:,} more")

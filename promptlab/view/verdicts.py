@@ -156,10 +156,9 @@ def junit(verdict: Verdict) -> str:
         return harmless(words).replace("\ufffe", "").replace("\uffff", "")
 
     tests = [("verdict", verdict.verdict, f"The verdict is {verdict.verdict}.", as_text([summary(verdict)]))]
-    tests += [
-        (f"{f.rule} {n}", f.level, f.message, "\n".join([f.message, *f.cases[:1000]]))
-        for n, f in enumerate(verdict.findings, 1)
-    ]
+    for number, finding in enumerate(verdict.findings, 1):
+        detail = "\n".join([finding.message, *finding.cases[:1000]])
+        tests.append((f"{finding.rule} {number}", finding.level, finding.message, detail))
     for name, level, message, detail in tests:
         case = ElementTree.SubElement(suite, "testcase", classname=valid(f"promptlab.{diff.candidate}"), name=name)
         tag = {"block": "failure", "inconclusive": "error"}.get(level, "system-out")

@@ -22,7 +22,9 @@ def short_names(names: Iterable[str], limit: int) -> dict[str, str]:
     shared = {word for word, names_with_it in uses.items() if names_with_it > len(words) / 2}
     # An id often ends in its number, which tells it from others that are not among these.
     ends_differ = len({own[-1] for name, own in words.items() if len(lines[name]) > limit}) > 1
-    forks = {name: [len(words[name]) - 1] * ends_differ + places for name, places in _forks(words)}
+    forks = dict(_forks(words))
+    if ends_differ:
+        forks = {name: [len(words[name]) - 1, *places] for name, places in forks.items()}
     short = {
         name: lines[name] if len(lines[name]) <= limit else _elided(words[name], forks[name], shared, limit)
         for name in lines

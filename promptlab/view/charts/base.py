@@ -89,7 +89,7 @@ def heatmap(
     font: Any = labels.by_screen(size if len(columns) <= 6 else 9, size)
     layers = [
         base.mark_rect(cornerRadius=5).encode(alt.Fill("colour:N", scale=None), alt.FillOpacity("depth:Q", scale=None)),
-        base.mark_text(fontSize=font, fontWeight=600, dy=-6 * noted).encode(text="text:N"),
+        base.mark_text(fontSize=font, fontWeight=600, dy=-6 if noted else 0).encode(text="text:N"),
         base.mark_text(fontSize=11.5, dy=13).encode(text="note:N"),
     ]
     return layered(tinted, layers, width=alt.Step(width), height=alt.Step(height), title=heading(title, note))

@@ -76,14 +76,14 @@ def columns(field: str, names: Sequence[str], room: tuple[float, float], **axis:
     letters = (20, 32)
     longest = max(map(_width, names), default=0) * LETTER
     angles = [0 if longest <= pixels else turned for pixels, turned in zip(room, (-90, -40), strict=True)]
-    side = "left" if axis.get("orient") == "top" else "right"
+    side, level_baseline = ("left", "bottom") if axis.get("orient") == "top" else ("right", "top")
     style: dict[str, Any] = {
         "title": None,
         "labelExpr": _label(names, letters, 1),
         "labelLimit": 0,
         "labelAngle": by_screen(*angles),
         "labelAlign": by_screen(*(side if angle else "center" for angle in angles)),
-        "labelBaseline": by_screen(*("middle" if angle else "bottom" if side == "left" else "top" for angle in angles)),
+        "labelBaseline": by_screen(*("middle" if angle else level_baseline for angle in angles)),
     }
     return alt.X(f"{field}:N", scale=_bands(names), axis=alt.Axis(maxExtent=1000, **style | axis))
 

@@ -1,6 +1,7 @@
 """The review on one 16:9 page."""
 
 import textwrap
+from io import BytesIO
 from itertools import product
 from typing import Any
 
@@ -31,9 +32,8 @@ class Slide(Figure):
     """A figure that a notebook shows without pyplot."""
 
     def _repr_png_(self) -> bytes:
-        from io import BytesIO
-
-        self.savefig(image := BytesIO(), format="png", dpi=80)
+        image = BytesIO()
+        self.savefig(image, format="png", dpi=80)
         return image.getvalue()
 
 
@@ -68,7 +68,7 @@ def _reasons(verdict: Verdict) -> list[str]:
     lines = [f"{finding.level.title()}: {finding.message}".split() for finding in verdict.findings]
     short = short_names((word for line in lines for word in line), 32)
     reasons = [textwrap.shorten(" ".join(short[word] for word in line), 135, placeholder="…") for line in lines]
-    return [*reasons[:3], f"And {len(reasons) - 3} more findings."] if reasons[4:] else reasons
+    return [*reasons[:3], f"And {len(reasons) - 3} more findings."] if len(reasons) > 4 else reasons
 
 
 def _tiles(figure: Figure, found: dict[str, Cell]) -> None:

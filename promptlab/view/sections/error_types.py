@@ -11,6 +11,7 @@ from promptlab.analysis.evidence import Evidence
 from promptlab.metrics.sums import UNTYPED
 from promptlab.schema import SIDES
 from promptlab.stats.intervals import Flags
+from promptlab.view.answer_cells import rise_tone
 from promptlab.view.blocks import Cell, Columns, Folded, Grid, Row, Tone
 from promptlab.view.picks import flags_at, link
 from promptlab.view.section import Section
@@ -90,5 +91,5 @@ def _moves(evidence: Evidence, moves: pd.DataFrame) -> Grid:
 
 
 def _change(row: Row) -> Cell:
-    tone: Tone = "bad" if row["delta"] > 0 else "good" if row["delta"] < 0 else "muted"
+    tone: Tone = rise_tone(row["delta"], good=False) or "muted"
     return Cell(amount(round(row["delta"], 1), signed=True), tone)

@@ -54,10 +54,8 @@ def history(result: History) -> Section:
         if not (metric.relative or row["against"]):
             return UNKNOWN
         cases = step(board, row["version"], result.releases).change == CHANGES.index(change)
-        label, shown = (
-            f"{change.capitalize()} in {names[row['version']]}",
-            filter(None, [row["against"], row["version"]]),
-        )
+        label = f"{change.capitalize()} in {names[row['version']]}"
+        shown = filter(None, [row["against"], row["version"]])
         return Cell(counted(board, label, cases, *shown), TONES[change] if row[change] else "muted")
 
     def scored(row: Row) -> str:

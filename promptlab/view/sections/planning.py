@@ -59,10 +59,11 @@ def plan(result: Plan) -> Section:
         f"takes {plural(result.attempts_needed, 'attempt')} to see, 95% of the time"
     )
     repeats = "1 attempt" if result.repeats == 1 else f"{amount(result.repeats)} attempts"
+    detectable = f"{size(result.detectable)} {metric.unit}".strip()
     facts = {
         "Metric": when(metric.kind != "verdict", metric.title + when(metric.legend, f" ({metric.legend})")),
         "Suite": f"{plural(result.cases, 'independent case')}, {repeats} each",
-        "Can detect": f"a change of {f'{size(result.detectable)} {metric.unit}'.strip()}, 80% of the time",
+        "Can detect": f"a change of {detectable}, 80% of the time",
         f"Attempts for {change}": needed,
         "Rare failures": when(verdicts, rare),
     }

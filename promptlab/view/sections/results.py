@@ -71,6 +71,8 @@ def families(diff: Comparison) -> Section:
         if not pairs or (pairs[0] in valued(evidence) and len(valued(evidence)) > 1):
             return Section()
 
+    if not pairs:
+        return Section()
     pairs.sort(key=lambda pair: not tables[pair]["direction"].eq("worse").any())
     shown: list[Block] = []
     folded: list[Block] = []
@@ -80,17 +82,12 @@ def families(diff: Comparison) -> Section:
         name = {"Family": lambda row: to_its_cases(evidence, row, row["family"])}
         grid = Grid.of(table, {**name, **result_columns(evidence, table, change_heading(metric))})
         own = table.iloc[1:]
-        if (
-            pair is evidence.headline
-            or not own["direction"].isin(["", "better"]).all()
-            or own["threshold"].notna().any()
-        ):
+        stands_out = not own["direction"].isin(["", "better"]).all()
+        if pair is evidence.headline or stands_out or own["threshold"].notna().any():
             chart = partial(_intervals, diff, pair)
             shown += [heading, Figure(chart, f"{metric.title} by family, with 95% intervals."), grid]
         else:
             folded.append(Folded(f"{metric.title} by family: none is clearly worse", [grid]))
-    if not pairs:
-        return Section()
     consistency = ", ".join(f"{percent(value)} in {version}" for version, value in diff.consistency.items())
     related = when(consistency, f"Related cases count as one. Two cases of a group get the same verdict {consistency}.")
     title = "Families" if evidence.families else pairs[0].metric.title
