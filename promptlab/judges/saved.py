@@ -37,6 +37,8 @@ class SavedCounts:
     uneven: tuple[str, ...] = ()
     families: dict[str, Accuracy] = field(default_factory=dict)
     """Each family's own counts, where the whole set's do not carry across them."""
+    on_trust: bool = False
+    """Whether some labels may be of other outputs than the verdicts that they were counted against."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +99,7 @@ def _counts_of(result: Calibration) -> SavedCounts:
         counts=accuracy(result.overall),
         uneven=tuple(result.uneven),
         families=_families(result) if "family" in result.uneven else {},
+        on_trust=bool(study_of(result).on_trust),
     )
 
 
@@ -122,6 +125,11 @@ def _means_of(result: Calibration) -> SavedMeans:
             f"Nothing was saved. Not even the version with most labels has a corrected mean: {reason}. "
             "Label a draw from promptlab label or, if these labels are a random one, give --sample random. "
             "Labels that were drawn before a rerun are not."
+        )
+    if study.on_trust:
+        raise InputError(
+            f"Nothing was saved: nothing shows that {study.on_trust:,} of the labels are about this run's outputs. "
+            "Add the log's output to each, or output_1 and output_2 to a pair, or label a draw from promptlab label."
         )
 
     ends = kind.ends(pd.concat([run, labels]))

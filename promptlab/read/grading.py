@@ -74,7 +74,8 @@ def score_specs(part: Part, settings: Settings) -> dict[str, ScoreSpec]:
     specs = {}
     for column in part.columns:
         if kind_of(column) == "score":
-            usual = None if column in part.roles.undirected else assumed_direction(grade_name(column))
+            unknown = column in part.roles.undirected or column in part.first.graders.undirected
+            usual = None if unknown else assumed_direction(grade_name(column))
             stated = part.first.graders.scores.get(column, ScoreSpec())
             specs[column] = settings.scores.get(column, ScoreSpec()).over(stated).over(ScoreSpec(better=usual))
     return specs
@@ -111,7 +112,7 @@ def grade(part: Part, settings: Settings, binary: Collection[str], any_match: bo
     made = {CHECK + grade_name(name): verdict for name, verdict in passes.items() if name != "score"}
     if recorded and "score" not in bars:
         unused = settings.pass_at is not None and part.first.native
-        note = f"{part.first.label}: the tool's own verdicts decide, so --pass-at does not apply." if unused else None
+        note = f"{part.first.label}: the tool's own verdicts decide, so the bar does not apply." if unused else None
         return Grading(part, scores, made, "passed", note, tuple(at_the_best_end))
 
     # A recorded check with a score's name is that score's old verdict, which the bar replaces.
