@@ -6,12 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from promptlab.errors import InputError
-from promptlab.holdout.ledger import Entry, appending, case_key, fingerprint, slice_key
+from promptlab.errors import InputError, unknown
+from promptlab.holdout.ledger import Entry, appending, case_key, slice_key
 from promptlab.holdout.usage import distinct, scored_on
 from promptlab.metrics.sums import Sums
-from promptlab.read.account import Standing
+from promptlab.read import sql
+from promptlab.read.account import Account, Standing
+from promptlab.read.log import Log
 from promptlab.schema import CHECK, SERVED, is_grade
+from promptlab.wording.phrases import plural
+from promptlab.write.checksum import checksum
 
 Kind = Literal["scoring", "judge_scoring"]
 _OTHER_RESULT = "other"
@@ -33,7 +37,7 @@ def scoring(
         name=name,
         candidate=pins,
         slice=slice_key(scored),
-        results=fingerprint([scored, graded] if graded else scored),
+        results=checksum([scored, graded] if graded else scored),
         scored=scored,
         graded=graded,
         inputs=_by_input(inputs or {}, results, grades or {}),
@@ -41,7 +45,7 @@ def scoring(
 
 
 def _by_case(results: Mapping[str, object]) -> dict[str, str]:
-    return {case_key(case): fingerprint([case, result], 8) for case, result in sorted(results.items())}
+    return {case_key(case): checksum([case, result], 8) for case, result in sorted(results.items())}
 
 
 def _by_input(
@@ -51,7 +55,7 @@ def _by_input(
     keys = {case: input_key(value) for case, value in sorted(inputs.items())}
     times = Counter(keys.values())
     return {
-        case_key(case): (key, fingerprint([key, results[case], grades.get(case)], 8))
+        case_key(case): (key, checksum([key, results[case], grades.get(case)], 8))
         for case, key in keys.items()
         if times[key] == 1
     }
@@ -59,13 +63,13 @@ def _by_input(
 
 def input_key(value: object) -> str:
     """What the ledger calls an input. A whole number must give one key, whichever type it was stored in."""
-    return fingerprint(float(value) if isinstance(value, int) else value, 12)
+    return checksum(float(value) if isinstance(value, int) else value, 12)
 
 
 def identity(pins: Mapping[str, Sequence[str]]) -> str | None:
     """What makes a version the same candidate under any name. Another judge does not make it a new one."""
     own = {pin: sorted(values) for pin, values in pins.items() if pin not in ("judge", "cases", SERVED)}
-    return fingerprint(own) if {"prompt", "model"} <= own.keys() else None
+    return checksum(own) if {"prompt", "model"} <= own.keys() else None
 
 
 def version_scoring(sums: Sums, version: str) -> Entry:
@@ -153,7 +157,9 @@ def record(ledger: Path, scorings: Sequence[Entry], override: str | None) -> Sta
     """Enter all of `scorings` or none. The same results again are free; other results need `override`."""
     overridden = []
     with appending(ledger) as (entries, added):
-        for new in filter(lambda new: new.scored, scorings):
+        for new in scorings:
+            if not new.scored:
+                continue
             so_far = [*entries, *added]
             rival = _contradicted(earlier(so_far, new), new)
             if rival:
@@ -166,6 +172,21 @@ def record(ledger: Path, scorings: Sequence[Entry], override: str | None) -> Sta
         keys = {key for new in scorings for key in new.scored}
         candidates = distinct(scored_on([*entries, *added], keys, scorings[0].kind))
         return Standing(len(candidates), tuple(overridden))
+
+
+def recorded_rows(log: Log, sums: Sums, versions: Sequence[str] | None, ledger: Path, override: str | None) -> Log:
+    """A held-out `log`'s rows of `versions`, or of all, once the ledger has their scorings. `sums` are as graded."""
+    lacking = sorted(set(versions or ()).difference(sums.versions))
+    if lacking:
+        raise unknown("version", lacking[0], sums.versions, "The held-out part of the log")
+    versions = [version for version in sums.versions if versions is None or version in versions]
+    standing = record(ledger, [version_scoring(sums, version) for version in versions], override)
+
+    scored = plural(standing.candidates, "candidate")
+    note = f"Held-out cases only, recorded in {ledger}, which has {scored} scored on them."
+    if standing.overridden:
+        note += " These count as dev results: a second scoring was allowed."
+    return log.derive(f"FROM obs WHERE version IN ({sql.texts(versions)})", Account((note,), standing=standing))
 
 
 def _refusal(ledger: Path, new: Entry, old: Entry) -> InputError:

@@ -6,7 +6,7 @@ import pandas as pd
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.history import History, state_steps
 from promptlab.analysis.pairs import Pair
-from promptlab.rules.limits import meets, threshold_bound
+from promptlab.rules.limits import against_thresholds
 from promptlab.stats import flips
 from promptlab.wording.phrases import when
 
@@ -26,13 +26,10 @@ def worst_families(evidence: Evidence, pair: Pair) -> pd.DataFrame:
     if evidence.corrected and evidence.corrected.column == metric.column:  # Its thresholds then apply to that.
         limits = {}
     whole = EVERYTHING + when(table["slice"].eq(EVERYTHING).any(), " (overall)")
-    thresholds = [limits.get(None), *map(limits.get, table["slice"][1:])]
+    thresholds, met = against_thresholds(metric, own, limits)
     table = table.assign(metric=[metric] * len(table), family=table["slice"].fillna(whole), own_cases=own["cases"])
     table["threshold"] = np.array(thresholds, float)
-    table["met"] = [
-        limit is None or meets(metric, threshold_bound(metric, row), limit)
-        for limit, row in zip(thresholds, own.to_dict("records"), strict=True)
-    ]
+    table["met"] = [is_met is None or is_met for is_met in met]
     keys = {
         "is_family": table["slice"].notna(),
         "fine": table["met"] & table["direction"].ne("worse"),
@@ -50,8 +47,10 @@ def restless(history: History) -> pd.DataFrame:
     """
     steps, states = state_steps(history), history.metric.states
     wavering = history.states.eq("unstable").sum(axis=1) if states == flips.STATES else np.zeros(len(steps))
-    keys = np.array([wavering, steps.sum(axis=1), steps.gt(0).sum(axis=1), steps.gt((len(states) - 1) / 2).sum(axis=1)])
-    return history.states.iloc[np.lexsort(-keys)[: keys.any(axis=0).sum()]]
+    flipped, moved = steps.gt((len(states) - 1) / 2).sum(axis=1), steps.gt(0).sum(axis=1)
+    keys = np.array([wavering, steps.sum(axis=1), moved, flipped])  # The last key decides first.
+    any_move = keys.any(axis=0)
+    return history.states.iloc[np.lexsort(-keys)[: any_move.sum()]]
 
 
 def largest_families(table: pd.DataFrame) -> list[str]:
