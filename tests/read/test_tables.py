@@ -110,6 +110,8 @@ def test_late_surprises_in_a_large_file(monkeypatch, guess_from):
         lab.rates(write("late.jsonl", lines + '{"case_id": "z", "passed": "so-so"}\n'))
     with pytest.raises(lab.InputError, match=r"line 200001: passed is '0\.3'"):
         lab.rates(write("late.jsonl", lines + '{"case_id": "z", "passed": 0.3}\n'))
+    diff = lab.compare(write("late.jsonl", lines + '{}\n{"case_id": "z", "passed": false}\n'))
+    assert len(diff.cases) == 200_001 and diff.attempts("z")["passed"].tolist() == [False]
     whole = lines.replace('"passed": true', '"score": 4')
     for last, score in ('"score": 0.3', 0.3), ('"score": "2,5"', 2.5):
         assert lab.load(write("late.jsonl", f'{whole}{{"case_id": "z", {last}}}\n'))["score"].iloc[-1] == score
