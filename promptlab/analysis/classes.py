@@ -83,7 +83,9 @@ def _may_answer_with_labels(evidence: Evidence) -> bool:
 
 def _folded(texts: pd.Series) -> pd.Series:
     """Without letter case, spacing or punctuation."""
-    return texts.map({text: "".join(filter(str.isalnum, text.casefold())) for text in texts.unique()})
+    codes, distinct = texts.factorize()
+    folded = pd.array(["".join(filter(str.isalnum, text.casefold())) for text in distinct], "str")
+    return pd.Series(folded.take(codes), texts.index)
 
 
 def _class_table(rows: pd.DataFrame, sides: tuple[str, ...]) -> pd.DataFrame:

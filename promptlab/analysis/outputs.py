@@ -12,7 +12,7 @@ from promptlab.stats.intervals import wilson
 OTHER, BLANK = "(other)", "(blank)"
 _MOST_LABELS, _LONGEST_LABEL = 12, 40
 _STORED = """sum(CASE WHEN stored OR (
-        SELECT coalesce(bool_or(stored) FILTER (passes), bool_or(stored)) FROM answers WHERE {0} > 0)
+        SELECT coalesce(bool_or(stored) FILTER ({0}_passes), bool_or(stored)) FROM answers WHERE {0} > 0)
     THEN {0} ELSE 0 END)::INTEGER"""
 _WITHOUT_UNSTORED = f"""
     SELECT case_id, answer, min("group") AS "group", min(label) AS label,
@@ -51,15 +51,17 @@ def compare_outputs(log: Log, baseline: str, candidate: str) -> Outputs | None:
     is_graded = f"({' OR '.join(['false', *graded])})"
     answered = f"(error IS NULL OR {is_graded})" if "error" in log.columns else "true"
     passed = "passed" if "passed" in log.columns else "false"
+    in_a, in_b = (f"version = {sql.text(version)}" for version in (baseline, candidate))
     answers = log.query(f"""
-        SELECT case_id, hash(text) AS answer, output IS NOT NULL AS stored, {passed} AS passes, {group} AS "group",
+        SELECT case_id, hash(text) AS answer, output IS NOT NULL AS stored, {group} AS "group",
             min(CASE WHEN text = '' THEN '{BLANK}' WHEN strlen(text) <= {_LONGEST_LABEL} THEN text END) AS label,
-            count_if(version = {sql.text(baseline)})::INTEGER AS a,
-            count_if(version = {sql.text(candidate)})::INTEGER AS b
+            count_if({in_a})::INTEGER AS a, bool_or({in_a} AND {passed}) AS a_passes,
+            count_if({in_b})::INTEGER AS b, bool_or({in_b} AND {passed}) AS b_passes
         FROM (SELECT *, coalesce({sql.trimmed("output")}, '') AS text FROM obs)
         WHERE version IN ({sql.texts([baseline, candidate])})
             AND CASE WHEN output IS NULL THEN {is_graded} ELSE {answered} END GROUP BY ALL""")
-    answers = sql.run(_WITHOUT_UNSTORED, {"answers": answers})
+    if not answers["stored"].to_numpy().all():
+        answers = sql.run(_WITHOUT_UNSTORED, {"answers": answers})
 
     def ask(statement: str) -> pd.DataFrame:
         """`shares` has each answer's part of its case's attempts, in the baseline (a) and the candidate (b)."""
