@@ -14,7 +14,7 @@ import promptlab
 from promptlab.cli.advice import with_a_way_on
 from promptlab.cli.once import EachOptionOnce
 from promptlab.errors import Ambiguous, InputError
-from promptlab.report.speed import skip_slow_import
+from promptlab.report.speed import skip_slow_import, tune_libraries
 
 COMMANDS = {
     "review": "verdicts",
@@ -104,8 +104,8 @@ def main() -> None:
     skip_slow_import()
     # Most objects here come from imports and live to the end, so collecting early only costs time.
     gc.set_threshold(200_000)
-    # Arrow's own allocator takes huge pages, which cost more to clear than a command gains from them.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if sys.argv[1:2] != ["lab"]:  # JupyterLab runs the user's own code.
+        tune_libraries()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     codes: list[int] = []

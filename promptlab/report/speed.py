@@ -1,5 +1,6 @@
 """For the two processes that promptlab owns, and never for a user's."""
 
+import os
 import sys
 from importlib import import_module
 from threading import Thread
@@ -8,6 +9,14 @@ from threading import Thread
 def skip_slow_import() -> None:
     """jsonschema builds a grammar for IRIs on import, which takes a second. Nothing here validates an IRI."""
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
+
+def tune_libraries() -> None:
+    """Settings that libraries read as they are imported. A report's kernel inherits them."""
+    # Arrow's own allocator takes huge pages, which cost more to clear than one command gains from them.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # OpenBLAS's idle threads spin on the cores that the scan needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def import_meanwhile(*modules: str) -> None:
