@@ -91,7 +91,7 @@ def read(file: File) -> Native:
     return tabulate(
         "promptfoo",
         attempts,
-        shared={"pin_judge": judge_pin(tests, dig(run, "config", "defaultTest"))},
+        shared={"pin_judge": judge_pin(results, dig(run, "config", "defaultTest"))},
         notes=_notes(results, len(versions), by_position),
         scores=score_specs(attempts),
         own_verdicts=True,

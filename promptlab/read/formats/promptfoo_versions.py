@@ -13,6 +13,7 @@ from promptlab.read.json_values import Record, dig, has
 
 NAMED_PROMPT = re.compile(r"(?s)(?P<name>[^{\n]{1,40})|(?P<file>\S+\.\w+): .*")
 """A prompt's label is the name that it was given, or its file's name and its text, or else just its text."""
+_TEXT_FILE = re.compile(r"file://.*\.(txt|md|json|ya?ml)")
 
 
 @dataclass(frozen=True)
@@ -76,20 +77,30 @@ def version_names(setups: Sequence[Setup]) -> list[str | None]:
     return [name if counts[name] == 1 else f"{name} #{index}" for index, name in enumerate(names, 1)]
 
 
-def judge_pin(tests: Iterable[Record], default_test: object) -> str | None:
-    """The providers that graded `tests`, and a hash of the rubrics that the config gives them all.
+def judge_pin(results: Sequence[Record], default_test: object) -> str | None:
+    """The providers that graded `results`, and a hash of the rubrics that the config gives them all.
 
     A test's own rubric is part of that test, so adding a test does not change the judge.
     """
     judges = []
-    for test in tests:
+    for result in results:
+        test = result.get("testCase") or {}
         for assertion in _judged(test):
             judges.append(_judge(assertion.get("provider") or dig(test, "options", "provider")))
     if judges and isinstance(default_test, dict):
         rubrics = [assertion.get(key) for assertion in _judged(default_test) for key in ("value", "rubricPrompt")]
         rubrics.append(dig(default_test, "options", "rubricPrompt"))
-        judges += [f"rubric {digest(rubric)}" for rubric in rubrics if rubric]
+        judges += [f"rubric {digest(_as_sent(rubric, results))}" for rubric in rubrics if rubric]
     return joined(judges)
+
+
+def _as_sent(rubric: object, results: Iterable[Record]) -> object:
+    """The text of a rubric that the config has in a file, where the results record it. A script's differs by case."""
+    if not isinstance(rubric, str) or not _TEXT_FILE.fullmatch(rubric):
+        return rubric
+    components = (each for result in results for each in dig(result, "gradingResult", "componentResults") or ())
+    own = (each for each in components if dig(each, "assertion", "value") == rubric)
+    return next(filter(None, (dig(each, "metadata", "renderedAssertionValue") for each in own)), rubric)
 
 
 def _judged(test: Record) -> list[Record]:

@@ -168,3 +168,16 @@ def test_a_verdict_must_be_a_boolean(read, log, results):
 def test_csv_is_refused(read, rest):
     with pytest.raises(InputError, match="Export JSON"):
         read("q,[acme:small] Be brief" + rest)
+
+
+def test_a_rubric_in_a_file_is_pinned_by_its_text(read, log, results):
+    def pin(name, text):
+        assertion = {"type": "llm-rubric", "value": f"file://{name}"}
+        log["config"]["defaultTest"] = {"assert": [assertion]}
+        results[0]["testCase"]["assert"] = [assertion]
+        component = {"pass": True, "assertion": assertion, "metadata": {"renderedAssertionValue": text}}
+        results[0]["gradingResult"]["componentResults"] = [component]
+        return read(log).rows[0]["pin_judge"]
+
+    assert pin("rubric.txt", "Is polite.") == pin("moved.txt", "Is polite.") != pin("rubric.txt", "Is brief.")
+    assert pin("rubric.py", "Mentions Oslo.") == pin("rubric.py", "Mentions Lima.")
