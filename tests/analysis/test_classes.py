@@ -175,3 +175,7 @@ def test_an_output_that_was_not_stored_is_no_blank():
     frame["passed"] = frame["output"].isna()
     assert compare(frame).outputs.cases.to_numpy().tolist() == [["c2", 0]]
     assert compare(frame.assign(passed=False, output=frame["output"].where(frame["version"] == "new"))).outputs is None
+
+
+def test_a_column_of_the_logs_own_is_never_taken_for_the_output():
+    assert compare(answers().assign(text="The same question in both versions")).outputs.agreement == 0.5
