@@ -46,10 +46,12 @@ def leads(evidence: Evidence) -> Leads:
     """Takes one pass over the log if it has other columns or reasons, and one over any transcripts."""
     fallen = [pair for pair in watched(evidence) if pair.metric.better and (pair.fall > 0).any()]
     broke = broke_on_any(evidence)
-    inferred = set(map(grade_name, evidence.account.inferred))
+    # A column that was given a role stays in the log under its own name too.
+    chosen = [header for role, header in evidence.log.reading.settings.columns.items() if header != role]
+    with_roles = {*map(grade_name, evidence.account.inferred), *map(normal, chosen)}
     # An accepted release has no rows by which to tell a case's description from a run's outcome.
     columns = [] if evidence.admitted.release or evidence.baseline is None else evidence.log.columns
-    columns = [column for column in columns if column not in (ORIGIN, BEFORE) and normal(column) not in inferred]
+    columns = [column for column in columns if column not in (ORIGIN, BEFORE) and normal(column) not in with_roles]
     describing = [column for column in columns if fallen and _may_describe(column)]
     numeric = [c for c in columns if not kind_of(c) and _NOT_OUTCOMES.isdisjoint(words_of(c))]
     found = _by_case(evidence, describing, numeric, broke)

@@ -80,3 +80,10 @@ def test_without_the_baselines_rows_nothing_is_sliced():
     lab.accept(frame.query("version == 'old'"))
     diff = compare(frame.query("version == 'new'"))
     assert diff.counts["broke"] == 12 and leads(diff).searched == 0
+
+
+def test_a_column_that_was_given_a_role_is_no_lead():
+    frame = log(OLD, NEW, Topic=language, Speed=lambda version, i: i % 7 + 3 * (version == "new"))
+    found = leads(compare(frame))
+    assert list(found.worse["column"]) == ["Topic"] and list(found.moved["column"]) == ["Speed"]
+    assert not lab.show.where(compare(frame, columns={"family": "Topic", "score_pace": "Speed"}))
