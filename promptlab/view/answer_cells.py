@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from promptlab.analysis.answers import Answers
@@ -31,12 +33,13 @@ class Tally:
     @classmethod
     def of(cls, rows: pd.DataFrame, side: str) -> Self:
         """Of some rows of answers. The cases of a `CHANGE` are those whose share differs between the sides."""
-        if side == CHANGE:
-            shares = rows["share"].where(rows["side"] == "candidate", -rows["share"])
-        else:
-            shares = rows["share"].where(rows["side"] == side, 0)
-        by_case = shares.groupby(rows["case"]).sum().round(9)
-        return cls(round(float(shares.sum()), 9), by_case.index[by_case != 0].to_numpy(), side == CHANGE)
+        # A page has thousands of tallies of a few rows each, on which NumPy is far quicker than pandas.
+        sides = rows["side"].to_numpy()
+        weights = np.where(sides == "candidate", 1, -1) if side == CHANGE else sides == side
+        shares = weights * rows["share"].to_numpy()
+        cases, case_of_row = np.unique(rows["case"].to_numpy(), return_inverse=True)
+        by_case = np.bincount(case_of_row, shares).round(9)
+        return cls(round(float(shares.sum()), 9), cases[by_case != 0], side == CHANGE)
 
     @property
     def text(self) -> str:
@@ -76,9 +79,10 @@ def in_each(evidence: Evidence, answers: Answers, rows: pd.DataFrame, label: str
 
 
 def grouped(rows: pd.DataFrame, *keys: str) -> Callable[..., pd.DataFrame]:
-    """A quick way to the rows that have some values of `keys`."""
+    """A quick way to the rows that have some values of `keys`, with the columns that a `Tally` needs."""
     places = rows.groupby(list(keys)).indices
-    return lambda *values: rows.iloc[places.get(values if len(values) > 1 else values[0], [])]
+    narrow = rows[["side", "case", "share"]].astype({"side": object}).reset_index(drop=True)
+    return cache(lambda *values: narrow.take(places.get(values if len(values) > 1 else values[0], [])))
 
 
 def coverage(evidence: Evidence, answers: Answers, subject: str) -> str:
