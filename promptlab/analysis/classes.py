@@ -8,7 +8,7 @@ import pandas as pd
 from promptlab.analysis.answers import Answers, by_side, has_answers, read_answers
 from promptlab.analysis.evidence import Evidence
 from promptlab.read.cells import SAMPLE
-from promptlab.read.label_shape import LABEL_SUM, LONGEST_LABEL, NO_LABEL
+from promptlab.read.label_shape import LABEL_SUM, LARGEST_NUMBER, LONGEST_LABEL, NO_LABEL
 from promptlab.schema import SIDES
 
 RIGHT, OTHER_CLASS, NEAR_MISS, UNKNOWN = "right", "other class", "near miss", "unknown"
@@ -22,6 +22,7 @@ CONFUSION_COLUMNS = ["expected", "output", "kind", *SIDES, "delta"]
 MOST_ODD = 0.05
 """The share of a classifier's cases that may expect something other than a label."""
 _FEW_CLASSES = 10
+_LEAST_IN_USE = 0.75
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,19 @@ def _expects_labels(evidence: Evidence) -> bool:
     cases = evidence.sums.of(evidence.candidate).cases
     expected = cases[LABEL_SUM].dropna() if LABEL_SUM in cases else pd.Series()
     sizes = expected[expected != NO_LABEL].value_counts()
+    numbers = sizes.index[sizes.index <= LARGEST_NUMBER]
+    if len(numbers) and not _number_classes(numbers):
+        sizes = sizes.drop(numbers)
     return bool(
         sizes.sum() >= (1 - MOST_ODD) * len(expected)
         and 2 <= len(sizes) <= max(_FEW_CLASSES, len(expected) / 2)
         and 2 * sizes[sizes > 1].sum() >= len(expected)
     )
+
+
+def _number_classes(numbers: pd.Index) -> bool:
+    """Classes are numbered from about 0, with few gaps. The answers to sums are scattered."""
+    return bool(abs(numbers.min()) <= 1 and len(numbers) >= _LEAST_IN_USE * (numbers.max() - numbers.min() + 1))
 
 
 def _may_answer_with_labels(evidence: Evidence) -> bool:

@@ -5,8 +5,13 @@ from promptlab.read import sql
 LONGEST_LABEL = 80
 """Bytes."""
 LABEL_SUM = "least:label"
-"""Among a case's sums: a fingerprint of its expected label, or `NO_LABEL` if it expects something else."""
-NO_LABEL = -1
+"""Among a case's sums: a fingerprint of its expected label, or `NO_LABEL` if it expects something else.
+
+A whole number of up to three digits is its own fingerprint, and any other label's is beyond `LARGEST_NUMBER`.
+"""
+LARGEST_NUMBER = 999
+NO_LABEL = -LARGEST_NUMBER - 1
+_WHOLE_NUMBER = r"-?\d{1,3}"
 _NOT_A_LABEL = "|".join(
     [
         r"^[^\pL]*$",  # A number, a date or a formula.
@@ -18,10 +23,11 @@ _NOT_A_LABEL = "|".join(
 
 
 def label_fingerprint() -> str:
-    """The aggregate for `LABEL_SUM`. Of the numbers, only 0 and 1 can be labels."""
+    """The aggregate for `LABEL_SUM`."""
     # The pattern is slow, so it is tried once for each case. A long text is not kept until then.
     short = f"max(CASE WHEN strlen(expected) > {LONGEST_LABEL} THEN '=' ELSE expected END)"
     text = sql.trimmed(short)
     return f"""CASE WHEN {text} = '' THEN NULL
-        WHEN {text} NOT IN ('0', '1') AND regexp_matches({text}, '{_NOT_A_LABEL}') THEN {NO_LABEL}
+        WHEN regexp_full_match({text}, '{_WHOLE_NUMBER}') THEN try_cast({text} AS DOUBLE)
+        WHEN regexp_matches({text}, '{_NOT_A_LABEL}') THEN {NO_LABEL}
         WHEN {short} IS NOT NULL THEN (hash({text}) >> 11)::DOUBLE END"""

@@ -49,7 +49,7 @@ class Matrix:
 
 def _shown_labels(found: Classes, most: int) -> list[str]:
     """Among many, classes that are taken for each other stand together."""
-    labels = sorted(found.table["label"])
+    labels = sorted(found.table["label"], key=_numbers_in_order)
     if len(labels) <= min(most, MOST_CLASSES):
         return labels
     confusions = found.confusions.fillna(0)
@@ -57,3 +57,8 @@ def _shown_labels(found: Classes, most: int) -> list[str]:
     pairs = confusions.loc[weight.sort_values(ascending=False, kind="stable").index, ["expected", "output"]]
     known = set(labels)
     return [label for label in dict.fromkeys([*pairs.to_numpy().ravel(), *labels]) if label in known][:most]
+
+
+def _numbers_in_order(label: str) -> str:
+    """So that class 2 comes before class 10."""
+    return label.zfill(3) if label.isdecimal() else label

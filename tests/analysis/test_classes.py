@@ -87,7 +87,7 @@ def test_every_number_and_mark_leads_to_its_cases(new):
 @pytest.mark.parametrize(
     ("expected", "outputs"),
     [
-        ([str(i % 7) for i in range(40)], None),
+        ([str(12 * (i % 7)) for i in range(40)], None),
         ([f"{i % 3} apples" for i in range(40)], None),
         ([f"${i % 3}.50" for i in range(40)], None),
         ([f"city{i}" for i in range(40)], None),
@@ -106,6 +106,14 @@ def test_other_answers_are_no_labels_and_take_no_pass(expected, outputs, monkeyp
     assert diff.classes.empty and diff.confusions.empty and not lab.show.classes(diff)
     with pytest.raises(lab.InputError, match="labels"):
         lab.plot.classes(diff)
+
+
+@pytest.mark.parametrize("numbers", [range(4), range(1, 6), range(-1, 2), [*range(7), *range(8, 13)]])
+def test_classes_may_be_numbered(numbers):
+    labels = [str(number) for number in numbers]
+    diff = compare(answers(labels * 3, labels * 3, [labels[1], *labels[1:]] * 3))
+    assert diff.confusions[["expected", "output", "delta"]].to_numpy().tolist() == [[labels[0], labels[1], 3]]
+    assert lab.plot.classes(diff).to_dict()["layer"][0]["encoding"]["y"]["scale"]["domain"] == labels
 
 
 def test_short_free_text_is_no_label():
