@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from promptlab.analysis.frozen import Result
-from promptlab.analysis.pairs import Pair
+from promptlab.analysis.pairs import Pair, adjusted
 from promptlab.analysis.scoreboard import Scoreboard
 from promptlab.metrics.metric import Metric
 from promptlab.stats import flips
+from promptlab.stats.exact import holm
 
 RUNNING = 3
 """Releases in a row for which a case is unstable before it is called chronic."""
@@ -27,7 +28,8 @@ class History(Result):
     """version, against, cases, the estimate, lower, upper, fixed, broke, delta, delta_lower, delta_upper, p_value.
 
     The estimate is over all of a version's cases. The change is over the `paired` ones, which it shares with the
-    version that it is held against: from `paired_before` to `paired_after`.
+    version that it is held against: from `paired_before` to `paired_after`. `direction` is "better" or "worse" where
+    that is clear by `p_adjusted`, which is Holm's across rivals. A release keeps its own p-value, as at its gate.
     """
     families: pd.DataFrame
     """version, family, cases, the estimate, lower, upper."""
@@ -50,6 +52,8 @@ def history(board: Scoreboard, releases: bool) -> History:
     steps = [_change(board, step(board, version, releases)) for version in versions]
     overall = board.table(versions, board.whole).drop(columns="family").join(pd.DataFrame(steps))
     overall.insert(1, "against", overall.pop("against").astype("str"))
+    p = overall["p_value"].to_numpy(float)
+    overall = adjusted(overall, metric, p if releases else holm(p))
     can_waver = metric.states == flips.STATES and len(versions) >= RUNNING
     states = {name: pd.Categorical.from_codes(own.states[1], metric.states) for name, own in board.alone.items()}
     return History(

@@ -22,7 +22,7 @@ from promptlab.view.sections.correction import corrected
 from promptlab.view.sections.disagreements import disagreements
 from promptlab.view.sections.error_types import error_types
 from promptlab.view.sections.fields import fields
-from promptlab.view.sections.history import case_map, history, trends
+from promptlab.view.sections.history import case_map, history, history_method, trends
 from promptlab.view.sections.ledger import balance, entries, retirements, wear
 from promptlab.view.sections.method import method
 from promptlab.view.sections.pins import pins
@@ -57,6 +57,7 @@ __all__ = [
     "grades",
     "head_to_head",
     "history",
+    "history_method",
     "judge_method",
     "judges",
     "method",
