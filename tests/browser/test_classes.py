@@ -30,3 +30,15 @@ def test_the_case_view_marks_the_fields_that_differ(chromium, review, visit, tmp
         ]
     )
     expect(visit(report, "#case=c1").locator(".x-case .x-field")).to_contain_text(["Unparseable"])
+
+
+def test_on_a_phone_a_wide_matrix_is_whole_and_figures_line_up(chromium, review, visit, tmp_path):
+    labels = [f"card_payment_fee_{i}" for i in range(16)] * 12
+    answers(labels, labels, [*labels[1:40], labels[0], *labels[40:]]).to_csv("log.csv", index=False)
+    page = visit(review(tmp_path / "log.csv", "--baseline", "old"), width=390)
+    charts = page.locator("#classes .chart")
+    assert charts.evaluate_all("all => all.map((one) => one.scrollWidth <= one.clientWidth)") == [True] * 3
+    lefts = page.locator("#classes td[data-label=F1]:visible").evaluate_all(
+        "cells => cells.map((cell) => cell.getBoundingClientRect().left)"
+    )
+    assert len(lefts) == 8 and len(set(lefts)) == 1

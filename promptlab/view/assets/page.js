@@ -1,6 +1,7 @@
 // Draws each chart to fit the page, and announces a click on one of its marks as a "promptlab:pick" event with the mark's row.
 const chartsDrawn = (() => {
   const WIDEST = 860; // What an A4 page prints without shrinking it.
+  const SMALLEST = 0.7; // How far a chart that is still too wide may shrink, before it scrolls instead.
 
   const embed = async (holder, spec) =>
     (await vegaEmbed(holder, spec, { mode: "vega-lite", actions: false, renderer: "svg" })).view;
@@ -21,6 +22,8 @@ const chartsDrawn = (() => {
       view.finalize();
       view = await embed(holder, { ...structuredClone(spec), width: { step } });
     }
+    const picture = holder.querySelector("svg");
+    if (room >= SMALLEST * picture.width.baseVal.value) Object.assign(picture.style, { maxWidth: "100%", height: "auto" });
     return view.addEventListener("click", (_, mark) => {
       if (mark?.datum) document.dispatchEvent(new CustomEvent("promptlab:pick", { detail: mark.datum }));
     });

@@ -52,6 +52,12 @@ def depth(cases: float, most: float) -> float:
     return 0.16 + 0.36 * float(cases / most) ** 0.5 if cases else 0.09
 
 
+def column_room(rows: Sequence[str], columns: Sequence[str], width: float) -> tuple[float, float]:
+    """The pixels that a column of a grid has beside the names of its rows: on a phone, and on a wider screen."""
+    beside = min(max(map(len, rows)), 14) * labels.LETTER
+    return min(width, (PHONE_PLOT - beside) / len(columns)), width
+
+
 def heatmap(
     cells: Sequence[Mapping[str, Any]],
     down: Sequence[str],
@@ -75,10 +81,8 @@ def heatmap(
     noted = any(cell["note"] for cell in cells)
     size = 19 if noted else 13
     width = max(width, round(0.7 * size * max(len(cell["text"]) for cell in cells)) + 6)
-    beside = min(max(map(len, rows)), 14) * labels.LETTER
-    room = min(width, (PHONE_PLOT - beside) / len(columns)), width
     base = alt.Chart().encode(
-        labels.columns("column", columns, room, orient="top", title=list(across)),
+        labels.columns("column", columns, column_room(rows, columns, width), orient="top", title=list(across)),
         labels.rows("row", rows, (14, 28), 2 if height >= 30 else 1, title=list(down) or None),
         tooltip=[
             alt.Tooltip("row:N", title="Row"),

@@ -9,7 +9,7 @@ from promptlab.analysis.comparison import Comparison, classes_of, evidence_of
 from promptlab.errors import InputError
 from promptlab.view.answer_cells import CHANGE
 from promptlab.view.charts import colours, labels
-from promptlab.view.charts.base import depth, heading, layered
+from promptlab.view.charts.base import column_room, depth, heading, layered
 from promptlab.view.charts.display import Chart
 from promptlab.view.class_matrix import FEW_COLUMNS, MOST_CLASSES, Entry, Matrix
 from promptlab.view.versions import short_versions
@@ -35,7 +35,7 @@ def classes(diff: Comparison, *, of: str = "candidate", classes: int = MOST_CLAS
     matrix = Matrix(found, classes)
     entries = list(matrix.entries(of))
     few, many = len(matrix.answers) <= FEW_COLUMNS, len(matrix.answers) > _MANY_COLUMNS
-    width, height, size = (68, 42, 14) if few else (15, 15, 9) if many else (30, 30, 12)
+    width, height, size = (70, 42, 14) if few else (15, 15, 9) if many else (30, 30, 12)
     most = max((abs(entry.tally.value) for entry in entries), default=0)
     cells = [_cell(entry, most, many) for entry in entries]
     width = max([width, *(round(0.62 * size * len(entry.tally.text)) + 4 for entry in entries)])
@@ -47,22 +47,28 @@ def classes(diff: Comparison, *, of: str = "candidate", classes: int = MOST_CLAS
     small = {"labelFontSize": 10} if many else {}
     lines = {"grid": True, "tickBand": "extent"} | small
     upright = {"labelAngle": -90} if many else {}
+    room = column_room(matrix.labels, matrix.answers, width)
     base = alt.Chart().encode(
-        labels.columns("answer", matrix.answers, (0, width), orient="top", title="Answer", **lines | upright),
+        labels.columns("answer", matrix.answers, room, orient="top", title="Answer", **lines | upright),
         labels.rows("expected", matrix.labels, (14, 34), 1 if many else 2, title="Expected", **lines),
         tooltip=["expected:N", "answer:N", alt.Tooltip("cases:N", title="change" if of == CHANGE else "cases")],
     )
-    font: Any = labels.by_screen(min(size, 11), size)
+    font: Any = labels.by_screen(11 if few else 9, size)
+    note_font: Any = labels.by_screen(9 if few else 7, size - 3)
     lifted = alt.ExprRef(f"datum.note ? {-size * 0.4} : 0")
     layers = [
         base.mark_rect(cornerRadius=3).encode(alt.Fill("colour:N", scale=None), alt.FillOpacity("depth:Q", scale=None)),
         base.mark_text(fontSize=font, fontWeight=600, dy=lifted).encode(text="text:N"),
-        base.mark_text(fontSize=size - 3, dy=size * 0.62).encode(text="note:N"),
+        base.mark_text(fontSize=note_font, dy=size * 0.62).encode(text="note:N"),
     ]
     baseline, candidate = short_versions(evidence_of(diff))
-    title = {"baseline": f"Baseline: {baseline}", "candidate": f"Candidate: {candidate}", CHANGE: "What changed"}[of]
+    title, subject = {
+        "baseline": ("Baseline", baseline),
+        "candidate": ("Candidate", candidate),
+        CHANGE: ("What changed", "The candidate less the baseline"),
+    }[of]
     cut = len(matrix.labels) < len(found.table)
-    note = when(cut, f"The {len(matrix.labels)} most confused of {len(found.table):,} classes")
+    note = subject + when(cut, f". The {len(matrix.labels)} most confused of {len(found.table):,} classes")
     note = note if entries else "No case changed its answer"
     return layered(cells, layers, width=alt.Step(width), height=alt.Step(height), title=heading(title, note))
 

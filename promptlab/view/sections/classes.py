@@ -136,13 +136,16 @@ def _matrices(diff: Comparison, found: Classes) -> list[Block]:
     matrix, sides = Matrix(found), found.answers.sides
     shown = [*sides, CHANGE] if len(sides) > 1 else sides
     words = "Right answers are on the diagonal."
-    words += when(len(sides) > 1, " What changed is the candidate less the baseline.")
     words += " Where a figure is not a plain count, the number of cases behind it stands beneath it."
     cut = f" To draw them all, call lab.plot.classes(diff, classes={len(found.table)}) in a notebook."
     words += when(len(matrix.labels) < len(found.table), f" The tables above have every class.{cut}")
-    charts = [Figure(partial(_chart, diff, side), f"Cases by expected label and answer: the {side}.") for side in shown]
+    few = len(matrix.answers) <= FEW_COLUMNS
+    charts = [
+        Figure(partial(_chart, diff, side), f"Cases by expected label and answer: the {side}.", small=few)
+        for side in shown
+    ]
     evidence = evidence_of(diff)
-    if len(matrix.answers) <= FEW_COLUMNS:
+    if few:
         tables = [Folded(f"The {side} as a table", [_as_grid(evidence, matrix, side)]) for side in shown]
     else:
         tables = [Folded("The matrices as a table", [_as_list(evidence, matrix, shown)])]
