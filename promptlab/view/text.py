@@ -1,5 +1,6 @@
 """Sections as text for a terminal, and as Markdown for a pull request."""
 
+import math
 import re
 import shutil
 import sys
@@ -61,8 +62,24 @@ def _text(block: str | Grid | Facts | Code) -> str:
         space = " " * (width - _width(cell))
         return space + cell if heading.startswith(">") else cell + space
 
-    lines = ["  ".join(map(padded, row, widths, block.headings)).rstrip() for row in rows]
-    return "\n".join(lines) + when(block.more, f"\n… and {block.more:,} more")
+    cells = [list(map(padded, row, widths, block.headings)) for row in rows]
+    tables = ["\n".join("  ".join(row[at] for at in part).rstrip() for row in cells) for part in _side_by_side(widths)]
+    return "\n\n".join(tables) + when(block.more, f"\n… and {block.more:,} more")
+
+
+def _side_by_side(widths: Sequence[int]) -> list[list[int]]:
+    """A table's columns, in parts that each fit the terminal and start with the first. A file or a pipe gets one."""
+    room, parts = _terminal_width() or math.inf, [[0]]
+    for column in range(1, len(widths)):
+        needed = sum(widths[at] + 2 for at in parts[-1]) + widths[column]
+        if needed > room and len(parts[-1]) > 1:
+            parts.append([0])
+        parts[-1].append(column)
+    return parts
+
+
+def _terminal_width() -> int | None:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
 
 
 def _short_rows(grid: Grid, limit: int) -> list[list[str]]:
@@ -74,7 +91,7 @@ def _short_rows(grid: Grid, limit: int) -> list[list[str]]:
 
 def _wrapped(label: str, text: str) -> str:
     hanging = " " * len(label)
-    width = min(WIDTH, shutil.get_terminal_size().columns) if sys.stdout.isatty() else WIDTH
+    width = min(WIDTH, _terminal_width() or WIDTH)
     return textwrap.fill(
         text, width, initial_indent=label, subsequent_indent=hanging, break_on_hyphens=False, break_long_words=False
     )
