@@ -182,6 +182,10 @@ def _bargain(contest: Contest) -> Reasons:
     names, metric, table = version_names(contest.board), contest.board.metric, contest.table.set_index("version")
     pick = table.loc[contest.recommended or contest.best or contest.order[0]]
     worthy = table["on_frontier"].fillna(False) & (table["cost"] < pick["cost"])
+    if metric.scale:
+        # One that has under half of the pick's merit is no bargain at any price.
+        merit = (table["estimate"] - metric.ends[0]).abs()
+        worthy &= 2 * merit >= merit[pick.name]
     cheaper = [name for name in table.index[worthy] if name not in contest.gated or contest.gated[name].ships][:2]
     if not cheaper:
         return []

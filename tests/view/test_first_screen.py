@@ -9,7 +9,7 @@ import pytest
 
 import promptlab as lab
 from promptlab.wording.phrases import listing
-from tests.logs import LONG_VERSIONS, compare, log, long_names
+from tests.logs import DATA, LONG_VERSIONS, compare, log, long_names
 
 
 def test_a_row_adds_up_when_the_versions_have_different_cases():
@@ -59,3 +59,60 @@ def test_a_list_of_long_ids_keeps_what_tells_them_apart():
     ids = [f"{'tests/integration/' * 6}test_{n}[a]" for n in range(3)]
     assert [re.search(r"\d\[a]$", name)[0] for name in listing(ids).split(", ")] == ["0[a]", "1[a]", "2[a]"]
     assert listing(ids[:1]).endswith("test_0[a]")
+
+
+def said(section):
+    return " ".join(repr(section).split())
+
+
+def test_missing_cases_are_reported_once():
+    verdict = lab.gate(compare(log(["+"] * 40, ["+"] * 20 + ["?"] * 20)))
+    assert {"unscored_cases", "unscored_attempts"} <= {finding.rule for finding in verdict.findings}
+    shown = said(lab.show.summary(verdict))
+    assert "has no verdict for 20" in shown and "are missing or unscored" not in shown
+
+
+def test_a_small_p_beside_no_clear_change_is_explained():
+    diff = lab.compare(DATA / "router.csv", baseline="v1", candidate="v2")
+    assert "has p = 0.0156, but is not called clear, because its interval includes 0" in said(lab.show.overview(diff))
+
+
+def rivals(**passes):
+    """Of 100 cases, each version passes the first so many."""
+    rows = [(name, case, case < count) for name, count in passes.items() for case in range(100)]
+    return pd.DataFrame(rows, columns=["model", "case_id", "passed"])
+
+
+def test_a_history_says_what_changed_and_allows_for_the_number_of_rivals():
+    history = lab.history(rivals(a=50, b=56, c=80, d=20, e=50))
+    first_screen = said(lab.show.history(history))
+    assert first_screen.startswith("c is better than a. d is worse than a. b and e are not clearly different from a.")
+    assert history.overall.loc[1, ["p_value", "p_adjusted"]].tolist() == pytest.approx([2 / 2**6, 4 / 2**6])
+    assert "as version" not in first_screen and "'model' as version" in said(lab.show.history_method(history))
+
+
+def test_a_history_of_releases_speaks_of_the_latest(cli):
+    rivals(a=50, b=80).to_csv("runs.csv", index=False)
+    cli("accept", "runs.csv", "--candidate", "a")
+    alone = said(lab.show.history(lab.history()))
+    assert alone.startswith("a is the only release so far.") and "Broke" not in alone
+    cli("accept", "runs.csv", "--candidate", "b")
+    assert said(lab.show.history(lab.history())).startswith("The latest release, b, is better than a (+30.0 points).")
+
+
+def test_a_version_that_passes_next_to_nothing_is_no_bargain():
+    frame = rivals(dear=90, fair=60, useless=2)
+    shown = said(
+        lab.show.ranking(lab.rank(frame.assign(cost=frame["model"].map({"dear": 9, "fair": 3, "useless": 1}))))
+    )
+    assert "If cost matters more, fair gets 60.0%" in shown and "useless" not in shown
+
+
+def test_a_table_too_wide_for_the_terminal_is_cut_between_its_columns(monkeypatch):
+    section = lab.show.families(lab.compare(DATA / "assistant.csv", baseline="v7", candidate="v8"))
+    piped = repr(section)
+    monkeypatch.setenv("COLUMNS", "60")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    shown = repr(section)
+    assert max(map(len, shown.splitlines())) <= 60 < max(map(len, piped.splitlines()))
+    assert set(shown.split()) == set(piped.split()) and shown.count("All cases") > 1

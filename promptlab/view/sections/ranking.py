@@ -19,7 +19,7 @@ from promptlab.view.table_cells import estimate_cell
 from promptlab.view.versions import version_names
 from promptlab.wording.names import short_names
 from promptlab.wording.numbers import amount, percent, rank_range
-from promptlab.wording.phrases import listing, plural, when
+from promptlab.wording.phrases import and_listing, listing, plural, when
 
 MOST_VERSIONS = 20
 """The rows of the standings that show at once."""
@@ -116,10 +116,10 @@ def frontier(result: Ranking) -> Section:
     blocks: list[Block] = []
     for column in prices:
         noun = column.removesuffix("_ms")
-        unknown = listing(names[version] for version in table.index[table[column].isna()])
+        unknown = and_listing(names[version] for version in table.index[table[column].isna()])
         blocks.append(Figure(partial(_frontier, result, column), f"{metric.title} against {noun}."))
         if unknown:
-            blocks.append(f"The {noun} of {unknown} is not known, so the chart leaves that out.")
+            blocks.append(f"The {noun} of {unknown} is not known, and so is not in the chart.")
     reading = "The line is the frontier: for a version on it, no other is as good for less, or better for the same."
     title = " and ".join(column.removesuffix("_ms") for column in prices).capitalize()
     return Section(title, [*blocks, reading]) if prices else Section()
@@ -183,7 +183,7 @@ def suite(result: Ranking) -> Section:
     contest = contest_of(result)
     if not contest.suite:
         return Section()
-    facts = [_about_cases(contest, kind) for kind in contest.suite]
+    facts = [_about_cases(contest, kind) for kind, cases in contest.suite.items() if cases.any()]
     means = np.array([contest.board.values(version).mean for version in contest.order]).round(12)
     alike = contest.suite["all_fail"] | contest.suite["all_pass"] | (means == means[0]).all(axis=0)
     telling = counted(contest.board, "Tells versions apart", contest.common & ~alike)
@@ -208,8 +208,6 @@ def _about_cases(contest: Contest, kind: str) -> tuple[str, str]:
             "Some are luck, and some reward a wrong answer",
         ),
     }[kind]
-    if not cases.any():
-        return label, "None."
     ends = (contest.order[0], contest.order[-1]) if kind == "inverted" else ()
     count = counted(board, label, cases, *ends, noun="case")
     return label, Linked(count, f". {advice}{when(kind != 'all_pass', ': ' + listing(board.ids[cases], 3))}.")

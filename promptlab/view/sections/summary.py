@@ -10,6 +10,7 @@ from promptlab.rules.finding import Finding
 from promptlab.rules.regressions import against_noise
 from promptlab.rules.verdict import Verdict
 from promptlab.schema import SIDES
+from promptlab.stats.exact import significant
 from promptlab.view.answer import answer
 from promptlab.view.headline import subject, tiles
 from promptlab.view.picks import slice_label, with_case_links
@@ -18,6 +19,8 @@ from promptlab.view.sections.opening import opening, titled
 from promptlab.view.versions import short_versions, with_short_versions
 from promptlab.wording.numbers import p_is
 from promptlab.wording.phrases import listing, plural, when
+
+_IMPLIED_BY = {"family_collapsed": "family_worse", "unscored_attempts": "unscored_cases"}
 
 
 def summary(verdict: Verdict) -> Section:
@@ -37,9 +40,13 @@ def summary(verdict: Verdict) -> Section:
 
 
 def _each_once(findings: Sequence[Finding]) -> list[Finding]:
-    """A family that is clearly worse need not also be said to have collapsed."""
-    worse = [finding.cases for finding in findings if finding.rule == "family_worse"]
-    return [finding for finding in findings if finding.rule != "family_collapsed" or finding.cases not in worse]
+    """Without those that another finding about the same cases implies."""
+
+    def is_implied(finding: Finding) -> bool:
+        stronger = [other for other in findings if other.rule == _IMPLIED_BY.get(finding.rule)]
+        return any(other.cases == finding.cases and other.level != "warn" for other in stronger)
+
+    return [finding for finding in findings if not is_implied(finding)]
 
 
 def _reason(evidence: Evidence, number: int, finding: Finding) -> str:
@@ -70,6 +77,8 @@ def _notes(diff: Comparison) -> list[str]:
             unclear = (
                 f"has an interval that excludes 0, which the exact test does not confirm ({p_is(row['p_adjusted'])})"
             )
+        elif significant(row["p_adjusted"]):
+            unclear = f"has {p_is(row['p_adjusted'])}, but is not called clear, because its interval includes 0"
         missed = metric.show_size(diff.detectable)
         found.append(f"{what} {unclear}; these cases could miss a true change of up to {missed}.")
     if 0 < row["paired"] < max(row["cases"], row["baseline_cases"]) and not metric.relative:
