@@ -41,7 +41,7 @@ def templates() -> Environment:
 
 def _breakable(text: str) -> Markup:
     """Text in which a name too long for a line can break between its parts, and not in the middle of one."""
-    if not re.search(r"\S{20}", text):
+    if not re.search(r"\S{24}", text):
         return escape(text)
     return Markup("<wbr>").join(re.split(r"(?<=\w[/_:])(?=\w{3})", text))
 

@@ -86,7 +86,7 @@ def rivals(**passes):
 def test_a_history_says_what_changed_and_allows_for_the_number_of_rivals():
     history = lab.history(rivals(a=50, b=56, c=80, d=20, e=50))
     first_screen = said(lab.show.history(history))
-    assert first_screen.startswith("c is better than a. d is worse than a. b and e are not clearly different from a.")
+    assert first_screen.startswith("Compared with a: c is better; d is worse; b and e are not clearly different.")
     assert history.overall.loc[1, ["p_value", "p_adjusted"]].tolist() == pytest.approx([2 / 2**6, 4 / 2**6])
     assert "as version" not in first_screen and "'model' as version" in said(lab.show.history_method(history))
 
@@ -116,3 +116,10 @@ def test_a_table_too_wide_for_the_terminal_is_cut_between_its_columns(monkeypatc
     shown = repr(section)
     assert max(map(len, shown.splitlines())) <= 60 < max(map(len, piped.splitlines()))
     assert set(shown.split()) == set(piped.split()) and shown.count("All cases") > 1
+
+
+@pytest.mark.parametrize(("versions", "signs"), [(3, {"0–0.2", "0.8–1"}), (20, {""})])
+def test_a_case_map_writes_only_what_fits_its_cells(versions, signs):
+    rows = [(f"v{i}", case, 0.01 * case + 0.85 * (i % 2)) for i in range(versions) for case in range(12)]
+    chart = lab.plot.case_map(lab.history(pd.DataFrame(rows, columns=["version", "case_id", "score"])))
+    assert {cell["sign"] for cell in chart.data["values"]} == signs

@@ -50,7 +50,10 @@ def case_map(history: History) -> Chart:
     states = restless(history).head(MOST_ROWS).astype("str")
     own = history.metric.states
     names = {state: state.capitalize() for state in own} | {"": "Not scored"}
-    signs = {state: state for state in names} | {"pass": "●", "unstable": "~", "fail": "✕"}
+    versions = history.versions
+    width = 56 if len(versions) < 15 else 22
+    signs = {state: when(labels.LETTER * len(state) <= width, state) for state in names}
+    signs |= {"pass": "●", "unstable": "~", "fail": "✕"}
     rows = [
         {"case": case, "version": version, "state": names[state], "sign": signs[state]}
         for (case, version), state in states.fillna("").stack().items()
@@ -58,8 +61,6 @@ def case_map(history: History) -> Chart:
     tints = dict(zip(names.values(), [*_best_to_worst(len(own)), colours.GREY + "30"], strict=True))
     seen = [name for name in tints if any(row["state"] == name for row in rows)]
     scale = alt.Scale(domain=seen, range=[tints[name] for name in seen])
-    versions = history.versions
-    width = 56 if len(versions) < 15 else 22
     base = alt.Chart().encode(
         labels.columns("version", versions, (min(width, 180 / len(versions)), width), orient="top"),
         labels.rows("case", list(states.index), (22, 44)),

@@ -111,7 +111,7 @@ def _latest_step(result: History) -> str:
         shares_none = f"{latest} shares no scored case with the release before it."
         return shares_none if len(result.versions) > 1 else f"{latest} is the only release so far."
     against = "50%" if metric.relative else names[last["against"]]
-    standing = _standing(last["direction"])
+    standing = f"{last['direction']} than" if last["direction"] else "not clearly different from"
     each = when(len(result.versions) > 2 and not metric.relative, " Each release is held against the one before it.")
     return f"The latest release, {latest}, is {standing} {against} ({metric.show_move(last['delta'])}).{each}"
 
@@ -121,15 +121,12 @@ def _against_the_first(result: History) -> str:
     against = "50%" if result.metric.relative else names[result.versions[0]]
     if held.empty:
         return f"There is nothing to compare with {against}."
-    sentences = []
-    for standing, own in held.groupby(held["direction"].map(_standing), sort=False):
-        versions = and_listing((names[version] for version in own["version"]), 3)
-        sentences.append(f"{versions} {'is' if len(own) == 1 else 'are'} {standing} {against}.")
-    return " ".join(sorted(sentences, key=lambda sentence: _standing("") in sentence))
-
-
-def _standing(direction: str) -> str:
-    return f"{direction} than" if direction else "not clearly different from"
+    parts = []
+    for direction in [*sorted(set(held["direction"]) - {""}), ""]:
+        own = [names[version] for version in held["version"][held["direction"] == direction]]
+        if own:
+            parts.append(f"{and_listing(own, 3)} {'are' if own[1:] else 'is'} {direction or 'not clearly different'}")
+    return f"Compared with {against}: {'; '.join(parts)}."
 
 
 def trends(result: History) -> Section:
