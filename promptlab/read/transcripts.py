@@ -105,6 +105,10 @@ class _Reader:
         self._latest = ""
 
     def message(self, message: Record) -> Iterator[Turn]:
+        match message:
+            case {"role": "system" | "user" | "assistant" as role, "content": str(text), **rest} if text and not rest:
+                yield Turn(role, text)  # Most messages are just this, and are spared the search for other shapes.
+                return
         kind = str(message.get("type"))
         speaker = _first(message, ("role", "from")) or (kind if kind in _SPEAKERS and not is_call(message) else None)
         if not isinstance(speaker, str):

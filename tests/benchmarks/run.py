@@ -2,7 +2,7 @@
 
     uv run python tests/benchmarks/run.py [GROUP ...] [--rounds 5] [--folder DIR]
 
-It prints a Markdown table of median wall time and peak memory. The logs take about 5 GB.
+It prints a Markdown table of median wall time and peak memory. The logs take about 10 GB.
 """
 
 import argparse
@@ -133,6 +133,12 @@ def shapes():
     )
 
 
+def texts():
+    for name, files in workloads.with_text():
+        yield f"`gate`, {name}", [LAB, "gate", *files]
+        yield f"`review`, {name}", [LAB, "review", *files, "--out", Path(files[0]).with_suffix(".html")]
+
+
 def rank():
     yield "`rank`, 10 versions of 805 scored cases", [LAB, "rank", workloads.rivals(10, 805, scores=True)]
     yield "`rank`, 50 versions of 2,000 cases", [LAB, "rank", workloads.rivals(50, 2000)]
@@ -168,7 +174,7 @@ def measure(command):
 
 
 def main():
-    groups = {group.__name__: group for group in (gate, api, review, scale, shapes, rank, readers)}
+    groups = {group.__name__: group for group in (gate, api, review, scale, shapes, texts, rank, readers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(groups))
     parser.add_argument("--rounds", type=int, default=5)

@@ -54,6 +54,44 @@ def million(ending="jsonl", everything=True):
     return [write(f"{name}-{v}.{ending}", realistic(v, 100_000, 5, everything=everything)) for v in "ab"]
 
 
+def with_text():
+    """Each shape of text, and its two JSON Lines files. All but the transcripts come to a million rows."""
+    letter = "'intent_' || chr((97 + hash({}) % 20)::INT)"
+    invoice = "json_object('vendor', case_id, 'total', hash(case_id) % 1000 + {}, 'date', '2026-01-02')::VARCHAR"
+    turn = """{'role': ['user', 'assistant'][1 + t % 2],
+        'content': md5(case_id || t || repeat) || repeat(' some "quoted" words' || chr(10), 30)}"""
+    keys = "version, case_id, repeat, family"
+    shapes = {
+        "in Japanese, ids too": (
+            (100_000, 5),
+            """* REPLACE ('ケース-' || case_id AS case_id, '分類' || family AS family,
+                repeat('お客様からの問い合わせに答えてください。', 6) || case_id AS input,
+                repeat('これは「回答」です。' || chr(10), 10) || md5(output) AS output)""",
+        ),
+        "one attempt a case": ((500_000, 1), "*"),
+        "a stranger's headers": (
+            (500_000, 1),
+            "case_id AS question_id, input AS question, output AS model_answer, passed AS is_correct",
+        ),
+        "20 classes": (
+            (100_000, 5),
+            f"""{keys}, input, {letter.format("case_id")} AS expected,
+                CASE WHEN passed THEN expected ELSE {letter.format("case_id, repeat")} END AS output""",
+        ),
+        "three JSON fields": (
+            (100_000, 5),
+            f"{keys}, {invoice.format(0)} AS expected, {invoice.format('(NOT passed)::INT')} AS output",
+        ),
+        "40,000 transcripts of 19 kB": (
+            (5_000, 4),
+            f"* EXCLUDE (input, output), list_transform(range(24), lambda t: {turn}) AS messages",
+        ),
+    }
+    for number, (name, (size, columns)) in enumerate(shapes.items()):
+        rows = {version: f"SELECT {columns} FROM ({realistic(version, *size, everything=True)})" for version in "ab"}
+        yield name, [write(f"text-{number}-{version}.jsonl", own) for version, own in rows.items()]
+
+
 def versions(count, cases, repeats):
     rows = " UNION ALL ".join(attempts(f"v{n}", cases, repeats, text=False) for n in range(count))
     return write(f"versions-{count}.parquet", rows)
