@@ -139,14 +139,11 @@ def _with_tidy_inputs(cases: pd.DataFrame, log: Log) -> pd.DataFrame:
     differs = np.isin(rank, rank[inputs > least[rank]])
     if not differs.any():
         return cases
-    rows, _ = log.gather(partial(_tidy_inputs, sql.ids(cases["case_id"][differs].unique())))
+    rows, _ = log.gather(partial(_tidy_inputs, cases["case_id"][differs].unique().tolist()))
     tidy = rows.to_pandas().groupby(["version", "case_id"])["tidy"].min()
     return cases.assign(input=cases["input"].mask(differs, cases.join(tidy, on=["version", "case_id"])["tidy"]))
 
 
-def _tidy_inputs(wanted: pa.Table, log: Log) -> pa.Table:
+def _tidy_inputs(cases: list[str], log: Log) -> pa.Table:
     fingerprint = input_fingerprint(portable=False) if "input" in log.columns else "NULL::DOUBLE"
-    return log.query(
-        f"SELECT version, case_id, {fingerprint} AS tidy FROM obs WHERE case_id IN (FROM wanted) GROUP BY ALL",
-        wanted=wanted,
-    )
+    return log.query(f"SELECT version, case_id, {fingerprint} AS tidy FROM obs GROUP BY ALL", cases)

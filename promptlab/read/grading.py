@@ -54,9 +54,10 @@ class Grading:
     def notes(self) -> list[str]:
         return [*self.part.notes, *filter(None, [self.part.spellings(self.binary), self.note])]
 
-    def select(self) -> str:
+    def select(self, where: str = "true") -> str:
+        """The SELECT for the rows that meet `where`. The others are spared the grading, which can be slow."""
         fields = {column: sql.name(column) for column in self._own_columns} | self.made
-        rows = f"SELECT {sql.aliased(fields)} FROM ({self.part.select()})"
+        rows = f"SELECT {sql.aliased(fields)} FROM ({self.part.select()}) WHERE {where}"
         return self.fields.added_to(rows) if self.fields and self.field_checks else rows
 
 

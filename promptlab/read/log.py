@@ -68,13 +68,17 @@ class Log:
     def without_text(self, disguise: Disguise) -> Log:
         return replace(self, disguise=disguise)
 
-    def query(self, statement: str, **tables: pa.Table) -> pa.Table:
-        """The result of a SELECT from `obs`, the observations, and from any of `tables`."""
-        steps, tables = self.steps, {**self.tables, **tables}
+    def query(self, statement: str, cases: Iterable[str] | None = None, **tables: pa.Table) -> pa.Table:
+        """The result of a SELECT from `obs`, the observations of `cases` or of all, and from any of `tables`."""
+        steps, tables, wanted = self.steps, {**self.tables, **tables}, "true"
+        if cases is not None:
+            tables["wanted"], wanted = sql.ids(cases), "case_id IN (FROM wanted)"
         if self.disguise:
             columns = dict.fromkeys([*self._textless, BEFORE] if "reviews" in self.tables else self._textless)
-            steps, tables = (*steps, self.disguise.step(columns)), tables | self.disguise.tables
-        return self.reading.select(statement, steps, tables)
+            # The cases were asked for by their disguised ids, so they can only be picked after that step.
+            steps = (*steps, self.disguise.step(columns), f"FROM obs WHERE {wanted}")
+            tables, wanted = tables | self.disguise.tables, "true"
+        return self.reading.select(statement, steps, tables, wanted)
 
     def gather(self, reduce: Callable[[Log], pa.Table]) -> tuple[pa.Table, Account]:
         """The rows that `reduce` gives, for the caller to add up: from each file apart, given an executor."""
@@ -94,10 +98,9 @@ class Log:
 
     def frame(self, versions: Iterable[str] | None = None, cases: Iterable[str] | None = None) -> pd.DataFrame:
         """The observations, or those of some versions and cases, as a plain DataFrame."""
-        where = ["true" if versions is None else f"version IN ({sql.texts(versions)})"]
-        where += [] if cases is None else ["case_id IN (FROM wanted)"]
-        wanted = sql.ids(() if cases is None else cases)
-        rows = self.reading.first_pass(lambda: self.query(f"FROM obs WHERE {' AND '.join(where)}", wanted=wanted))
+        where = "true" if versions is None else f"version IN ({sql.texts(versions)})"
+        read = partial(self.query, f"FROM obs WHERE {where}", None if cases is None else list(cases))
+        rows = self.reading.first_pass(read) if versions is None and cases is None else read()
         if cases is None:
             twice = TWICE.format(f"FROM (SELECT version, case_id, {sql.aliased(KEY_BITS)} FROM obs GROUP BY ALL)")
             self.check(rows.num_rows, sql.run(twice, {"obs": rows}).to_pylist())

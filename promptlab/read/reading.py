@@ -146,8 +146,8 @@ class Reading:
             check_directions(whole.scores, grading.scores, grading.part.first.label)
         return whole
 
-    def select(self, statement: str, steps: Sequence[str], tables: Mapping[str, pa.Table]) -> pa.Table:
-        return select(self.gradings, statement, steps, tables)
+    def select(self, statement: str, steps: Sequence[str], tables: Mapping[str, pa.Table], where: str) -> pa.Table:
+        return select(self.gradings, statement, steps, tables, where)
 
     def first_pass(self, scan: Callable[[], T]) -> T:
         """`scan()`, which reads every row. If nothing is open yet, it first tries on a guess at the fields."""

@@ -15,12 +15,18 @@ def select(
     statement: str,
     steps: Sequence[str] = (),
     tables: Mapping[str, pa.Table] | None = None,
+    where: str = "true",
 ) -> pa.Table:
-    """The result of `statement` over `obs`: the rows of `members`, after each of `steps` has selected from them."""
+    """The result of `statement` over `obs`: the rows of `members`, after each of `steps` has selected from them.
+
+    Only the rows that meet `where` are graded.
+    """
     parts = [member.part if isinstance(member, Grading) else member for member in members]
 
     def build() -> str:
-        rows = " UNION ALL BY NAME ".join(member.select() for member in members)
+        rows = " UNION ALL BY NAME ".join(
+            member.select(where) if isinstance(member, Grading) else member.select() for member in members
+        )
         for step in (*steps, statement):
             rows = f"WITH obs AS NOT MATERIALIZED ({rows}) FROM ({step})"
         return rows

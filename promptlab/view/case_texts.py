@@ -50,8 +50,8 @@ def case_texts(
     wanted = ids[attempts.cumsum() - attempts < most].tolist()
     rows = log.query(
         f"""SELECT version, case_id, repeat, {sql.aliased(cells)}
-        FROM obs WHERE version IN ({sql.texts(filter(None, versions))}) AND case_id IN (FROM wanted)""",
-        wanted=sql.ids(wanted),
+        FROM obs WHERE version IN ({sql.texts(filter(None, versions))})""",
+        wanted,
     )
     by_case: dict[str, list[Attempt]] = {case: [] for case in wanted}
     for row in rows.sort_by("repeat").to_pylist():
