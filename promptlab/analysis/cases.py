@@ -6,7 +6,7 @@ import pandas as pd
 from promptlab.analysis import error_types
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
-from promptlab.metrics.metric import ABSENT, ADDED, BROKE, CHANGES, FIXED, UNSCORED, UNSTABLE
+from promptlab.metrics.metric import ABSENT, ADDED, BROKE, CHANGES, FIXED, SCORE_ONLY, UNSCORED, UNSTABLE
 from promptlab.schema import SIDES
 from promptlab.stats import flips
 from promptlab.stats.intervals import Flags, Floats, Ints
@@ -68,9 +68,10 @@ def worst_change(evidence: Evidence) -> Ints:
     headline, *others = watched(evidence)
     least = UNSTABLE if headline.metric.estimate_name == "rate" else BROKE
     change = _shown_change(headline)
+    judged = headline.both | (change == SCORE_ONLY)
     for pair in others:
         own = np.maximum(_shown_change(pair), least)
-        change = np.where(pair.both & (own < change) & (headline.both | (own == BROKE)), own, change)
+        change = np.where(pair.both & (own < change) & (judged | (own == BROKE)), own, change)
     return change
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from promptlab.metrics.metric import ABSENT, ADDED, BROKE, FIXED, UNSCORED, Metric, Noise
+from promptlab.metrics.metric import ABSENT, ADDED, BROKE, FIXED, SCORE_ONLY, UNSCORED, Metric, Noise
 from promptlab.metrics.sides import Side
 from promptlab.policy import Scope
 from promptlab.schema import SIDES
@@ -66,6 +66,9 @@ class Pair:
         """Each case's index into `CHANGES`."""
         lost = (self.baseline["attempts"] > 0) & (self.after.count == 0)
         change = np.select([lost, self.candidate["attempts"] > 0], [UNSCORED, ADDED], ABSENT)
+        if self.metric.column == "passed":
+            graded = (self.baseline.scored > 0) & (self.candidate.scored > 0)
+            change[graded & (self.before.count + self.after.count == 0)] = SCORE_ONLY
         change[self.both] = self.metric.moves(*self.paired)
         return change
 

@@ -20,10 +20,11 @@ if TYPE_CHECKING:
     from promptlab.metrics.sides import Side
     from promptlab.metrics.sums import Sums
 
-CHANGES = ("broke", "fixed", "unstable", "unchanged", "unscored", "added", "absent")
+CHANGES = ("broke", "fixed", "unstable", "unchanged", "unscored", "added", "absent", "score only")
 """What became of a case. `unscored`: the baseline has it and the candidate has no value for it. `added`: the
-candidate has it and the baseline has no value. `absent`: it is protected and neither has it."""
-BROKE, FIXED, UNSTABLE, UNCHANGED, UNSCORED, ADDED, ABSENT = range(len(CHANGES))
+candidate has it and the baseline has no value. `absent`: it is protected and neither has it.
+`score only`: it is not one that passes or fails, and both versions have a score for it."""
+BROKE, FIXED, UNSTABLE, UNCHANGED, UNSCORED, ADDED, ABSENT, SCORE_ONLY = range(len(CHANGES))
 
 
 @dataclass(frozen=True)

@@ -99,11 +99,12 @@ def _counts(diff: Comparison) -> dict[str, Cell]:
         del labels["unstable"]
     if not (metric.states and metric.better):
         labels = {}
-    labels |= {name: name.title() for name in ("unscored", "added") if counts[name]}
+    unpaired = [name for name in ("score only", "unscored", "added") if (pair.change == CHANGES.index(name)).any()]
+    labels |= {name: name.capitalize() for name in unpaired}
     found = {}
     for name, label in labels.items():
         count = counted(evidence, slice_label(label, pair), pair.change == CHANGES.index(name))
-        found[label] = Cell(count, TONES.get(name, "") if counts[name] else "")
+        found[label] = Cell(count, TONES.get(name, "") if counts.get(name) else "")
     return found
 
 

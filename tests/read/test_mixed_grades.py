@@ -23,6 +23,12 @@ def test_each_case_is_judged_by_its_own_grade(policy):
     assert compare(suite(), policy).overall["candidate_rate"] == pytest.approx(2 / 3)
 
 
+def test_a_case_with_only_a_score_is_not_called_unscored():
+    diff = compare(suite(lambda version, i: {"judge_score": 1} if (version, i) == ("new", 3) else {}))
+    assert diff.counts["unscored"] == 0 and (diff.cases["change"] == "score only").sum() == 50
+    assert "unscored" not in str(lab.gate(diff)).lower()
+
+
 def test_a_score_of_0_or_1_is_called_a_check_and_tokens_have_roles():
     frame = lab.load(suite())
     assert "'accuracy' as a check" in " ".join(frame.attrs["promptlab"]["notes"])

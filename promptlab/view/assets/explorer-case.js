@@ -24,6 +24,9 @@ function changeOf(item) {
   return item.degraded ? "degraded" : item.unstable ? "unstable" : item.worse ? "worse" : "better";
 }
 
+/** A case that was compared, though it has no verdicts, is one of those that a suite grades with a score. */
+const hasOnlyScores = (item) => !item.counts[1][1] && ["unstable", "unchanged"].includes(item.change);
+
 const badges = (item, paired) => [
   item.protected && el("span.x-badge.x-protected", null, "protected"),
   paired && el(`span.x-badge.x-${["better", "moved"].includes(changeOf(item)) ? "unchanged" : item.change}`, null, changeOf(item)),
@@ -56,7 +59,7 @@ function caseBody(item, view) {
       "div.x-card",
       null,
       el("div.x-line", null,
-        verdict && el(`b.x-${verdict}`, null, `${MARKS[verdict]} ${VERDICTS[verdict]}`),
+        verdict && !hasOnlyScores(item) && el(`b.x-${verdict}`, null, `${MARKS[verdict]} ${VERDICTS[verdict]}`),
         verdict !== graded && el("span.x-badge.x-unstable", null, `on review; graded ${graded}`),
         output.error_type?.map((type) => el("bdi.x-type", null, type)),
         item.counts[i][2] > 1 && el("small.x-end", null, which)),

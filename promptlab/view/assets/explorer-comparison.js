@@ -6,7 +6,7 @@ const COMPARISON_CHIPS = {
   fixed: (item) => item.change === "fixed",
   unstable: (item) => item.unstable,
   worse: (item) => item.worse,
-  unscored: ({ counts: [, [, scored]] }) => !scored,
+  unscored: (item) => !item.counts[1][1] && !hasOnlyScores(item),
   reviewed: (item) => item.reviewed,
 };
 
@@ -37,7 +37,7 @@ function comparisonCases(data, reviews) {
     return [
       el("span.x-badges", null, badges(item, paired)),
       el("small.x-about", { title: item.family }, [item.family && shortFamily(item.family), ...failed].filter(Boolean).join(" · ")),
-      data.marks && el("span.x-tallies", null, paired && before[1] + after[1] > 0 && [tally(before, 5), el("small", null, "→")], tally(after, 5)),
+      data.marks && !hasOnlyScores(item) && el("span.x-tallies", null, paired && before[1] + after[1] > 0 && [tally(before, 5), el("small", null, "→")], tally(after, 5)),
       own[0] && el("span.x-scores", null, (data.readable ? [telling(own, item)] : own).map((grade) => scoreOf(grade, item, paired))),
     ];
   }
