@@ -12,13 +12,13 @@ from promptlab.read.draft import Draft
 from promptlab.read.exports import apply_preset
 from promptlab.read.inference import Roles, infer, name_nested_scores
 from promptlab.read.long_layout import by_metric
-from promptlab.read.repeats import names_metric, names_version, settle_repeats
-from promptlab.read.roles import METRIC, ROW, MissingColumn, by_hand, claims, could_each_be, find, hinted, locate
+from promptlab.read.names import names_metric, names_version
+from promptlab.read.repeats import settle_repeats
+from promptlab.read.roles import METRIC, ROW, MissingColumn, by_hand, claims, could_each_be, hinted, locate, role_of
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.transcript_column import name_transcript
 from promptlab.read.verdict_column import verdict_column
-from promptlab.read.wide_scores import without
 from promptlab.schema import MEASURES, ROLES, SCORE, SECONDS, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
 
@@ -30,18 +30,24 @@ def start(table: Table, cells: Cells, settings: Settings) -> Draft:
     """A draft with the roles that the user chose."""
     columns = {role: split_passing(role, wanted, table.headers)[0] for role, wanted in settings.columns.items()}
     columns = {role: _as_spelled(wanted, table, cells, settings) for role, wanted in columns.items()}
-    is_wide = all(side and any(without(side, name) is not None for name in table.headers) for side in settings.sides)
-    if is_wide or METRIC in columns or any(map(names_metric, table.headers)):
-        # `score_tone=tone` is about a long table's rows of that metric, or a wide one's column for each version.
-        absent = [
-            role for role, wanted in columns.items() if role == SCORE + wanted and not find(wanted, table.headers)
-        ]
-        columns = {role: wanted for role, wanted in columns.items() if role not in absent}
+    is_long = METRIC in columns or any(map(names_metric, table.headers))
+    if not table.native:
+        columns = {role: name for role, name in columns.items() if not _is_measure(role, name, table, cells, is_long)}
     chosen = by_hand(columns, table.headers, table.label)
     named = {role: header for role, header in chosen.items() if header}
     if re.search(f"{_UNITS[SECONDS]}$", normal(named.get("latency_ms", ""))):
         named[SECONDS] = named.pop("latency_ms")
     return Draft(table, cells, settings, named, frozenset(chosen))
+
+
+def _is_measure(role: str, wanted: str, table: Table, cells: Cells, is_long: bool) -> bool:
+    """Whether a chosen grade is no column, but a long table's metric or what a wide one has for each version."""
+    if not is_grade(role_of(role)) or locate(wanted, table.headers) is not None:
+        return False
+    if is_long:
+        return role == SCORE + wanted
+    headers = [*table.headers, *(path for header in table.headers for path in cells.fields_of(header))]
+    return role == SCORE + wanted or sum(f"_{normal(wanted)}_" in f"_{normal(name)}_" for name in headers) > 1
 
 
 def _as_spelled(wanted: str, table: Table, cells: Cells, settings: Settings) -> str:
@@ -98,7 +104,7 @@ def assign(draft: Draft, name: str | None) -> Roles:
     roles = by_metric(draft, roles) if is_long else roles
     found = set(roles.named).union(*roles.versions.values())
     for role, wanted in settings.columns.items():
-        if wanted and role == SCORE + wanted and role not in found and role not in draft.named:
+        if wanted and role_of(role) not in (*found, *draft.settled):
             raise MissingColumn(str(unknown("column", wanted, filter(None, table.headers), table.label)), role)
     has_verdict = any(kind_of(role) == "verdict" for role in (*roles.named, *roles.inferred))
     return replace(roles, shown=texts_to_show(draft)) if has_verdict and not is_long else roles

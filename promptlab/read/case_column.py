@@ -6,7 +6,7 @@ from itertools import combinations
 from promptlab.errors import Ambiguous, Choice, InputError
 from promptlab.read.cells import SAMPLE
 from promptlab.read.draft import Draft
-from promptlab.read.repeats import names_version
+from promptlab.read.names import names_version
 from promptlab.read.roles import JOIN, ROW, could_each_be, hinted, locate, words_of
 from promptlab.schema import normal
 from promptlab.wording.phrases import listing

@@ -7,35 +7,37 @@ from promptlab.read.roles import words_of
 from promptlab.schema import normal
 
 
-def _words(text: str) -> frozenset[str]:
+def vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_RATIOS = _words("precision recall f1 bleu rouge rouge1 rouge2 rougel meteor chrf bertscore ndcg mrr auc")
-_RESULTS = _words("accuracy acc correctness reward")
-_QUALITIES = _words("faithfulness groundedness relevance relevancy coherence consistency fluency helpfulness rating")
+_RATIOS = vocabulary("precision recall f1 bleu rouge rouge1 rouge2 rougel meteor chrf bertscore ndcg mrr auc")
+_RESULTS = vocabulary("accuracy acc correctness reward")
+_QUALITIES = vocabulary(
+    "faithfulness groundedness relevance relevancy coherence consistency fluency helpfulness rating"
+)
 _HIGHER = _RATIOS | _RESULTS | _QUALITIES
-_LOWER = _words("toxicity bias hallucination hallucinations wer cer ter loss perplexity brier mae mse rmse")
-_FAULTS = _words("error errors mistake mistakes failure failures violation violations distance penalty risk harm")
+_LOWER = vocabulary("toxicity bias hallucination hallucinations wer cer ter loss perplexity brier mae mse rmse")
+_FAULTS = vocabulary("error errors mistake mistakes failure failures violation violations distance penalty risk harm")
 """These hint that less is better, but `error_handling` and `risk_awareness` are merits."""
-_SUCCESS = _words("correct ok pass passes passed success successful solved resolved match matches matched hit")
-GRADING = _words("score grade graded judge judgement judgment eval em similarity status")
-_OF_THE_WHOLE = _words("answer overall final total mean average avg normalized normalised llm judge eval quality")
-_OF_THE_WHOLE |= _words("combined composite weighted aggregate")
+_SUCCESS = vocabulary("correct ok pass passes passed success successful solved resolved match matches matched hit")
+GRADING = vocabulary("score grade graded judge judgement judgment eval em similarity status")
+_OF_THE_WHOLE = vocabulary("answer overall final total mean average avg normalized normalised llm judge eval quality")
+_OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate")
 """Beside `score`, these leave it a score of the answer itself, and not of something that it might have too much of."""
 
-_NEGATIONS = _words("no non not free without inverse neg negative")
-_SIZES = _words("id idx timestamp time latency duration elapsed ms sec secs seconds length len cost usd tokens")
-_COUNTED = _words("char chars word words token")
-_NOT_GRADES = _NEGATIONS | _SIZES | _words("count threshold weight version")
+_NEGATIONS = vocabulary("no non not free without inverse neg negative")
+_SIZES = vocabulary("id idx timestamp time latency duration elapsed ms sec secs seconds length len cost usd tokens")
+_COUNTED = vocabulary("char chars word words token")
+_NOT_GRADES = _NEGATIONS | _SIZES | vocabulary("count threshold weight version")
 """A column such as `faithfulness_threshold` or `rating_count` is about a score, and is not one."""
-_AMOUNTS = _words("rate ratio pct percent score num n total")
-_NOT_MERITS = _words("expected should must gold cache limit attack jailbreak injection http api status request")
-_MATCHES = _words("match matches matched")
-_TROUBLES = _words("forbidden banned blocked blocklist blacklist denylist wrong error timeout leak toxic duplicate")
+_AMOUNTS = vocabulary("rate ratio pct percent score num n total")
+_NOT_MERITS = vocabulary("expected should must gold cache limit attack jailbreak injection http api status request")
+_MATCHES = vocabulary("match matches matched")
+_TROUBLES = vocabulary("forbidden banned blocked blocklist blacklist denylist wrong error timeout leak toxic duplicate")
 """To match one of these is no success."""
-_SOUGHT = _words("at top k is any exact retrieval retrieved doc document source chunk passage page context")
-_SOUGHT |= _words("answer keyword keywords evidence citation target label rag search first")
+_SOUGHT = vocabulary("at top k is any exact retrieval retrieved doc document source chunk passage page context")
+_SOUGHT |= vocabulary("answer keyword keywords evidence citation target label rag search first")
 """A run can hit much that it should not, such as a cap or a timeout. A hit is a success only beside these."""
 
 
@@ -63,7 +65,7 @@ def names_success(name: str, good: frozenset[str] = _SUCCESS) -> bool:
 
 def names_virtue(name: str) -> bool:
     """As `names_success`, for a column that is already known to be about a version's answer."""
-    return names_success(name, _SUCCESS | _words("check consistent valid faithful grounded safe"))
+    return names_success(name, _SUCCESS | vocabulary("check consistent valid faithful grounded safe"))
 
 
 def names_result(name: str) -> bool:

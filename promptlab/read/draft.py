@@ -14,6 +14,7 @@ from promptlab.write.spreadsheet import ESCAPED
 
 PASS_WORDS = ("pass", "passed", "fail", "failed")
 """Unlike yes and no, these say which way is good."""
+_DEEPEST, _MOST_FIELDS = 3, 100
 _AT_ONCE = 25
 """Columns counted in one query, whose time and memory grow with the square of their number."""
 
@@ -75,7 +76,22 @@ class Draft:
     @cached_property
     def nested(self) -> list[str]:
         """The fields inside the free columns that hold JSON objects."""
-        return [path for header in self.free for path in self.cells.fields_of(header)]
+        paths: list[str] = []
+        level = self.free
+        for _ in range(_DEEPEST):
+            tests = {name: f"bool_or(prefix(ltrim({self.cells[name].text}), '{{'))" for name in level}
+            holders = [name for name, holds in self.cells.summarise(tests, SAMPLE).items() if holds] if level else []
+            # An object with very many keys is keyed by data, such as tokens or documents.
+            level = [path for own in map(self.cells.fields_of, holders) if len(own) <= _MOST_FIELDS for path in own]
+            paths += level
+        return paths
+
+    @property
+    def leaves(self) -> list[str]:
+        """The free columns, with the fields of an object in its place."""
+        holders = {path.rpartition(".")[0] for path in self.nested}
+        taken = {*holders, *self.named.values(), *self.set_aside}
+        return [header for header in (*self.free, *self.nested) if header not in taken]
 
     @property
     def nested_grades(self) -> list[str]:

@@ -10,10 +10,8 @@ from promptlab.read.preference_codes import ask_about_codes
 from promptlab.read.roles import locate, role_of, words_of
 from promptlab.read.running import running_scores
 from promptlab.read.verdict_column import check_last_resort, check_not_only_calls
-from promptlab.read.wide import version_columns
-from promptlab.read.wide_scores import Versions, named_versions, scored_versions
+from promptlab.read.wide import Versions, Wide, wide_layout
 from promptlab.schema import CHECK, SCORE, SIDES, TIE, is_grade, kind_of, normal, score_column
-from promptlab.wording.phrases import listing
 
 _SETTINGS = "temp temperature k top_k top_p max_tokens chunk_size chunk_overlap year"
 
@@ -45,24 +43,14 @@ class Roles:
 def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: bool) -> Roles:
     """The roles of a table, given those that its headers have named."""
     named = draft.named
-    scored = scored_versions(draft) if may_be_wide else {}
-    shared = {role: header for role, header in named.items() if not is_grade(role)}
-    if len(scored) > 1 and (None in draft.settings.sides or scored.keys() >= set(draft.settings.sides)):
-        return Roles(shared, versions=scored)
-    by_side, undirected = named_versions(draft) if may_be_wide else ({}, frozenset[str]())
-    if by_side:
-        ask_about_codes(draft)
-        grades = [repr(header) for own in by_side.values() for role, header in own.items() if is_grade(role)]
-        draft.notes.append(f"{draft.label}: the grades are in {listing(grades, 10)}.")
-    if by_side or len(scored) > 1:
-        return Roles(shared, undirected=undirected, versions=by_side or scored)
+    ask_about_codes(draft)
+    wide = wide_layout(draft) if may_be_wide else Wide()
+    if wide.versions:
+        shared = {role: header for role, header in named.items() if not is_grade(role)}
+        return Roles(shared, undirected=wide.undirected, versions=wide.versions)
+
     ungraded = not any(map(is_grade, named))
     by_match = ungraded and {"output", "expected"} <= named.keys()
-    versions = version_columns(draft) if ungraded and not by_match and may_be_wide else ()
-    if len(versions) > 1:
-        return Roles(named, versions={header: {"passed": header} for header in versions})
-
-    ask_about_codes(draft)
     inferred = _grades(draft, any_number=ungraded and not by_match)
     tallies = running_scores(draft, inferred)
     draft.notes += [f"{draft.label}: {what}, so it is no score." for what in tallies.values()]

@@ -2,7 +2,7 @@
 
 from promptlab.read.json_shapes import shape_of
 from promptlab.read.json_values import Record
-from promptlab.read.repeats import names_metric
+from promptlab.read.names import names_metric
 from promptlab.read.roles import role_of
 from promptlab.schema import CHECK, SCORE, is_grade, normal
 

@@ -9,9 +9,8 @@ from promptlab.read.json_graders import listed_grades
 from promptlab.read.json_keyed import CONTAINERS, is_summary
 from promptlab.read.json_shapes import shape_of
 from promptlab.read.json_values import Record
-from promptlab.read.repeats import names_version
+from promptlab.read.names import could_be_a_version, names_version
 from promptlab.read.roles import role_of
-from promptlab.read.wide import could_be_a_version
 from promptlab.schema import is_grade, normal
 from promptlab.wording.phrases import listing
 

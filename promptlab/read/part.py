@@ -14,8 +14,7 @@ from promptlab.read.long_layout import merged
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.values import Value
-from promptlab.read.wide import is_of_one_version
-from promptlab.read.wide_scores import Versions
+from promptlab.read.wide import Versions, is_of_one_version
 from promptlab.schema import BLANK_WORDS, CHECK, ORIGIN, ROLES, SECONDS, SIDES, TIE, Kind, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
 from promptlab.write.spreadsheet import ESCAPED

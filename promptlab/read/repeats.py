@@ -8,17 +8,11 @@ from promptlab.errors import Ambiguous, Choice
 from promptlab.read.cells import SAMPLE
 from promptlab.read.directions import names_grade
 from promptlab.read.draft import Draft
+from promptlab.read.names import ATTEMPTS, names_metric, names_version
 from promptlab.read.roles import HASHED, JOIN, METRIC, words_of
 from promptlab.schema import normal
 from promptlab.wording.phrases import listing
 
-_VERSIONS = (
-    "model llm mode system method config configuration prompt strategy condition arm agent provider engine "
-    "experiment setting pipeline approach temperature retriever treatment checkpoint backend variant version technique"
-)
-_AFTER_A_VERSION = {"id", "name", "type", "label", "key", "style", "used", "template", "pin"}
-_ATTEMPTS = {"run", "iteration", "iter", "sample", "seed", "try", "round", "attempt", "trial", "rollout", "generation"}
-_METRICS = ("metric", "criterion", "criteria", "grader", "scorer", "evaluator", "check", "dimension", "assertion")
 _OF_THE_CASE = ("family", "group")
 _MOST_VALUES = 50
 _FEWEST_CASES = 3
@@ -44,16 +38,6 @@ class Repeats:
     cases: int
     """How many have more than one row."""
     spreads: tuple[Spread, ...] = ()
-
-
-def names_version(header: str) -> bool:
-    """`model`, `prompt_id` and `retrieval_mode` do. `model_answer` and `judge_model` do not."""
-    words = [word for word in normal(header).split("_") if word not in _AFTER_A_VERSION]
-    return bool(words) and words[-1] in _VERSIONS.split() and not {"judge", "grader", "served"}.intersection(words)
-
-
-def names_metric(header: str) -> bool:
-    return normal(header).removesuffix("_name") in _METRICS
 
 
 def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
@@ -163,11 +147,11 @@ def _counts_up(header: str, values: Sequence[str]) -> bool:
     if all(value.isdecimal() for value in values):
         numbers = sorted(map(int, values))
         in_order = numbers in (list(range(len(values))), list(range(1, len(values) + 1)))
-        return in_order or bool(words_of(header) & _ATTEMPTS)
+        return in_order or bool(words_of(header) & ATTEMPTS)
     stems = {"".join(filter(str.isalpha, value)).lower() for value in values}
     is_time = all(value.count("-") >= 2 or ":" in value for value in values) and stems <= {"", "t", "tz"}
     are_labels = all(value.isalpha() or value.lower().startswith("v") for value in values)
-    return is_time or (bool(words_of(header) & _ATTEMPTS) and not are_labels) or stems <= _ATTEMPTS
+    return is_time or (bool(words_of(header) & ATTEMPTS) and not are_labels) or stems <= ATTEMPTS
 
 
 def _is_design(spread: Spread, repeats: Repeats) -> bool:

@@ -1,54 +1,54 @@
-"""Whether a table's several columns of verdicts are versions, or the graders of one version."""
+"""A table with each version's results on one row, such as `old_f1`, `new_f1`, `old_answer` and `new_answer`.
 
-import re
+Each such header is a version's name and a measure's. The measure's may be empty, as in `v7` and `v8`.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.directions import is_grader, names_success
+from promptlab.read.directions import known_direction, names_grade, names_size, names_success, names_virtue
 from promptlab.read.draft import Draft
-from promptlab.read.roles import HEADERS, words_of
-from promptlab.schema import CHECK, MEASURES, SECONDS, normal
+from promptlab.read.names import could_be_a_version, names_output
+from promptlab.read.roles import HEADERS, role_of, words_of
+from promptlab.schema import CHECK, MEASURES, SECONDS, is_grade, kind_of, normal, score_column
 from promptlab.wording.phrases import listing
 
+Versions = dict[str, dict[str, str]]
+"""Version → role → header."""
 _OF_A_FACT = {"is", "has", "should", "expected", "used", "count", "flag"}
 """Words of a column of true and false that states a fact, and so is no version's."""
-_VERSION_WORD = re.compile(
-    r"(v|version|prompt|model|run)\d+|old|new|before|after|base|baseline|candidate|control|treatment|[ab]"
-    r"|haiku|sonnet|opus|(gpt|claude|gemini|gemma|llama|qwen|mistral|deepseek|grok).*"
-)
 
 
-def version_columns(draft: Draft) -> tuple[str, ...]:
-    """The columns of verdicts that are each a version's, in a table with no grade by name."""
-    sample = draft.sample(draft.free)
-    verdicts = [name for name, found in sample.items() if 2 * found.verdicts > found.filled]
-    verdicts = [name for name in verdicts if sample[name].numbers == sample[name].verdicts]
-    # Beside `old_correct` and `new_correct`, a column that happens to hold only 0 and 1 is no third version.
-    of_success = [name for name in verdicts if names_success(name)]
-    if len(of_success) > 1:
-        verdicts = [name for name in verdicts if name in of_success or could_be_a_version(name)]
-    if draft.settings.columns.get("version") == HEADERS:
-        return tuple(verdicts)
-    if is_of_one_version(draft):
-        return ()
-    verdicts = [name for name in verdicts if could_be_a_version(name) or not words_of(name) & _OF_A_FACT]
-    if len(verdicts) < 2 or any(map(is_grader, verdicts)):
-        return ()
+@dataclass(frozen=True)
+class Wide:
+    versions: Versions = field(default_factory=dict)
+    undirected: frozenset[str] = frozenset()
+    """The scores of which nothing says which way is better."""
 
-    measured = {frozenset(filter(names_success, words_of(name))) for name in verdicts}
-    if len(measured) > 1:
-        return ()
-    if any(map(could_be_a_version, verdicts)):
-        return tuple(verdicts)
-    # A column of true and false is a check by itself only if its name says that true is good.
-    unnamed = [name for name in verdicts if not names_success(name) and not sample[name].pass_words]
-    as_checks = {CHECK + normal(name): name for name in verdicts} if unnamed == verdicts else {"version": ""}
-    raise Ambiguous(
-        f"{draft.label}: the columns {listing(verdicts)} all hold verdicts.",
-        [
-            Choice("they are checks on one version", as_checks),
-            Choice("each is a version", {"version": HEADERS}),
-        ],
-    )
+    @property
+    def grades(self) -> set[str]:
+        return {role for own in self.versions.values() for role in own if is_grade(role)}
+
+    @property
+    def headers(self) -> set[str]:
+        return {header for own in self.versions.values() for header in own.values()}
+
+
+def wide_layout(draft: Draft) -> Wide:
+    """The versions that the user named, if the headers have their names, or else those that the headers show."""
+    sides = [side for side in draft.settings.sides if side and side != draft.table.name]
+    has_sides = len(sides) == 2 and "version" not in draft.named and not draft.settings.several_files
+    asked = draft.settings.columns.get("version") == HEADERS
+    shown = max(_layouts(draft, asked), key=_merit, default=Wide()) if asked or not is_of_one_version(draft) else Wide()
+    if has_sides and not shown.versions.keys() >= set(sides):
+        named = _layout(draft, sides)
+        if named.versions:
+            return named
+    if shown.versions and not asked and not _are_versions(shown):
+        raise _checks_or_versions(draft, [header for own in shown.versions.values() for header in own.values()])
+    return shown
 
 
 def is_of_one_version(draft: Draft) -> bool:
@@ -56,5 +56,128 @@ def is_of_one_version(draft: Draft) -> bool:
     return not draft.is_open("version") or bool(draft.named.keys() & {"output", "error", SECONDS, *MEASURES})
 
 
-def could_be_a_version(header: str) -> bool:
-    return any(_VERSION_WORD.fullmatch(word) for word in words_of(header))
+def _headers(draft: Draft) -> list[str]:
+    """Those that may be a version's own. `score_v1` has a role by its name, and may still be."""
+    graded = [header for role, header in draft.named.items() if is_grade(role) and role not in draft.settled]
+    return [*graded, *draft.leaves]
+
+
+def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
+    """For each measure that starts or ends several headers, the layout in which the rest of each is a version."""
+    sample = draft.sample(_headers(draft))
+    names: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for header in (header for header, found in sample.items() if found.mostly_numbers and not names_size(header)):
+        words = normal(header).split("_")
+        is_verdict = sample[header].numbers == sample[header].verdicts
+        names["whole", f"{is_verdict} {sorted(filter(names_success, words))}"][header] = header
+        for cut in range(1, len(words)):
+            start, end = "_".join(words[:cut]), "_".join(words[cut:])
+            names["start", start][end] = names["end", end][start] = header
+
+    tried = set()
+    for found in names.values():
+        own = [name for name in found if could_be_a_version(name) or not _is_measure(name)]
+        if len(own) < 2 or frozenset(own) in tried:
+            continue
+        tried.add(frozenset(own))
+        wide = _layout(draft, own)
+        if wide.grades == {"passed"} or (len(wide.grades) == 1 and next(iter(wide.grades)).startswith(CHECK)):
+            # A lone verdict gives its version the whole header as a name.
+            [grade] = wide.grades
+            yield Wide({roles[grade]: roles for roles in wide.versions.values() if grade in roles})
+        elif wide.versions:
+            likely = [name for name, roles in wide.versions.items() if "output" in roles or could_be_a_version(name)]
+            wide = _layout(draft, likely) if 2 <= len(likely) < len(own) else wide
+            yield from [wide] if wide.versions and (asked or len(likely) >= 2) else []
+
+
+def _is_measure(name: str) -> bool:
+    """Whether a name says what was measured, and so not which version."""
+    return bool(is_grade(normal(name)) or known_direction(name) or words_of(name) & _OF_A_FACT)
+
+
+def _merit(wide: Wide) -> tuple[bool, int, int, int]:
+    """The best is of what look like versions, and explains the most columns with the fewest and shortest names."""
+    return _are_versions(wide), len(wide.headers), -len(wide.versions), -sum(map(len, wide.versions))
+
+
+def _are_versions(wide: Wide) -> bool:
+    return any("output" in own or could_be_a_version(name) for name, own in wide.versions.items())
+
+
+def _layout(draft: Draft, names: Sequence[str]) -> Wide:
+    """The columns that differ only in which of `names` they have. Empty unless they hold all the row's grades."""
+    spelled = {normal(name): name for name in names}
+    measures: dict[str, dict[str, str]] = defaultdict(dict)
+    for header in _headers(draft):
+        name, measure = _parted(header, spelled)
+        if name:
+            measures[measure][spelled[name]] = header
+
+    roles = {measure: _role(draft, measure, own.values()) for measure, own in measures.items() if len(own) > 1}
+    is_graded = any(role in ("passed", "score") or role.startswith(CHECK) for role, _ in roles.values())
+    versions: Versions = defaultdict(dict)
+    undirected = set()
+    for measure, (role, is_directed) in roles.items():
+        # Beside a verdict, a number is a grade only if its name says so.
+        if is_graded and not is_directed and measure and not names_grade(measure):
+            role, is_directed = measure, True
+        if role and (role not in draft.named or is_grade(role)):
+            for name, header in measures[measure].items():
+                versions[name].setdefault(role, header)
+            undirected |= set() if is_directed else {role}
+    wide = Wide({name: versions[name] for name in names if any(map(is_grade, versions[name]))}, frozenset(undirected))
+    of_the_row = {header for role, header in draft.named.items() if is_grade(role)} - wide.headers
+    return Wide() if of_the_row else wide
+
+
+def _parted(header: str, names: Collection[str]) -> tuple[str, str]:
+    """The longest of `names` that a header has, and the rest of it."""
+    words = normal(header).split("_")
+    for length in range(len(words), 0, -1):
+        for start in range(len(words) - length + 1):
+            if (name := "_".join(words[start : start + length])) in names:
+                return name, "_".join(words[:start] + words[start + length :])
+    return "", ""
+
+
+def _role(draft: Draft, measure: str, headers: Collection[str]) -> tuple[str, bool]:
+    """The role of each version's column for `measure`, and whether it is known which way is better.
+
+    A measure that has no role keeps its name, so that each version has its own values under it.
+    """
+    chosen = [role_of(role) for role, wanted in draft.settings.columns.items() if wanted and normal(wanted) == measure]
+    if chosen:
+        return chosen[0], True
+    found = draft.sample(headers).values()
+    are_flags = all(own.numbers == own.verdicts for own in found)
+    role, is_directed = role_of(measure), True
+    if not any(own.mostly_numbers for own in found):
+        role = "output" if not measure or names_output(measure) else "" if kind_of(role) else measure
+    elif not measure:
+        asked = draft.settings.columns.get("version") == HEADERS
+        role, is_directed = ("passed", True) if are_flags else ("score", True) if asked else ("score_value", False)
+    elif role == "passed" and not are_flags:
+        role, is_directed = score_column(measure), False
+    elif role not in ("passed", "score", *MEASURES) and not is_grade(measure):
+        if are_flags and (names_virtue(measure) or all(own.pass_words == own.filled for own in found)):
+            role = CHECK + measure
+        elif names_output(measure) and not known_direction(measure):
+            role = "output"
+        elif kind_of(role) or (names_size(measure) and not are_flags):
+            role = "" if kind_of(measure) else measure
+        else:
+            role, is_directed = score_column(measure), bool(known_direction(measure))
+    return "" if role in draft.settled else role, is_directed or role in draft.settings.scores
+
+
+def _checks_or_versions(draft: Draft, headers: Sequence[str]) -> Ambiguous:
+    sample = draft.sample(headers)
+    verdicts = [header for header in headers if sample[header].verdicts]
+    # A column of true and false is a check by itself only if its name says that true is good.
+    is_plain = any(names_success(header) or sample[header].pass_words for header in verdicts)
+    as_checks = {"version": ""} if is_plain else {CHECK + normal(header): header for header in verdicts}
+    return Ambiguous(
+        f"{draft.label}: the columns {listing(verdicts)} all hold verdicts.",
+        [Choice("they are checks on one version", as_checks), Choice("each is a version", {"version": HEADERS})],
+    )

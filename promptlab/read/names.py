@@ -1,0 +1,76 @@
+"""What a header's words suggest that its column is, other than a grade. Values have the last word."""
+
+import re
+
+from promptlab.read.directions import GRADING, names_size, vocabulary
+from promptlab.read.roles import words_of
+from promptlab.schema import normal
+
+ATTEMPTS = vocabulary("run iteration iter sample seed try round attempt trial rollout generation")
+IDS = vocabulary("id uuid idx index key name no num number file filename path title url")
+_ASKED = vocabulary("question query input prompt task problem instruction text case test example scenario")
+_ASKED |= vocabulary("sample item image document")
+_OF_A_RUN = vocabulary("run trace span request session error")
+
+_ANSWERED = vocabulary("output response completion predicted prediction pred generated generation actual got")
+_ANSWERED |= vocabulary("extracted parsed selected chosen guess reply")
+_WANTED = vocabulary("expected gold golden true truth gt reference ref correct target ideal")
+_EITHER = vocabulary("answer ans label solution")
+"""In `true_answer` and `model_answer`, the other word tells which is which."""
+_OF_THE_MODEL = vocabulary("model llm ai final raw")
+_FILLERS = vocabulary("ground letter option choice class 0")
+
+_VERSIONS = vocabulary(
+    "model llm mode system method config configuration prompt strategy condition arm agent provider engine "
+    "experiment setting pipeline approach temperature retriever treatment checkpoint backend variant version technique"
+)
+_AFTER_A_VERSION = vocabulary("id name type label key style used template pin")
+_A_VERSION = re.compile(
+    r"(v|version|prompt|model|run)\d+|old|new|before|after|base|baseline|candidate|control|treatment|[ab]"
+    r"|haiku|sonnet|opus|(gpt|claude|gemini|gemma|llama|qwen|mistral|deepseek|grok).*"
+)
+_METRICS = vocabulary("metric criterion criteria grader scorer evaluator check dimension assertion")
+
+
+def names_version(header: str) -> bool:
+    """`model`, `prompt_id` and `retrieval_mode` do. `model_answer` and `judge_model` do not."""
+    words = [word for word in normal(header).split("_") if word not in _AFTER_A_VERSION]
+    return bool(words) and words[-1] in _VERSIONS and not {"judge", "grader", "served"}.intersection(words)
+
+
+def could_be_a_version(name: str) -> bool:
+    """Whether a name is like one that people give a version, as `v2`, `baseline` and `gpt4` are."""
+    return any(_A_VERSION.fullmatch(word) for word in words_of(name))
+
+
+def names_metric(header: str) -> bool:
+    return normal(header).removesuffix("_name") in _METRICS
+
+
+def names_case(header: str) -> bool:
+    """Whether a header is like that of an id or a question, and not of something that a run made."""
+    words = words_of(header.rpartition(".")[2])
+    return bool(words & (IDS | _ASKED)) and not of_a_run(header)
+
+
+def of_a_run(header: str) -> bool:
+    words = words_of(header.rpartition(".")[2])
+    return bool(words & (_OF_A_RUN | _ANSWERED | {"answer"})) or (names_size(header) and not words & IDS)
+
+
+def names_output(header: str) -> bool:
+    words = words_of(header)
+    return bool(words & (_ANSWERED | _EITHER - {"label"}) or (words & _EITHER and words & _OF_THE_MODEL)) and not (
+        words & (_WANTED | GRADING) or names_size(header)
+    )
+
+
+def names_expected(header: str) -> bool:
+    words = words_of(header)
+    of_the_model = words & (_ANSWERED | _OF_THE_MODEL) and not words & _WANTED
+    return bool(words & (_WANTED | _EITHER)) and not (of_the_model or words & GRADING or names_size(header))
+
+
+def names_whole_answer(header: str) -> bool:
+    """With any other word, as in `pred_date`, an answer may be one of several things that were graded."""
+    return words_of(header) <= _ANSWERED | _WANTED | _EITHER | _OF_THE_MODEL | _FILLERS
