@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from promptlab.errors import Ambiguous, Choice, InputError, unknown
-from promptlab.read.answers import as_verdict
-from promptlab.read.categories import category_column, chosen_passing
+from promptlab.read.categories import as_verdict, category_column, chosen_passing
 from promptlab.read.directions import names_grade
 from promptlab.read.part import Part
 from promptlab.read.repeats import is_run_again
@@ -86,7 +85,8 @@ def _own_columns(group: Group, settings: Settings, role: str, by_task: bool) -> 
 
 def check_categories(parts: Sequence[Part], settings: Settings) -> None:
     """Refuse a name under `passing` that no file has, and a choice of categories by which nothing would pass."""
-    for role, values in chosen_passing(settings.columns, parts[0].first.headers).items():
+    for role, passing in chosen_passing(settings.columns, parts[0].first.headers).items():
+        values = passing.values
         columns = [(part.draft, part.roles.named[role]) for part in parts if role in part.roles.named]
         if columns and not any(draft.any_row(draft.cells[header].among(values).parsed) for draft, header in columns):
             draft, header = columns[0]

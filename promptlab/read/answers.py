@@ -1,84 +1,83 @@
-"""Two columns that hold an answer and the right one under other names, such as `pred` and `gt`."""
+"""Which two columns hold an answer and the right one, such as `pred` and `gt`. They are those that most often agree."""
 
-from collections.abc import Collection, Iterator
+import re
+from dataclasses import dataclass
 from itertools import product
+from statistics import fmean
 
-from promptlab.errors import Ambiguous, Choice
-from promptlab.read.directions import GRADING, known_direction, names_grade, names_result, names_size
+from promptlab.errors import Choice
+from promptlab.read import sql
+from promptlab.read.cells import SAMPLE
 from promptlab.read.draft import Draft
 from promptlab.read.matching import matches
+from promptlab.read.names import names_expected, names_output, names_whole_answer
 from promptlab.read.roles import words_of
-from promptlab.schema import CHECK, normal
-from promptlab.wording.phrases import listing
+from promptlab.schema import normal
 
-NO_VERDICTS = Choice("no attempt passes or fails", {"passed": ""})
-_OFTEN = 0.2
-_ANSWERED = {"answer", "output", "response", "predicted", "prediction", "pred", "generated", "actual", "got"}
-_WANTED = {"expected", "gold", "golden", "true", "truth", "gt", "reference", "correct", "target", "label", "answer"}
-_PLAIN = _ANSWERED | _WANTED | {"model", "llm", "final", "ground", "0"}
-"""With any other word, as in `pred_date`, a pair may be one of several things that were graded."""
-_OF_THE_FORM = {"json", "parsed", "parsable", "format"}
-"""Words of a flag that says whether an answer could be read, and not whether it is right."""
+_ROLES = ("output", "expected")
+_OFTEN, _SELDOM = 0.2, 0.02
+_MOST_TRIED = 8
+_SHORT = 100
+_SPELLING = re.compile(r"\s|^\(|[.)]0*$")
 
 
-def answer_columns(draft: Draft) -> dict[str, str]:
-    """Role → header, for a pair that is often equal and is all that could grade the rows. With a rival, it asks."""
-    results = [header for header in draft.free if names_result(header) and known_direction(header)]
-    if any(found.all_verdicts for found in draft.whole(results).values()):
-        return {}
-    pairs = [pair for pair in _pairs(draft) if _share(draft, _match(draft, *pair)) >= _OFTEN]
-    if not pairs:
-        return {}
-    output, expected = pairs[0]
-    both = {"output": output, "expected": expected}
-    unnamed = {role: header for role, header in both.items() if draft.named.get(role) != header}
-    flags = _by_flags(draft, pairs[0])
-    if len(pairs) == 1 and not flags and _is_the_only_reading(draft, output, expected):
-        return unnamed
-    problem = f"{draft.label} has no verdicts, and {output!r} often equals {expected!r}."
-    raise Ambiguous(problem, [*flags, by_exact_match(unnamed), NO_VERDICTS])
+@dataclass(frozen=True)
+class Answers:
+    output: str
+    expected: str
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return {"output": self.output, "expected": self.expected}
+
+    @property
+    def choice(self) -> Choice:
+        meaning = f"an attempt passes when {self.output} is exactly {self.expected}"
+        return Choice(meaning, {"passed": f"match({self.output},{self.expected})"})
+
+    def match(self, draft: Draft) -> str:
+        return matches(draft.parsed(self.output, "text"), draft.parsed(self.expected, "text"))
 
 
-def as_verdict(header: str) -> Choice:
-    return Choice(f"{header} is the verdict", {"passed": header})
+def named_answers(draft: Draft) -> Answers | None:
+    return Answers(*(draft.named[role] for role in _ROLES)) if draft.named.keys() >= set(_ROLES) else None
 
 
-def by_exact_match(answers: dict[str, str]) -> Choice:
-    which = "".join(f"{header} is the {role.replace('ed', 'ed answer')}, and " for role, header in answers.items())
-    return Choice(f"{which}exact match decides", answers or {"passed": ""})
+def agreeing_answers(draft: Draft, any_name: bool) -> list[Answers]:
+    """The pairs that are often equal, the most often first. With `any_name`, one of the two may be called anything."""
+    outputs, wanted = (_could_be(draft, role) for role in _ROLES)
+    outputs += [f"{header}.0" for header in outputs if draft.cells.holds_single_items(header)]
+    found = _often_equal(draft, list(product(outputs, wanted)))
+    if found or not any_name:
+        return found
+    sample = draft.sample([*draft.leaves, *outputs])
+    short = [header for header, own in sample.items() if own.distinct > 1 and own.longest <= _SHORT][: 4 * _MOST_TRIED]
+    pairs = [*product(outputs, [] if "expected" in draft.settled else short)]
+    pairs += product([] if "output" in draft.settled else [name for name in short if not names_expected(name)], wanted)
+    return _often_equal(draft, pairs)
 
 
-def _is_the_only_reading(draft: Draft, output: str, expected: str) -> bool:
-    """Not if another column may be a grade, or if some answers differ only in spelling, as 18.0 and 18 or b and B."""
-    if not words_of(output) | words_of(expected) <= _PLAIN or draft.named.get("output", output) != output:
+def is_plainly_matched(draft: Draft, answers: Answers) -> bool:
+    """Not if they may be one field of many, or if some differ only in spelling, as 18.0 and 18 or b and B do."""
+    headers = answers.output, answers.expected
+    if all(normal(header) == role or role in draft.settled for role, header in answers.roles.items()):
+        return True
+    if answers != named_answers(draft) and not all(map(names_whole_answer, headers)):
         return False
-    others = [header for header in (*draft.free, *draft.nested_grades) if header not in (output, expected)]
-    if any(found.all_numbers and names_grade(header) for header, found in draft.sample(others).items()):
-        return False
-    as_numbers = " = ".join(draft.parsed(header, "number") for header in (output, expected))
-    as_words = " = ".join(f"trim({draft.cells[header].word}, '.()')" for header in (output, expected))
-    respelled = " <> ".join(draft.cells[header].word for header in (output, expected))
-    return not draft.any_row(
-        f"({as_numbers} AND {respelled}) OR ({as_words} AND NOT ({_match(draft, output, expected)}))"
-    )
-
-
-def _match(draft: Draft, output: str, expected: str) -> str:
-    return matches(draft.parsed(output, "text"), draft.parsed(expected, "text"))
-
-
-def _share(draft: Draft, condition: str) -> float:
-    return float(draft.cells.summarise({0: f"avg(({condition})::INTEGER)"})[0] or 0)
+    as_numbers = " = ".join(draft.parsed(header, "number") for header in headers)
+    as_words = " = ".join(f"trim({draft.cells[header].word}, '.()')" for header in headers)
+    respelled = f"coalesce(({as_numbers} OR {as_words}) AND NOT ({answers.match(draft)}), false)"
+    return bool(draft.cells.summarise({0: f"avg(({respelled})::INTEGER)"})[0] < _SELDOM)
 
 
 def texts_to_show(draft: Draft) -> dict[str, str]:
     """Role → header, for an output and an expected answer that decide nothing, where one header's words say so."""
-    free = [header for header in draft.free if not names_size(header) and not words_of(header) & GRADING]
     texts: dict[str, str] = {}
-    for role, alike in zip(("output", "expected"), _by_words(free), strict=True):
-        sample = draft.sample(name for name in alike if draft.is_open(role) and name not in texts.values())
+    for role, is_named in zip(_ROLES, (names_output, names_expected), strict=True):
+        sample = draft.sample(name for name in draft.free if is_named(name) and draft.is_open(role))
         fitting = [name for name, found in sample.items() if found.filled and not found.all_verdicts]
-        fitting = [name for name in fitting if words_of(name) <= _PLAIN or not sample[name].all_numbers]
+        fitting = [name for name in fitting if names_whole_answer(name) or not sample[name].all_numbers]
+        fitting = [name for name in fitting if name not in texts.values()]
         # A bare `answer` could be either, so it takes only the role that nothing else claims.
         fitting = [name for name in fitting if normal(name) != "answer"] or fitting
         if len(fitting) == 1:
@@ -86,43 +85,41 @@ def texts_to_show(draft: Draft) -> dict[str, str]:
     return texts
 
 
-def _by_words(free: list[str]) -> tuple[list[str], list[str]]:
-    """The headers that could be an output, and those that could be an expected answer."""
-    # In `true_answer` and `model_answer`, "answer" is on both sides, and the other word tells which is which.
-    outputs = [name for name in free if words_of(name) & _ANSWERED and not words_of(name) & _only(_WANTED) - {"label"}]
-    return outputs, [name for name in free if words_of(name) & _WANTED and not words_of(name) & _only(_ANSWERED)]
-
-
-def _pairs(draft: Draft) -> Iterator[tuple[str, str]]:
-    """The columns that could be an output and its expected answer, by their names."""
-    free = [header for header in draft.free if not known_direction(header) and not words_of(header) & GRADING]
-    outputs, wanted = _by_words(free)
-    sides = [
-        [draft.named[role]] if role in draft.named else alike if draft.is_open(role) else []
-        for role, alike in (("output", outputs), ("expected", wanted))
-    ]
-    for output, expected in product(*sides):
-        # `predicted_1` is no answer to `true_2`.
-        if output != expected and len({*filter(str.isdecimal, words_of(output) | words_of(expected))}) < 2:
-            yield output, expected
-            if draft.cells.holds_single_items(output):
-                yield f"{output}.0", expected
-
+def _could_be(draft: Draft, role: str) -> list[str]:
+    named = [draft.named[role]] if role in draft.named else []
+    if role in draft.settled:
+        return named
+    is_named = names_output if role == "output" else names_expected
     # Beside a prediction, `actual` is the truth.
-    actual = draft.named.get("output", "")
-    if normal(actual) == "actual" and "output" not in draft.settled and draft.is_open("expected"):
-        yield from ((header, actual) for header in free if words_of(header) & {"predicted", "pred"})
+    actual = [name for name in draft.named.values() if role == "expected" and normal(name) == "actual"]
+    nested = [path for path in draft.leaves if path not in draft.free and names_whole_answer(path.rpartition(".")[2])]
+    return [*named, *actual, *filter(is_named, [*draft.free, *nested])][:_MOST_TRIED]
 
 
-def _only(words: set[str]) -> set[str]:
-    return words - {"answer"}
+def _often_equal(draft: Draft, pairs: list[tuple[str, str]]) -> list[Answers]:
+    # `predicted_1` is no answer to `true_2`.
+    tried = [
+        Answers(output, expected)
+        for output, expected in dict.fromkeys(pairs)
+        if output != expected and len({*filter(str.isdecimal, words_of(output) | words_of(expected))}) < 2
+    ]
+    headers = list(dict.fromkeys(header for answers in tried for header in answers.roles.values()))
+    if not headers:
+        return []
+    cells = ", ".join(
+        f"nullif({sql.trimmed(draft.cells[header].text)}, '') AS t{i}" for i, header in enumerate(headers)
+    )
+    rows = draft.cells.ask(f"SELECT {cells} FROM raw LIMIT {SAMPLE}")
+    texts = {header: column.to_pylist() for header, column in zip(headers, rows.columns, strict=True)}
+
+    def share(answers: Answers) -> float:
+        both = zip(texts[answers.output], texts[answers.expected], strict=True)
+        return fmean([_alike(given, wanted) for given, wanted in both if wanted is not None] or [0])
+
+    shares = {answers: share(answers) for answers in tried}
+    return sorted((answers for answers in tried if shares[answers] >= _OFTEN), key=lambda answers: -shares[answers])
 
 
-def _by_flags(draft: Draft, answers: Collection[str]) -> list[Choice]:
-    """The reading in which the columns of true and false are the grades. One pair of answers may be one of many."""
-    others = [header for header in draft.free if header not in answers and not words_of(header) & _WANTED]
-    flags = [header for header, found in draft.sample(others).items() if found.all_verdicts]
-    flags = [header for header in flags if known_direction(header) != "lower"]
-    if len(flags) < 2:
-        return [as_verdict(header) for header in flags if not words_of(header) & _OF_THE_FORM]
-    return [Choice(f"{listing(flags)} are checks", {CHECK + normal(header): header for header in flags})]
+def _alike(given: str | None, wanted: str) -> bool:
+    """As exact match, but for letter case, spaces, and spellings such as 18.0 for 18."""
+    return given is not None and _SPELLING.sub("", given.lower()) == _SPELLING.sub("", wanted.lower())

@@ -12,13 +12,25 @@ from promptlab.read.draft import Draft
 from promptlab.read.exports import apply_preset
 from promptlab.read.inference import Roles, infer, name_nested_scores
 from promptlab.read.long_layout import by_metric
-from promptlab.read.names import names_metric, names_version
+from promptlab.read.names import names_metric
 from promptlab.read.repeats import settle_repeats
-from promptlab.read.roles import METRIC, ROW, MissingColumn, by_hand, claims, could_each_be, hinted, locate, role_of
+from promptlab.read.roles import (
+    MATCHED,
+    METRIC,
+    ROW,
+    MissingColumn,
+    by_hand,
+    claims,
+    could_each_be,
+    hinted,
+    locate,
+    role_of,
+)
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.transcript_column import name_transcript
 from promptlab.read.verdict_column import verdict_column
+from promptlab.read.version_column import name_version_by_sides, run_columns
 from promptlab.schema import MEASURES, ROLES, SCORE, SECONDS, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
 
@@ -29,6 +41,9 @@ _UNITS = {"latency_ms": r"_(?:in_)?(?:ms|millis|milliseconds)", SECONDS: r"_(?:i
 def start(table: Table, cells: Cells, settings: Settings) -> Draft:
     """A draft with the roles that the user chose."""
     columns = {role: split_passing(role, wanted, table.headers)[0] for role, wanted in settings.columns.items()}
+    for role, wanted in list(columns.items()):
+        if role_of(role) == "passed" and (matched := MATCHED.fullmatch(wanted)):
+            columns |= {role: "", "output": matched[1].strip(), "expected": matched[2].strip()}
     columns = {role: _as_spelled(wanted, table, cells, settings) for role, wanted in columns.items()}
     is_long = METRIC in columns or any(map(names_metric, table.headers))
     if not table.native:
@@ -60,9 +75,9 @@ def _as_spelled(wanted: str, table: Table, cells: Cells, settings: Settings) -> 
     return names.get(wanted, wanted)
 
 
-def assign(draft: Draft, name: str | None) -> Roles:
-    """Every role of a table that the user gave the version `name`, if any. Raises `Ambiguous` where it must ask."""
-    table, settings = draft.table, draft.settings
+def name_by_headers(draft: Draft, alone: bool) -> dict[str, list[str]]:
+    """Give the roles that need no case id, and return the headers that claim each role."""
+    table = draft.table
     if not table.native:
         apply_preset(draft)
     name_transcript(draft)
@@ -76,12 +91,21 @@ def assign(draft: Draft, name: str | None) -> Roles:
             headers = _most_usual(role, headers)
         if role not in by_values:
             draft.named[role] = _only(draft, role, headers)
-    if draft.named.get("case_id") == ROW:
-        _number_rows(draft)
+    if alone and not table.native:
+        name_version_by_sides(draft)
+    return claimed
+
+
+def assign(draft: Draft, name: str | None) -> Roles:
+    """Every role of a table that the user gave the version `name`, if any. Raises `Ambiguous` where it must ask."""
+    table, settings = draft.table, draft.settings
+    claimed = name_by_headers(draft, alone=name is None and not settings.several_files)
     if "case_id" in draft.settled and "case_id" not in draft.named:
         raise InputError(f"{table.label} needs a case id column. Name one with --column case_id=NAME.")
     if "case_id" not in draft.named:
         draft.named["case_id"] = case_column(draft, claimed.get("case_id", ()))
+    if draft.named["case_id"] == ROW:
+        draft.cells.number_rows(run_columns(draft))
     categories = name_categories(draft, claimed.get("passed", []))
     if table.native:
         return Roles(draft.named, categories=categories)
@@ -106,6 +130,9 @@ def assign(draft: Draft, name: str | None) -> Roles:
     for role, wanted in settings.columns.items():
         if wanted and role_of(role) not in (*found, *draft.settled):
             raise MissingColumn(str(unknown("column", wanted, filter(None, table.headers), table.label)), role)
+    if roles.versions:
+        expected = {role: header for role, header in texts_to_show(draft).items() if role == "expected"}
+        return replace(roles, shown=expected)
     has_verdict = any(kind_of(role) == "verdict" for role in (*roles.named, *roles.inferred))
     return replace(roles, shown=texts_to_show(draft)) if has_verdict and not is_long else roles
 
@@ -114,13 +141,6 @@ def _most_usual(role: str, headers: list[str]) -> list[str]:
     spellings = [role, *ROLES[role].aliases.split()]
     first = min(map(normal, headers), key=spellings.index)
     return [header for header in headers if normal(header) == first]
-
-
-def _number_rows(draft: Draft) -> None:
-    """Where a file holds several versions, each one's rows are counted apart."""
-    like_versions = draft.sample(filter(names_version, draft.free))
-    few = [header for header, found in like_versions.items() if 2 * found.distinct <= found.filled]
-    draft.cells.number_rows([draft.named["version"]] if "version" in draft.named else few)
 
 
 def _add_up_lists(draft: Draft) -> None:

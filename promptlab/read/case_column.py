@@ -1,34 +1,34 @@
-"""Which column says what case a row is an attempt at."""
+"""Which column says what case a row is an attempt at, as far as one table shows."""
 
 from collections.abc import Sequence
 from itertools import combinations
 
-from promptlab.errors import Ambiguous, Choice, InputError
+from promptlab.errors import Ambiguous, Choice
 from promptlab.read.cells import SAMPLE
 from promptlab.read.draft import Draft
-from promptlab.read.names import names_version
+from promptlab.read.names import IDS, is_result, names_attempt, names_case
 from promptlab.read.roles import JOIN, ROW, could_each_be, hinted, locate, words_of
+from promptlab.read.version_column import run_columns
 from promptlab.schema import normal
 from promptlab.wording.phrases import listing
 
-_NAMING = {"id", "idx", "index", "key", "name", "no", "num", "number", "file", "filename", "path", "title", "scenario"}
-_NAMING |= {"sample", "item", "image", "document"}
-_ASKING = {"question", "query", "input", "prompt", "task", "problem", "instruction", "text", "case", "test", "example"}
-_OF_A_RUN = {"run", "trace", "span", "request", "session", "response", "output", "answer", "error", "time", "tokens"}
-_MOST_OFFERED = 3
+_MOST_OFFERED, _MOST_CANDIDATES = 3, 24
 _NEARLY_ALL = 0.95
+_LONGEST_ID = 100
 
 
-class NoCaseColumn(Ambiguous):
-    """No header is a usual one for an id. `likely` are those that need no asking if they pair the versions."""
+class WhichCase(Ambiguous):
+    """A question that the log's other runs may answer. If they do not, a `fallback` spares the user it."""
 
-    likely: Sequence[str] = ()
+    fallback: str | None = None
 
 
 def case_column(draft: Draft, claimants: Sequence[str]) -> str:
     """The one column that fits, of `claimants` or else of those with a less usual name, or else the input's hash."""
     if len(claimants) == 1 and normal(claimants[0]) != "id":
         return claimants[0]
+    if draft.settings.case_column:
+        return locate(draft.settings.case_column, draft.table.headers) or draft.settings.case_column
     fitting = _fitting(draft, claimants) if len(claimants) > 1 else list(claimants)
     fitting = fitting or _fitting(draft, hinted("case_id", draft.free)) or list(claimants)
     by_input = [f"hash({draft.named['input']})"] if "input" in draft.named else []
@@ -36,8 +36,6 @@ def case_column(draft: Draft, claimants: Sequence[str]) -> str:
     if len(fitting) > 1:
         by_preference = sorted(fitting, key=lambda header: normal(header) == "id")
         raise _which(could_each_be(draft.label, fitting, "case_id"), by_preference)
-    if not fitting and draft.settings.case_column and not by_input:
-        return locate(draft.settings.case_column, draft.table.headers) or draft.settings.case_column
     if not fitting and by_input:
         return by_input[0]
     if not fitting:
@@ -49,9 +47,33 @@ def case_column(draft: Draft, claimants: Sequence[str]) -> str:
         if rivals:
             problem = f"{draft.label}: {header!r} differs on every row, while {rivals[0]!r} repeats as a case would."
             raise _which(problem, [rivals[0], header])
-    elif by_input and draft.distinct(header, by_input[0]) >= 2 * draft.distinct(header):
-        raise _which(f"{draft.label}: rows with the same {header!r} have different inputs.", [*by_input, header])
     return header
+
+
+def id_candidates(draft: Draft) -> list[str]:
+    """The columns that could be part of a case's id, the likeliest first: usual ids, then names, texts and numbers."""
+    described = [draft.named[role] for role in ("input", "group", "family", "expected") if role in draft.named]
+    runs, rows = run_columns(draft), draft.rows(SAMPLE)
+    free = [header for header in draft.leaves if not (is_result(header) or names_attempt(header) or header in runs)]
+    sample = draft.sample([*free, *described])
+    usable = [
+        header
+        for header, found in sample.items()
+        if found.filled >= 0.9 * rows and not found.all_verdicts and not found.fractions and not found.all_times
+    ]
+    usual = hinted("case_id", usable)
+
+    def unlikeness(header: str) -> tuple[bool, ...]:
+        is_named = bool(words_of(header) & IDS)
+        return header not in usual, sample[header].all_numbers, not is_named, not names_case(header)
+
+    return sorted(sorted(usable, key=lambda header: -sample[header].distinct)[:_MOST_CANDIDATES], key=unlikeness)
+
+
+def spelled_as_id(draft: Draft, header: str) -> str:
+    """A text is hashed, so that the id is short and does not give it away."""
+    is_text = header == draft.named.get("input") or draft.sample([header])[header].longest > _LONGEST_ID
+    return f"hash({header})" if is_text else header
 
 
 def _fitting(draft: Draft, headers: Sequence[str]) -> list[str]:
@@ -63,49 +85,31 @@ def _fitting(draft: Draft, headers: Sequence[str]) -> list[str]:
 
 def _repeated_beside(draft: Draft, header: str, rivals: Sequence[str]) -> list[str]:
     """Those of `rivals` that come once for each version and repeat, if `header` only numbers the rows."""
-    runs = [draft.named[role] for role in ("version", "repeat") if role in draft.named]
-    runs += filter(names_version, draft.free)
-    if not runs or not rivals:
-        return []
-    rows = draft.rows()
-    if draft.distinct(header) < rows:
+    runs = [*run_columns(draft), *filter(None, [draft.named.get("repeat")])] if rivals else []
+    if not runs or draft.distinct(header) < (rows := draft.rows()):
         return []
     repeated = [rival for rival in rivals if 2 <= draft.distinct(rival) <= rows / 2]
     return [rival for rival in repeated if draft.distinct(rival, *runs) == rows]
 
 
-def _no_case_column(draft: Draft) -> InputError:
+def _no_case_column(draft: Draft) -> WhichCase:
     problem = f"{draft.label} has no case id column; its columns are {listing(filter(None, draft.table.headers), 20)}."
-    rows = draft.rows(SAMPLE)
-    holders = {path.rpartition(".")[0] for path in draft.nested}
-    sample = draft.sample([*(header for header in draft.free if header not in holders), *draft.nested])
-    possible = [
-        header
-        for header, found in sample.items()
-        if found.filled == rows and (found.distinct > 1 or rows == 1) and not found.all_verdicts
-    ]
-    words = {header: words_of(header.rpartition(".")[2] if header in draft.nested else header) for header in possible}
-    likely = [header for header in possible if words[header] & (_NAMING | _ASKING) and not words[header] & _OF_A_RUN]
-    likely.sort(key=lambda name: (-sample[name].distinct, sample[name].all_numbers, not words[name] & _NAMING))
-    texts = [header for header in possible if not sample[header].all_numbers]
-    unique = [header for header in texts if sample[header].distinct == rows]
-    grid = [header for header in possible if 2 * sample[header].distinct <= rows]
-    offered = (likely or unique or _unique_pairs(draft, texts) or _unique_pairs(draft, grid))[:_MOST_OFFERED]
+    rows, runs = draft.rows(), run_columns(draft)
+    candidates = [header for header in id_candidates(draft) if rows == 1 or draft.distinct(header) > 1]
 
-    choices = _which(problem, offered).choices
-    if not any(2 * sample[header].distinct > rows for header in likely if words[header] & _NAMING):
-        choices += (Choice("every version has the same cases in the same order", {"case_id": ROW}),)
-    question = NoCaseColumn(problem, choices)
-    # Numbers may only count the rows, and would then pair cases whose texts differ.
-    question.likely = [header for header in offered if header in texts or JOIN in header] or offered
-    return question
+    def tells_apart(*headers: str) -> bool:
+        return draft.distinct(*headers, *runs) >= _NEARLY_ALL * rows
+
+    keys: list[tuple[str, ...]] = [(header,) for header in candidates if tells_apart(header)]
+    if not keys:
+        # An id may also repeat, for the versions of a case or the attempts at it.
+        keys = [(header,) for header in candidates if names_case(header) and draft.distinct(header) ** 2 >= rows][:1]
+        keys += [pair for pair in combinations(candidates[: _MOST_OFFERED + 1], 2) if tells_apart(*pair)]
+    offered = [JOIN.join(spelled_as_id(draft, header) for header in key) for key in keys[:_MOST_OFFERED]]
+    by_place = Choice("every version has the same cases in the same order", {"case_id": ROW})
+    is_named = any(len(key) == 1 and words_of(key[0]) & IDS for key in keys)
+    return WhichCase(problem, [*_which(problem, offered).choices, *([] if is_named else [by_place])])
 
 
-def _unique_pairs(draft: Draft, headers: Sequence[str]) -> list[str]:
-    """The pairs of the first few `headers` that together tell nearly every row apart."""
-    pairs = combinations(headers[: _MOST_OFFERED + 1], 2)
-    return [JOIN.join(pair) for pair in pairs if draft.distinct(*pair) >= _NEARLY_ALL * draft.rows()]
-
-
-def _which(problem: str, headers: Sequence[str]) -> Ambiguous:
-    return Ambiguous(problem, [Choice(f"{header} names the case", {"case_id": header}) for header in headers])
+def _which(problem: str, headers: Sequence[str]) -> WhichCase:
+    return WhichCase(problem, [Choice(f"{header} names the case", {"case_id": header}) for header in headers])

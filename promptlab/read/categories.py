@@ -1,40 +1,55 @@
 """Columns of categories, such as a judge's RELEVANT, PARTLY_RELEVANT and NON_RELEVANT, and which of them pass."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from promptlab.errors import Choice
-from promptlab.read.directions import known_direction, names_success
+from promptlab.read.directions import GRADING, PRAISE, known_direction, names_success
 from promptlab.read.draft import Draft
 from promptlab.read.roles import find, role_of, words_of
 from promptlab.read.table import Table
-from promptlab.schema import CHECK, LABEL, kind_of, normal
+from promptlab.read.values import Cell
+from promptlab.schema import CHECK, FALSE_WORDS, LABEL, kind_of, normal
 
-IS, EITHER = "==", "|"
-"""Between a column and the categories that pass, and between those: `grade==A|B`."""
-_GOOD = {"correct", "pass", "passed", "relevant", "accurate", "faithful", "grounded", "supported", "good", "excellent"}
+IS, IS_NOT, EITHER = "==", "!=", "|"
+"""Between a column and the categories that pass, or those that fail, and between categories: `grade==A|B`."""
 _PARTLY = {"partial", "partially", "partly", "mostly", "somewhat"}
 _NOT = {"no", "non", "not", "un", "in"}
-_JUDGEMENTS = {"grade", "judgement", "judgment", "verdict", "evaluation", "assessment"}
+_JUDGEMENTS = GRADING - {"status"} | {"assessment"}
 _NOT_JUDGEMENTS = {"expected", "gold", "true", "truth", "reference", "level", "reason", "type", "mode", "method"}
 _MOST_CATEGORIES = 6
 _MOST_WORDS = 3
 
 
-def split_passing(role: str, wanted: str, headers: Sequence[str]) -> tuple[str, tuple[str, ...]]:
+@dataclass(frozen=True)
+class Passing:
+    """The categories that pass or, if `all_but`, those that fail. For a preference, its codes."""
+
+    values: tuple[str, ...]
+    all_but: bool = False
+
+    def __str__(self) -> str:
+        return ("not " if self.all_but else "") + " or ".join(self.values)
+
+    def verdict(self, cell: Cell) -> str:
+        return f"({'NOT ' if self.all_but else ''}({cell.among(self.values).sql}))"
+
+
+def split_passing(role: str, wanted: str, headers: Sequence[str]) -> tuple[str, Passing | None]:
     """The column that a user chose for `role`, and the categories that pass if the choice lists any."""
-    column, _, listed = wanted.partition(IS)
+    column, sign, listed = wanted.partition(IS if IS in wanted else IS_NOT)
     if not column or not listed or wanted in headers or kind_of(role_of(role)) not in ("verdict", "choice"):
-        return wanted, ()
-    return column.strip(), tuple(value.strip() for value in listed.split(EITHER))
+        return wanted, None
+    return column.strip(), Passing(tuple(value.strip() for value in listed.split(EITHER)), sign == IS_NOT)
 
 
-def chosen_passing(chosen: Mapping[str, str], headers: Sequence[str]) -> dict[str, tuple[str, ...]]:
+def chosen_passing(chosen: Mapping[str, str], headers: Sequence[str]) -> dict[str, Passing]:
     """Role → the categories that pass, where the user's choice of column lists them."""
     listed = {role_of(role): split_passing(role, wanted, headers)[1] for role, wanted in chosen.items()}
-    return {role: values for role, values in listed.items() if values}
+    return {role: passing for role, passing in listed.items() if passing}
 
 
-def name_categories(draft: Draft, verdicts: list[str]) -> dict[str, tuple[str, ...]]:
+def name_categories(draft: Draft, verdicts: list[str]) -> dict[str, Passing]:
     """Role → the values that pass, for each column that the policy's `passing` or a choice of column names."""
     found = {}
     for name, values in draft.settings.passing.items():
@@ -46,7 +61,7 @@ def name_categories(draft: Draft, verdicts: list[str]) -> dict[str, tuple[str, .
             role = "passed"
         role = role or CHECK + normal(header).removeprefix(LABEL)
         draft.named[role] = header
-        found[role] = values
+        found[role] = Passing(values)
     return found | chosen_passing(draft.settings.columns, draft.table.headers)
 
 
@@ -54,24 +69,33 @@ def category_column(name: str, table: Table) -> str | None:
     return find(LABEL + name, table.headers) or find(name, table.headers)
 
 
+def as_verdict(header: str) -> Choice:
+    return Choice(f"{header} is the verdict", {"passed": header})
+
+
 def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:
     """The likely verdicts among `headers`, from the columns whose few values or whose names are a judge's."""
     choices = []
     for header, found in draft.sample(headers).items():
-        if not 2 <= found.distinct <= _MOST_CATEGORIES or words_of(header) & _NOT_JUDGEMENTS:
+        is_few = found.distinct <= _MOST_CATEGORIES
+        if found.distinct < 2 or not (is_few or found.pass_words) or words_of(header) & _NOT_JUDGEMENTS:
             continue
-        values = _categories(draft, header)
-        if len(values) < 2 or any(len(value.split()) > _MOST_WORDS or {EITHER, "{"} & set(value) for value in values):
+        values = [value for value in _categories(draft, header) if not {EITHER, "{", "["} & set(value)]
+        if is_few and (len(values) < 2 or any(len(value.split()) > _MOST_WORDS for value in values)):
             continue
         says_yes = _names_judgement(header) and not found.all_verdicts and known_direction(header) != "lower"
-        praise = _GOOD | {"yes", "true"} if says_yes else _GOOD
-        good = [value for value in values if words_of(value) & praise and not words_of(value) & (_PARTLY | _NOT)]
+        praise = PRAISE - {"ok", "success"} | ({"yes", "true", "ok", "success"} if says_yes else set())
         partly = [value for value in values if words_of(value) & _PARTLY and not words_of(value) & _NOT]
+        good = [value for value in values if words_of(value) & praise and not words_of(value) & (_PARTLY | _NOT)]
+        good = [value for value in good if len(words_of(value)) == 1] or good
+        failures = [value for value in values if value.lower() in FALSE_WORDS and value.isalpha()]
         if good and found.all_verdicts:
-            choices.append(Choice(f"{header} is the verdict", {"passed": header}))
+            choices.append(as_verdict(header))
         elif good:
             choices += [_passing(header, good), *([_passing(header, good + partly)] if partly else [])]
-        elif not found.all_numbers and _names_judgement(header):
+        elif found.pass_words and found.all_numbers and failures:
+            choices.append(_passing(header, failures, all_but=True))
+        elif is_few and not found.all_numbers and _names_judgement(header):
             choices += [_passing(header, [value]) for value in values]
     return choices
 
@@ -98,6 +122,6 @@ def _names_judgement(header: str) -> bool:
     return bool(words_of(header) & _JUDGEMENTS or known_direction(header) or names_success(header))
 
 
-def _passing(header: str, values: Sequence[str]) -> Choice:
-    meaning = f"an attempt passes when {header} is {' or '.join(values)}"
-    return Choice(meaning, {"passed": f"{header}{IS}{EITHER.join(values)}"})
+def _passing(header: str, values: Sequence[str], all_but: bool = False) -> Choice:
+    meaning = f"an attempt passes when {header} is {Passing(tuple(values), all_but)}"
+    return Choice(meaning, {"passed": header + (IS_NOT if all_but else IS) + EITHER.join(values)})

@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from promptlab.errors import InputError
+from promptlab.errors import InputError, unknown
 from promptlab.read import sql
+from promptlab.read.reprs import FROM_REPR
 from promptlab.read.roles import HASHED, JOIN, ROW
 from promptlab.read.table import Table, query
 from promptlab.read.values import Cell
@@ -19,6 +20,7 @@ class Cells:
     def __init__(self, tables: Sequence[Table]) -> None:
         self._tables, self._first = tables, tables[0]
         self._fields: dict[str, Cell] = {}
+        self._reprs: dict[str, str] = {}
         self._numbered_within: list[str] | None = None
 
     def __getitem__(self, header: str) -> Cell:
@@ -68,13 +70,9 @@ class Cells:
 
     def fields_of(self, header: str) -> list[str]:
         """The paths to the fields of a column that holds JSON objects; none for any other column."""
-        cell, json = self[header], self._json(header)
-        if cell.typed:
+        if self[header].typed or not self._holds_objects(header):
             return []
-        first = self.ask(f"SELECT json_type({json}) FROM raw WHERE NOT ({cell.blank}) LIMIT 1")
-        if first[0].to_pylist() != ["OBJECT"]:
-            return []
-        objects = f"SELECT json_keys({json}) AS keys FROM raw"
+        objects = f"SELECT json_keys({self._json(header)}) AS keys FROM raw"
         listed = f"SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS place FROM ({objects})"
         keys = self.ask(f"SELECT key FROM ({listed}) GROUP BY key ORDER BY min(place), key")["key"].to_pylist()
         fields = {f"{header}.{key}": self._field(header, [key]) for key in keys}
@@ -102,14 +100,28 @@ class Cells:
             text = f"nfc_normalize(nullif({sql.trimmed(self[hashed[1]].text)}, ''))"
             return Cell(f"('case-' || left(md5({text}), 12))")
         root, *path = name.split(".")
+        if root not in self._first.headers:
+            raise unknown("column", name, filter(None, self._first.headers), self._first.label)
+        self._holds_objects(root)
         cell = self._field(root, path)
         if not self.ask(f"SELECT 1 FROM raw WHERE {cell.sql} IS NOT NULL LIMIT 1").num_rows:
             raise InputError(f"{self._first.label}: no row has a value at {name}. Check the name in --column.")
         return cell
 
+    def _holds_objects(self, header: str) -> bool:
+        """By its first cell. pandas saves a dictionary as Python prints it, which is then read as its JSON."""
+        cell = self[header]
+        asked = f"json_type({self._json(header)}) AS kind, prefix({cell.text}, '{{' || chr(39)) AS is_repr"
+        first = self.ask(f"SELECT {asked} FROM raw WHERE NOT ({cell.blank}) LIMIT 1").to_pylist()
+        if first and first[0]["kind"] is None and first[0]["is_repr"]:
+            self._reprs[header] = f"{FROM_REPR}({cell.sql})"
+        return bool(first) and (first[0]["kind"] == "OBJECT" or header in self._reprs)
+
     def _json(self, header: str) -> str:
         cell = self[header]
-        return f"try_cast({cell.sql} AS JSON)" if cell.dtype.endswith("string") else f"to_json({cell.sql})"
+        if not cell.dtype.endswith("string"):
+            return f"to_json({cell.sql})"
+        return f"try_cast({self._reprs.get(header, cell.sql)} AS JSON)"
 
     def _field(self, root: str, path: Sequence[str]) -> Cell:
         return Cell(f"({self._json(root)} ->> {sql.pointer(path)})")

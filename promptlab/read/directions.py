@@ -12,16 +12,21 @@ def vocabulary(text: str) -> frozenset[str]:
 
 
 _RATIOS = vocabulary("precision recall f1 bleu rouge rouge1 rouge2 rougel meteor chrf bertscore ndcg mrr auc")
-_RESULTS = vocabulary("accuracy acc correctness reward")
+_RESULTS = vocabulary("accuracy acc correctness reward em")
+_AS_ACCURACY = re.compile(r"(?<![^_])(pass_?(at_?)?(\d+|k)|(pass|success)_rate)(?![^_])")
 _QUALITIES = vocabulary(
-    "faithfulness groundedness relevance relevancy coherence consistency fluency helpfulness rating"
+    "faithfulness groundedness relevance relevancy coherence consistency fluency helpfulness truthfulness rating"
 )
 _HIGHER = _RATIOS | _RESULTS | _QUALITIES
-_LOWER = vocabulary("toxicity bias hallucination hallucinations wer cer ter loss perplexity brier mae mse rmse")
+_LOWER = vocabulary("toxicity bias hallucination hallucinations hallucinated wer cer ter loss perplexity")
+_LOWER |= vocabulary("brier mae mse rmse")
 _FAULTS = vocabulary("error errors mistake mistakes failure failures violation violations distance penalty risk harm")
 """These hint that less is better, but `error_handling` and `risk_awareness` are merits."""
 _SUCCESS = vocabulary("correct ok pass passes passed success successful solved resolved match matches matched hit")
-GRADING = vocabulary("score grade graded judge judgement judgment eval em similarity status")
+GRADING = vocabulary("score grade graded judge judgement judgment eval evaluation verdict similarity status")
+_VIRTUES = vocabulary("consistent valid faithful grounded safe relevant accurate supported good excellent verified")
+PRAISE = _SUCCESS | _VIRTUES
+_STEPS = vocabulary("parse parsed parsable parsing json format run call compile exec execution gen generation")
 _OF_THE_WHOLE = vocabulary("answer overall final total mean average avg normalized normalised llm judge eval quality")
 _OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate")
 """Beside `score`, these leave it a score of the answer itself, and not of something that it might have too much of."""
@@ -63,14 +68,27 @@ def names_success(name: str, good: frozenset[str] = _SUCCESS) -> bool:
     return bool(words & good) and not words & against
 
 
+def names_step(name: str) -> bool:
+    """Whether a flag of this name says that a step worked, as `parse_ok` does, and not that the answer is right."""
+    words = words_of(name)
+    return bool(words & _STEPS) and not words & (_SUCCESS | _HIGHER | GRADING) - {"ok", "success", "successful"}
+
+
+def names_count(name: str) -> bool:
+    """Whether a name is like `num_sources` or `context_items`, and says nothing of merit or of faults."""
+    words = words_of(name)
+    counts = words & {"count", "num", "n"} or words & _SIZES or re.search("[^su]s$", normal(name))
+    return bool(counts) and not words & _FAULTS and not names_grade(name)
+
+
 def names_virtue(name: str) -> bool:
     """As `names_success`, for a column that is already known to be about a version's answer."""
-    return names_success(name, _SUCCESS | vocabulary("check consistent valid faithful grounded safe"))
+    return names_success(name, PRAISE | {"check"})
 
 
 def names_result(name: str) -> bool:
     """Whether a score of this name is about the whole attempt, and not one aspect of it."""
-    unranked = re.sub(r"^top_?\d+_|_(at|top)_?\d+$", "", normal(name))
+    unranked = re.sub(r"^top_?\d+_|_(at|top)_?\d+$", "", _plainly(name))
     return names_success(name) or unranked in _RESULTS or _is_plain_score(words_of(name))
 
 
@@ -84,7 +102,7 @@ def known_direction(name: str) -> Literal["higher", "lower"] | None:
 
     A word for harm outweighs a general one, so `toxicity_rating` is better when lower.
     """
-    words = words_of(name)
+    words = words_of(_plainly(name))
     if words & _NOT_GRADES:
         return None
     if words >= {"noise", "sensitivity"} or words in ({"error", "rate"}, {"word", "error", "rate"}):
@@ -109,6 +127,11 @@ def fits_name(name: str, least: float, most: float, whole: bool) -> bool:
     if words & _RATIOS and whole and 1 < most <= 10 and "score" not in words:
         return False
     return not words & (_RATIOS | {"accuracy", "acc"}) or (least >= -1 and most <= 100.001)
+
+
+def _plainly(name: str) -> str:
+    """`pass@1` and `success_rate` are accuracies, and `em_score` is `em`."""
+    return re.sub("^em_score$", "em", _AS_ACCURACY.sub("accuracy", normal(name)))
 
 
 def _is_plain_score(words: set[str]) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from promptlab.read import sql
 from promptlab.read.cells import SAMPLE, Cells
-from promptlab.read.directions import fits_name, known_direction, names_grade
+from promptlab.read.directions import fits_name, known_direction, names_grade, names_success
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.schema import BEFORE, Kind, normal
@@ -28,8 +28,12 @@ class Contents:
     verdicts: int
     pass_words: int
     distinct: int
-    dates: int
-    """Numbers as large as a time since 1970."""
+    fractions: int
+    least: int
+    most: int
+    """The range of its numbers, rounded outwards."""
+    longest: int
+    """Characters in the longest cell."""
 
     @property
     def all_verdicts(self) -> bool:
@@ -39,6 +43,11 @@ class Contents:
     def all_numbers(self) -> bool:
         """Verdicts count, as 1 and 0."""
         return self.numbers == self.filled > 0
+
+    @property
+    def all_times(self) -> bool:
+        """Whether its numbers are as large as a time since 1970, in seconds or milliseconds."""
+        return self.all_numbers and 10**9 <= self.least <= self.most < 10**13
 
     @property
     def mostly_numbers(self) -> bool:
@@ -95,8 +104,12 @@ class Draft:
 
     @property
     def nested_grades(self) -> list[str]:
-        """Those that are named like grades, or are inside an object that is."""
-        return [path for path in self.nested if names_grade(path.rpartition(".")[2]) or _holds_grades(path)]
+        """The innermost fields that are named like grades, or are inside an object that is."""
+        return [path for path in self.leaves if path not in self.table.headers and _is_nested_grade(path)]
+
+    def place(self, header: str) -> int:
+        """Where a column stands in the table. Nested fields come last."""
+        return (*self.table.headers, header).index(header)
 
     def is_open(self, role: str) -> bool:
         return role not in self.named and role not in self.settled
@@ -151,14 +164,20 @@ class Draft:
     def _counting(self, header: str) -> str:
         """SQL for the fields of `Contents`, as a list."""
         cell = self.cells[header]
+        number = f"try_cast({cell.text} AS DOUBLE)"
         return f"""[
             count(nullif({cell.ungraded}, true)),
             count({cell.value("score").parsed}),
             count({cell.value("verdict").parsed}),
             count(nullif({cell.word} IN ({sql.texts(PASS_WORDS)}), false)),
             count(DISTINCT CASE WHEN NOT ({cell.blank}) THEN hash({cell.sql}) END),
-            count(nullif(try_cast({cell.text} AS DOUBLE) >= 1e9, false))]"""
+            count(nullif({number} % 1 <> 0, false)),
+            coalesce(try_cast(floor(min({number})) AS BIGINT), 0),
+            coalesce(try_cast(ceil(max({number})) AS BIGINT), 0),
+            coalesce(max(length({cell.text})), 0)]"""
 
 
-def _holds_grades(path: str) -> bool:
-    return normal(path.rpartition(".")[0]) in ("metrics", "grades", "checks", "evaluation", "judge")
+def _is_nested_grade(path: str) -> bool:
+    *_, holder, name = path.split(".")
+    holds_grades = normal(holder) in ("metrics", "grades", "checks", "evaluation", "judge") or names_success(holder)
+    return names_grade(name) or holds_grades

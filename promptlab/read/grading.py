@@ -7,7 +7,7 @@ from typing import Literal
 
 from promptlab.errors import InputError
 from promptlab.read import sql
-from promptlab.read.directions import assumed_direction, names_result
+from promptlab.read.directions import assumed_direction, names_result, names_step
 from promptlab.read.field_checks import FieldChecks
 from promptlab.read.matching import matches
 from promptlab.read.part import Fields, Part
@@ -88,11 +88,10 @@ def could_be_verdicts(part: Part, settings: Settings) -> list[str]:
     return [name for name, spec in specs.items() if spec.better and spec.range in (None, (0, 1))]
 
 
-def grade(part: Part, settings: Settings, binary: Collection[str], any_match: bool) -> Grading:
+def grade(part: Part, settings: Settings, binary: Collection[str], matchable: bool) -> Grading:
     """How the attempts of `part` pass or fail.
 
-    `binary` are the scores that are 0 or 1 throughout the log, and `any_match` says that some output in it is
-    exactly the expected one.
+    `binary` are the scores that are 0 or 1 throughout the log, and `matchable` says that exact match can grade it.
     """
     scores = score_specs(part, settings)
     recorded = "passed" in part.columns
@@ -120,9 +119,9 @@ def grade(part: Part, settings: Settings, binary: Collection[str], any_match: bo
     deciding, fallback = _deciding(part, with_a_say, [*checks, *asked_for])
     if not deciding and at_the_best_end and not part.first.native:
         # Where they decide no attempt, scores of 0 or 1 stay scores like those beside them.
-        return grade(part, settings, (), any_match)
+        return grade(part, settings, (), matchable)
     if not deciding:
-        return _without_verdicts(part, scores, made, any_match)
+        return _without_verdicts(part, scores, made, matchable)
     made["passed"] = _verdict(part, deciding, fallback)
     basis: Basis = "score" if deciding.keys() & scores.keys() else "checks"
     return Grading(part, scores, made, basis, _rule(part, list(deciding), scores), tuple(at_the_best_end))
@@ -176,12 +175,14 @@ def _of_the_attempt(part: Part, verdicts: Fields, scores: Mapping[str, ScoreSpec
     """Those of a table's `verdicts` that have a say in whether an attempt passes. The others are judged by themselves.
 
     A grade that was only inferred has none beside `score` or a named check. Nor has a score that happens to be 0 or 1
-    beside others that are not, unless its name says that it is the result.
+    beside others that are not, unless its name says that it is the result. Steps that worked are no pass alone.
     """
     if part.first.native:
         return verdicts
     if any(name == "score" or name.startswith(CHECK) for name in verdicts.keys() & part.roles.named.keys()):
         verdicts = {name: own for name, own in verdicts.items() if name not in part.roles.inferred or name in barred}
+    if all(name in part.roles.inferred and names_step(name) for name in verdicts):
+        return {}
     if any(spec.better and name not in verdicts for name, spec in scores.items()):
         aspects = [name for name in scores if name not in barred and not names_result(grade_name(name))]
         verdicts = {name: own for name, own in verdicts.items() if name not in aspects}
@@ -217,13 +218,13 @@ def reaches(column: str, spec: ScoreSpec) -> str:
     return f"({sql.name(column)} {'<=' if spec.better == 'lower' else '>='} {spec.pass_at!r})"
 
 
-def _without_verdicts(part: Part, scores: Mapping[str, ScoreSpec], made: Fields, any_match: bool) -> Grading:
-    """Exact match is the last resort. A score that was only inferred displaces it if no output ever matches."""
+def _without_verdicts(part: Part, scores: Mapping[str, ScoreSpec], made: Fields, matchable: bool) -> Grading:
+    """Exact match is the last resort."""
     label, columns = part.first.label, part.columns
     unscored = made | {"passed": UNSCORED}
-    if part.first.native or "preference" in columns or scores.keys() & part.roles.named.keys():
+    if part.first.native or "preference" in columns or scores.keys() - part.roles.inferred.keys():
         return Grading(part, scores, unscored, None)
-    if "output" in columns and "expected" in columns and (any_match or not scores):
+    if "output" in columns and "expected" in columns and matchable:
         passed = f"CASE WHEN error IS NULL THEN {EXACT_MATCH} END" if "error" in columns else EXACT_MATCH
         note = f"{label}: an attempt passes when its output equals expected (trimmed)."
         return Grading(part, scores, made | {"passed": passed}, "match", note)

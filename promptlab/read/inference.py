@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from promptlab.read import sql
-from promptlab.read.directions import known_direction, names_size, names_success
+from promptlab.read.categories import Passing
+from promptlab.read.directions import known_direction, names_count, names_size, names_step, names_success
 from promptlab.read.draft import Contents, Draft
+from promptlab.read.last_resort import last_resort
 from promptlab.read.preference_codes import ask_about_codes
 from promptlab.read.roles import locate, role_of, words_of
 from promptlab.read.running import running_scores
-from promptlab.read.verdict_column import check_last_resort, check_not_only_calls
 from promptlab.read.wide import Versions, Wide, wide_layout
 from promptlab.schema import CHECK, SCORE, SIDES, TIE, is_grade, kind_of, normal, score_column
 
@@ -26,7 +27,7 @@ class Roles:
     """The inferred scores of which nothing says which way is better."""
     versions: Versions = field(default_factory=dict)
     """In a wide table, each version's own columns."""
-    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    categories: Mapping[str, Passing] = field(default_factory=dict)
     """For each verdict that is made from a column of categories, those that pass. For a preference, its codes."""
     metric: str | None = None
     """In a long table, the column that names each row's metric."""
@@ -40,7 +41,7 @@ class Roles:
     """What would have been scores, were they not running tallies."""
 
 
-def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: bool) -> Roles:
+def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) -> Roles:
     """The roles of a table, given those that its headers have named."""
     named = draft.named
     ask_about_codes(draft)
@@ -60,19 +61,25 @@ def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: 
         for role, header in inferred.items()
         if kind_of(role) == "score" and role not in draft.settings.scores and not draft.direction(header)
     )
+    checks = [header for role, header in inferred.items() if role.startswith(CHECK)]
+    has_verdict = not all(map(names_step, checks))
+    has_score = any(kind_of(role) == "score" and role not in undirected for role in inferred)
     answers: dict[str, str] = {}
-    if any(role.startswith(CHECK) for role in inferred):
-        if ungraded:
-            check_not_only_calls(draft, [header for role, header in inferred.items() if role not in undirected])
-        # Beside a verdict, a number is a grade only if its name says so.
-        plain = {role for role in undirected if not _named_as_a_score(inferred[role])}
-        inferred = {role: header for role, header in inferred.items() if role not in plain}
-        undirected -= plain
-    elif ungraded:
-        answers = {role: header for role, header in draft.settings.answers.items() if locate(header, draft.free)}
-        answers = answers or check_last_resort(draft, has_score=bool(inferred.keys() - undirected))
+    if ungraded and not has_verdict:
+        shown = draft.settings.answers
+        is_shown = shown and all(locate(header, draft.table.headers) for header in shown.values())
+        answers = dict(shown) if is_shown else last_resort(draft, has_score)
         named |= answers
-        inferred = {role: header for role, header in inferred.items() if header not in answers.values()}
+
+    def is_no_grade(header: str) -> bool:
+        """Beside a verdict, a number is a grade only if its name says so. Beside a score, a count is none."""
+        found = draft.sample([header])[header]
+        is_count = not found.fractions and found.least >= 0 and (names_count(header) or found.most > 100)
+        return not _named_as_a_score(header) and (has_verdict or (is_count and (has_score or bool(answers))))
+
+    left_out = {*answers.values(), *filter(is_no_grade, (inferred[role] for role in undirected))}
+    inferred = {role: header for role, header in inferred.items() if header not in left_out}
+    undirected = undirected.intersection(inferred)
     # The first score is the headline.
     order = sorted(inferred, key=lambda role: (not draft.direction(inferred[role]), not _says_score(inferred[role])))
     inferred = {role: inferred[role] for role in order}
@@ -151,11 +158,7 @@ def _note_blank(draft: Draft, header: str) -> None:
 
 def _describes_run(header: str, found: Contents) -> bool:
     """Whether a column of numbers is a setting, an id, a time or a size, none of which grades an answer."""
-    return (
-        normal(header) in _SETTINGS.split()
-        or found.dates == found.filled
-        or (names_size(header) and not found.all_verdicts)
-    )
+    return normal(header) in _SETTINGS.split() or found.all_times or (names_size(header) and not found.all_verdicts)
 
 
 def _says_score(header: str) -> bool:

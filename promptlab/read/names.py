@@ -2,15 +2,16 @@
 
 import re
 
-from promptlab.read.directions import GRADING, names_size, vocabulary
+from promptlab.read.directions import GRADING, names_grade, names_size, vocabulary
 from promptlab.read.roles import words_of
 from promptlab.schema import normal
 
 ATTEMPTS = vocabulary("run iteration iter sample seed try round attempt trial rollout generation")
-IDS = vocabulary("id uuid idx index key name no num number file filename path title url")
+ATTEMPTS |= vocabulary("annotator rater reviewer worker")
+IDS = vocabulary("id identifier slug uuid idx index key name no num number file filename path title url")
 _ASKED = vocabulary("question query input prompt task problem instruction text case test example scenario")
 _ASKED |= vocabulary("sample item image document")
-_OF_A_RUN = vocabulary("run trace span request session error")
+_OF_A_RUN = vocabulary("trace span request session error time latency cost winner preferred reason explanation")
 
 _ANSWERED = vocabulary("output response completion predicted prediction pred generated generation actual got")
 _ANSWERED |= vocabulary("extracted parsed selected chosen guess reply")
@@ -47,15 +48,20 @@ def names_metric(header: str) -> bool:
     return normal(header).removesuffix("_name") in _METRICS
 
 
+def names_attempt(header: str) -> bool:
+    """`run`, `seed` and `annotator_name` do. A `sample` may be a case."""
+    return bool(words_of(header.rpartition(".")[2]) & ATTEMPTS - {"sample"})
+
+
 def names_case(header: str) -> bool:
-    """Whether a header is like that of an id or a question, and not of something that a run made."""
-    words = words_of(header.rpartition(".")[2])
-    return bool(words & (IDS | _ASKED)) and not of_a_run(header)
+    """Whether a header is like that of an id or a question."""
+    return bool(words_of(header.rpartition(".")[2]) & (IDS | _ASKED))
 
 
-def of_a_run(header: str) -> bool:
+def is_result(header: str) -> bool:
+    """Whether a header is like that of something that a run made: an answer, a grade, a time or a cost."""
     words = words_of(header.rpartition(".")[2])
-    return bool(words & (_OF_A_RUN | _ANSWERED | {"answer"})) or (names_size(header) and not words & IDS)
+    return bool(names_grade(header) or words & _OF_A_RUN or (names_output(header) and words != {"answer"}))
 
 
 def names_output(header: str) -> bool:

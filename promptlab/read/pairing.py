@@ -3,23 +3,29 @@
 from collections.abc import Sequence
 
 from promptlab.errors import InputError
+from promptlab.read.cells import SAMPLE
 from promptlab.read.part import Part
 from promptlab.read.roles import ROW
 from promptlab.read.selecting import select
-
-_NEARLY_ALL = 0.9
-_FEWEST_CASES = 5
+from promptlab.schema import normal
 
 
-def pairs_one_to_one(parts: Sequence[Part]) -> bool:
-    """Whether there are several versions, in which nearly every row has its own id, and nearly all ids are shared."""
-    rows, cases, shared, versions = _counts(parts)
-    return versions > 1 and shared >= _FEWEST_CASES and min(cases / rows, shared / cases) >= _NEARLY_ALL
+def may_pair_nothing(parts: Sequence[Part]) -> bool:
+    """Whether an id that was guessed may be a row's or a run's own, since the first rows have each id only once."""
+    guessed = [part for part in parts if "case_id" not in part.draft.settled and not part.first.native]
+    if len(guessed) < len(parts) or any(normal(part.roles.named["case_id"]) == "case_id" for part in parts):
+        return False
+    if len(parts) == 1 and "version" not in parts[0].roles.named:
+        return False
+    ids = []
+    for part in parts:
+        case_id = part.draft.parsed(part.roles.named["case_id"], "label")
+        ids += part.draft.cells.ask(f"SELECT {case_id} FROM raw LIMIT {SAMPLE}")[0].to_pylist()
+    return len(set(ids)) == len(ids) and not _any_pair(parts)
 
 
 def refuse_unpaired(parts: Sequence[Part]) -> None:
-    _, _, shared, versions = _counts(parts)
-    if versions > 1 and not shared:
+    if not _any_pair(parts):
         raise InputError("no case is in more than one version.")
 
 
@@ -37,11 +43,7 @@ def refuse_shifted_rows(parts: Sequence[Part]) -> None:
         )
 
 
-def _counts(parts: Sequence[Part]) -> tuple[int, int, int, int]:
-    """Over all versions: first attempts, cases, and cases that another version has too. Then the versions."""
-    attempts = "count(*) / greatest(count(DISTINCT repeat), 1)"
-    each = f"SELECT version, case_id, {attempts} AS rows FROM obs GROUP BY version, case_id"
-    counted = f"SELECT *, count(*) OVER (PARTITION BY case_id) > 1 AS shared FROM ({each})"
-    totals = "sum(rows)::BIGINT AS a, count(*) AS b, count_if(shared)::BIGINT AS c, count(DISTINCT version) AS d"
-    [(rows, cases, shared, versions)] = map(dict.values, select(parts, f"SELECT {totals} FROM ({counted})").to_pylist())
-    return rows, cases, shared, versions
+def _any_pair(parts: Sequence[Part]) -> bool:
+    """True of a log with one version too."""
+    shared = "count(DISTINCT (version, case_id)) > count(DISTINCT case_id)"
+    return bool(select(parts, f"SELECT count(DISTINCT version) < 2 OR {shared} FROM obs")[0][0].as_py())

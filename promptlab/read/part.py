@@ -255,9 +255,9 @@ class Part:
             return self._value(header, "number" if role == SECONDS else kind_of(role) or "text")
         passing = self.roles.categories[role]
         if role == "preference":
-            return f"({self._cells[header].coded(passing).sql})"
-        self.notes.append(f"{self.first.label}: {header} passes when it is {' or '.join(passing)}.")
-        return f"({self._cells[header].among(passing).sql})"
+            return f"({self._cells[header].coded(passing.values).sql})"
+        self.notes.append(f"{self.first.label}: {header} passes when it is {passing}.")
+        return passing.verdict(self._cells[header])
 
     def _value(self, header: str, kind: Kind) -> str:
         value = self._cells[header].value(kind)

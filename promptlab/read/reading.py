@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,18 +17,21 @@ from promptlab.errors import Ambiguous, Choice, InputError, completed
 from promptlab.read import sql
 from promptlab.read.account import Account, check_directions
 from promptlab.read.agreeing import check_categories, parts_of, refuse_appended_run, refuse_call_status
-from promptlab.read.case_column import NoCaseColumn
-from promptlab.read.cells import SAMPLE
+from promptlab.read.assigning import name_by_headers, start
+from promptlab.read.case_column import WhichCase
+from promptlab.read.case_key import pairing_key
+from promptlab.read.cells import SAMPLE, Cells
 from promptlab.read.field_search import with_field_checks
 from promptlab.read.files import open_file
 from promptlab.read.formats import is_companion
-from promptlab.read.grading import EXACT_MATCH, Grading, could_be_verdicts, grade
+from promptlab.read.grading import Grading, could_be_verdicts, grade
 from promptlab.read.json_rows import Guess
-from promptlab.read.pairing import pairs_one_to_one, refuse_shifted_rows, refuse_unpaired
+from promptlab.read.matchable import is_matchable
+from promptlab.read.pairing import may_pair_nothing, refuse_shifted_rows, refuse_unpaired
 from promptlab.read.part import Part
 from promptlab.read.recognise import from_frame, open_tables
 from promptlab.read.repeats import settle_repeats
-from promptlab.read.roles import names_in, role_of
+from promptlab.read.roles import ROW, names_in, role_of
 from promptlab.read.selecting import select
 from promptlab.read.settings import Settings
 from promptlab.read.sources import Source
@@ -62,31 +66,44 @@ class Reading:
             refuse_appended_run(parts)
             refuse_call_status(parts)
         binary = self._always_0_or_1(parts) if self.settings.graded else []
-        torn = [part for part in parts if part.roles.inferred and {"output", "expected"} <= part.roles.named.keys()]
-        matches = bool(torn and select(torn, f"SELECT 1 FROM obs WHERE {EXACT_MATCH} LIMIT 1").num_rows)
+        matches = self.settings.graded and is_matchable(parts)
         return with_field_checks([grade(part, self.settings, binary, matches) for part in parts], self.settings)
 
     def _parts_with_ids(self) -> list[Part]:
-        """A column with no usual name is the case id, unasked, if it pairs the versions' rows one to one."""
+        """Where one table leaves the case id in doubt, it is what the versions' rows pair by."""
         try:
-            return self._parts(self.sources, self._names)
-        except NoCaseColumn as question:
-            header = next(filter(self._pairs_rows, question.likely), None)
-            if header is None:
+            parts = self._parts(self.sources, self._names)
+            key = self._pairing_key() if self.settings.graded and may_pair_nothing(parts) else None
+            if key is None:
+                return parts
+        except WhichCase as question:
+            if self.settings.case_column:
                 raise
-        self.settings = replace(self.settings, case_column=header)
+            key = self._pairing_key() or question.fallback or self._wide_key(question)
+            if key is None:
+                raise
+        self.settings = replace(self.settings, case_column=key)
         return self._parts(self.sources, self._names)
 
-    def _pairs_rows(self, header: str) -> bool:
-        trial = self._trial({"case_id": header})
-        each_alone = replace(trial.settings, graded=False, several_files=False)
-        try:
-            if pairs_one_to_one(trial._parts(self.sources, trial._names, each_alone)):
-                return True
-            # The versions of a wide table only show once its grades are found.
-            return all(self.settings.sides) and pairs_one_to_one(trial._parts(self.sources, trial._names))
-        except InputError:
-            return False
+    def _pairing_key(self) -> str | None:
+        kinds: dict[tuple[int, Hashable], list[Table]] = defaultdict(list)
+        for source, tables in zip(self.sources, self._open(self.sources), strict=True):
+            for table in tables:
+                kinds[source.origin, table.kind].append(table)
+        drafts = [start(tables[0], Cells(tables), self.settings) for tables in kinds.values()]
+        for draft in drafts:
+            name_by_headers(draft, alone=not self.settings.several_files)
+        return pairing_key(drafts)
+
+    def _wide_key(self, question: WhichCase) -> str | None:
+        """A wide table has its versions on one row, so whatever tells its rows apart pairs them."""
+        keys = [choice.columns["case_id"] for choice in question.choices if "case_id" in choice.columns]
+        for key in () if self.settings.several_files else (*keys[:1], ROW):
+            with suppress(InputError):
+                [part] = self._trial({"case_id": key})._parts(self.sources, {})
+                if part.roles.versions and not part.draft.pools_rows:
+                    return key
+        return None
 
     def _trial(self, columns: Mapping[str, str]) -> Reading:
         trial = Reading(self.sources, self.settings.choosing(columns))

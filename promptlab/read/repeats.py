@@ -5,10 +5,19 @@ from dataclasses import dataclass
 from itertools import product
 
 from promptlab.errors import Ambiguous, Choice
+from promptlab.read.case_column import WhichCase, spelled_as_id
 from promptlab.read.cells import SAMPLE
 from promptlab.read.directions import names_grade
 from promptlab.read.draft import Draft
-from promptlab.read.names import ATTEMPTS, names_metric, names_version
+from promptlab.read.names import (
+    ATTEMPTS,
+    IDS,
+    could_be_a_version,
+    is_result,
+    names_attempt,
+    names_metric,
+    names_version,
+)
 from promptlab.read.roles import HASHED, JOIN, METRIC, words_of
 from promptlab.schema import normal
 from promptlab.wording.phrases import listing
@@ -18,6 +27,8 @@ _MOST_VALUES = 50
 _FEWEST_CASES = 3
 """With fewer repeated cases than this, a column of results could look like a design by chance."""
 _NEARLY_ALL = 0.9
+_LONGEST_NAME = 100
+"""A longer text, such as a whole prompt, is no version's name."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,8 @@ class Spread:
     """The share of those cases in which it has several values."""
     is_crossed: bool
     """Whether nearly every such case has each of its values equally often, as in a design."""
+    completes: bool
+    """Whether no such case has one of its values twice, though other cases have the same values."""
     counts_up: bool
     """Whether its values differ only in their numbers, as `run1` and `run2` or two dates do, and are no settings."""
 
@@ -70,7 +83,8 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
         return
 
     by_name = [spread for spread in repeats.spreads if spread.varies and names_version(spread.header)]
-    clear = _distinct(draft, [spread.header for spread in by_name if spread.varies >= _NEARLY_ALL])
+    clear = [spread.header for spread in by_name if spread.varies >= _NEARLY_ALL and not _is_text(draft, spread.header)]
+    clear = _distinct(draft, clear)
     if clear and alone and draft.is_open("version") and not thorough:
         draft.named["version"] = JOIN.join(clear)
         by_name = []
@@ -79,10 +93,14 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
         return
 
     telling = [spread.header for spread in repeats.spreads if spread in by_name or _is_design(spread, repeats)]
-    if telling:
-        raise _what_is(draft, _distinct(draft, telling), alone)
-    if not numbered:
-        _ask_about_inputs(draft)
+    telling = _distinct(draft, telling)
+    if telling and not thorough and _are_of_the_case(draft, telling, alone):
+        _extend_case(draft, telling)
+        settle_repeats(draft, alone)
+    elif telling:
+        raise _what_is(draft, telling, alone)
+    elif not numbered:
+        _doubt_case(draft)
         draft.pools_rows = True
         draft.notes.append(f"{draft.label}: rows with the same case id were read as attempts at that case.")
 
@@ -94,19 +112,59 @@ def is_run_again(draft: Draft) -> bool:
     return bool(cases > 1 and draft.cells.summarise({0: f"count(DISTINCT hash({key}))"}, cases)[0] == cases)
 
 
-def _ask_about_inputs(draft: Draft) -> None:
-    """Rows with a loosely named id in common are no attempts at one case if each was asked something else."""
+def _is_text(draft: Draft, header: str) -> bool:
+    is_long = draft.sample([header])[header].longest > _LONGEST_NAME
+    return is_long or draft.any_row(f"contains({draft.cells[header].text}, chr(10))")
+
+
+def _is_guessed(draft: Draft) -> bool:
+    return "case_id" not in draft.settled and normal(draft.named["case_id"]) != "case_id"
+
+
+def _differs(draft: Draft, role: str) -> bool:
+    """Whether the rows of most repeated cases differ in their input, or in their expected answer."""
+    if role not in draft.named:
+        return False
+    values = f"count(DISTINCT {draft.parsed(f'hash({draft.named[role]})', 'label')})"
+    repeated = f"SELECT {values} > 1 AS differs FROM raw GROUP BY hash({', '.join(_key(draft))}) HAVING count(*) > 1"
+    return bool(draft.cells.ask(f"SELECT avg(differs::INTEGER) > 0.5 FROM ({repeated})")[0][0].as_py())
+
+
+def _are_of_the_case(draft: Draft, headers: Sequence[str], alone: bool) -> bool:
+    """Whether columns that tell a case's rows apart can only be part of its id, and not of the version."""
+    if "case_id" in draft.settled or any(map(names_version, headers)) or _holds_metrics(draft, headers[0]):
+        return False
+    has_versions = not alone or "version" in draft.named
+    if alone and has_versions and all(draft.settings.sides):
+        return True
+    return _differs(draft, "expected") or (has_versions and _differs(draft, "input"))
+
+
+def _extend_case(draft: Draft, headers: Sequence[str]) -> None:
+    """Rows that may be variants of one case stay a group, so that they do not count as independent."""
+    case_id = draft.named["case_id"]
+    cases = draft.cells.summarise({0: f"count(DISTINCT hash({', '.join(_key(draft))}))"})[0]
+    is_crossed = cases * draft.distinct(*headers) * _NEARLY_ALL <= draft.rows()
+    if is_crossed and draft.is_open("group") and not (_differs(draft, "expected") or _differs(draft, "input")):
+        draft.named["group"] = case_id
+    draft.named["case_id"] = JOIN.join([*(spelled_as_id(draft, header) for header in headers), case_id])
+    draft.set_aside.update(headers)
+
+
+def _doubt_case(draft: Draft) -> None:
+    """Rows with a guessed id in common are no attempts at one case if each was asked something else."""
     case_id, asked = draft.named["case_id"], draft.named.get("input")
-    if not asked or "case_id" in draft.settled or normal(case_id) == "case_id" or HASHED.fullmatch(case_id):
+    if not _is_guessed(draft) or draft.settings.case_column:
         return
-    inputs = f"count(DISTINCT {draft.parsed(f'hash({asked})', 'label')})"
-    repeated = f"SELECT {inputs} > 1 AS differs FROM raw GROUP BY hash({', '.join(_key(draft))}) HAVING count(*) > 1"
-    if draft.cells.ask(f"SELECT avg(differs::INTEGER) > 0.5 FROM ({repeated})")[0][0].as_py():
-        choices = [
-            Choice(f"{asked} names the case", {"case_id": f"hash({asked})"}),
-            Choice("the rows are attempts at one case", {"repeat": ""}),
-        ]
-        raise Ambiguous(f"{draft.label}: rows with the same {case_id!r} have different inputs.", choices)
+    choices = [Choice("the rows are attempts at one case", {"repeat": ""})]
+    if not HASHED.fullmatch(case_id) and _differs(draft, "input"):
+        choices.insert(0, Choice(f"{asked} names the case", {"case_id": f"hash({asked})"}))
+        raise WhichCase(f"{draft.label}: rows with the same {case_id!r} have different inputs.", choices)
+    if HASHED.fullmatch(case_id) or _differs(draft, "expected"):
+        # An input such as "Describe the image" may be that of many cases.
+        question = WhichCase(f"{draft.label}: rows with the same {case_id!r} may be different cases.", choices)
+        question.fallback = case_id
+        raise question
 
 
 def _key(draft: Draft) -> list[str]:
@@ -134,28 +192,33 @@ def _summary(tally: str) -> str:
     several = f"coalesce(cardinality({tally}) > 1, false)"
     even = f"{several} AND list_min(map_values({tally})) = list_max(map_values({tally}))"
     return f"""{{'varies': avg({several}::INTEGER), 'even': avg(({even})::INTEGER),
+        'once': avg(({even} AND list_max(map_values({tally})) = 1)::INTEGER),
+        'kinds': len(list_distinct(flatten(list(map_keys({tally}))))),
         'sets': count(DISTINCT map_keys({tally})), 'cases': count(*),
         'values': arg_max(map_keys({tally}), cardinality({tally}))}}"""
 
 
-def _spread(header: str, varies: float, even: float, sets: int, cases: int, values: list[str] | None) -> Spread:
+def _spread(
+    header: str, varies: float, even: float, once: float, kinds: int, sets: int, cases: int, values: list[str] | None
+) -> Spread:
     is_crossed = even >= _NEARLY_ALL and sets <= max(1, cases / 4)
-    return Spread(header, varies, is_crossed, _counts_up(header, values or []))
+    completes = once == 1 and kinds <= cases / 4
+    return Spread(header, varies, is_crossed, completes, _counts_up(header, values or []))
 
 
 def _counts_up(header: str, values: Sequence[str]) -> bool:
+    if names_attempt(header) and not any(map(could_be_a_version, values)):
+        return True
     if all(value.isdecimal() for value in values):
-        numbers = sorted(map(int, values))
-        in_order = numbers in (list(range(len(values))), list(range(1, len(values) + 1)))
-        return in_order or bool(words_of(header) & ATTEMPTS)
+        return bool(words_of(header) & (ATTEMPTS | IDS | {"i", "n", ""}))
     stems = {"".join(filter(str.isalpha, value)).lower() for value in values}
     is_time = all(value.count("-") >= 2 or ":" in value for value in values) and stems <= {"", "t", "tz"}
-    are_labels = all(value.isalpha() or value.lower().startswith("v") for value in values)
-    return is_time or (bool(words_of(header) & ATTEMPTS) and not are_labels) or stems <= ATTEMPTS
+    return is_time or stems <= ATTEMPTS
 
 
 def _is_design(spread: Spread, repeats: Repeats) -> bool:
-    return spread.is_crossed and not spread.counts_up and repeats.cases >= _FEWEST_CASES
+    is_setting = not (spread.counts_up or is_result(spread.header))
+    return (spread.is_crossed or spread.completes) and is_setting and repeats.cases >= _FEWEST_CASES
 
 
 def _distinct(draft: Draft, headers: Sequence[str]) -> list[str]:
@@ -193,7 +256,7 @@ def _own_keys(draft: Draft) -> list[str]:
 
 def _what_is(draft: Draft, headers: Sequence[str], alone: bool) -> Ambiguous:
     names = listing(headers)
-    texts = [header for header in headers if draft.any_row(f"contains({draft.cells[header].text}, chr(10))")]
+    texts = [header for header in headers if _is_text(draft, header)]
     # A text that hardly any rows share is the case's rendered prompt.
     is_rendered = any(2 * draft.distinct(header) > draft.rows() for header in texts)
     parts = [f"hash({header})" if header in texts else header for header in headers]

@@ -13,6 +13,8 @@ OR = ","
 """Between alternatives, of which a file uses the first that it has: `ok,success`."""
 HASHED = re.compile(r"hash\((.+)\)")
 """An id made from a text, which does not give the text away: `hash(question)`."""
+MATCHED = re.compile(r"match\(([^,]+),([^,]+)\)")
+"""As the verdict: whether an output is exactly the expected answer, as in `match(pred,gold)`."""
 HEADERS = "@headers"
 """As the column of versions: each column of verdicts is a version, which its header names."""
 ROW = "@row"

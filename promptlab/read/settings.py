@@ -24,7 +24,7 @@ class Settings:
     """Whether paths tell the versions apart, so that a table's columns do not."""
     several_files: bool = False
     case_column: str | None = None
-    """The column that was found to pair the versions' rows, for tables with no usual name for an id."""
+    """The id that was found to pair the versions' rows, where their headers left it in doubt."""
     common_names: Mapping[str, str] = field(default_factory=dict)
     """For a header that carries its file's name, the rest of it, which the other files share."""
     answers: Mapping[str, str] = field(default_factory=dict)

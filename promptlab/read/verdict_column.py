@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.answers import NO_VERDICTS, answer_columns, as_verdict, by_exact_match
-from promptlab.read.categories import has_partial_credit, split_passing, ways_to_pass
+from promptlab.read.categories import as_verdict, has_partial_credit, ways_to_pass
 from promptlab.read.directions import known_direction, names_grade, names_success
 from promptlab.read.draft import Draft
-from promptlab.read.matching import matches
-from promptlab.read.roles import could_each_be, hinted, words_of
+from promptlab.read.roles import could_each_be, hinted
 from promptlab.schema import CHECK, is_grade, normal, score_column
 
 _OF_THE_CALL = ("success", "ok", "result", "outcome")
@@ -28,6 +26,10 @@ def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
     if [normal(header) for header in claimants] == ["passed"]:
         _ask_about_counts(draft, claimants[0])
         return claimants[0]
+    shares = [header for header in claimants if _is_share(draft, header)]
+    if shares and draft.is_open("score"):
+        draft.named["score"] = shares[0]
+    claimants = [header for header in claimants if header not in draft.named.values()]
     fitting = [header for header in claimants if _fits(draft, header)]
     if not fitting and not _has_verdicts(draft):
         fitting = [header for header, found in draft.sample(hinted("passed", draft.free)).items() if found.all_verdicts]
@@ -39,6 +41,9 @@ def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
     if found.distinct > _MOST_SPELLINGS and not found.all_verdicts and _has_other_grade(draft):
         problem = f"{draft.label}: {header!r} holds many words besides pass and fail."
         raise Ambiguous(problem, [Choice("the other columns hold the grades", {"passed": ""})])
+    choices = [] if found.all_verdicts or others else ways_to_pass(draft, [header])
+    if choices:
+        raise Ambiguous(f"{draft.label}: {header!r} has other values than pass and fail.", choices)
     if any(_disagree(draft, header, other) for other in others):
         raise Ambiguous(could_each_be(draft.label, fitting, "passed"), [as_verdict(name) for name in fitting])
     rivals = list(_rivals(draft, header, is_hint=header not in claimants))
@@ -47,46 +52,6 @@ def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
         raise Ambiguous(problem, [*rivals, as_verdict(header)])
     draft.set_aside.update(others)
     return header
-
-
-def check_last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
-    """Ask before a log with no grade by name is left to exact match, or to nothing, where its values suggest more.
-
-    Gives the columns for exact match, if it finds them under other names.
-    """
-    if "passed" in draft.settled:
-        return {}
-    # Beside a well-known score, a column such as `guardrail_status` more likely says how a step went.
-    of_a_step = [header for header in draft.free if has_score and "status" in words_of(header)]
-    by_category = ways_to_pass(draft, [header for header in draft.free if header not in of_a_step])
-    if not {"output", "expected"} <= draft.named.keys():
-        if by_category:
-            problem = f"{draft.label} has no verdicts, and a column of categories seems to grade the outputs."
-            raise Ambiguous(problem, [*by_category, NO_VERDICTS])
-        return answer_columns(draft)
-    match = matches(*(draft.parsed(draft.named[role], "text") for role in ("output", "expected")))
-    graders = [name for name in draft.free if names_grade(name)]
-    graders += draft.nested_grades
-    rivals = []
-    for header, found in draft.sample(graders).items():
-        if found.all_verdicts and not known_direction(header):
-            if draft.any_row(f"{draft.parsed(header, 'verdict')} <> ({match})"):
-                rivals.append(as_verdict(header))
-        elif found.all_numbers and not found.all_verdicts and _contradicts(draft, header, match):
-            rivals.append(Choice(f"{header} is the grade", {score_column(header): header}))
-    rivals += [choice for choice in by_category if choice not in rivals and not _is_match(draft, choice, match)]
-    if rivals:
-        problem = f"{draft.label}: another column seems to grade the outputs, and it disagrees with exact match."
-        raise Ambiguous(problem, [*rivals, by_exact_match({})])
-    return {}
-
-
-def check_not_only_calls(draft: Draft, grades: Sequence[str]) -> None:
-    """Ask if all that grades the rows is a field such as `call.success`, and it is never false."""
-    of_calls = all(header in draft.nested and normal(header.rpartition(".")[2]) in _OF_THE_CALL for header in grades)
-    if of_calls and not any(draft.any_row(f"NOT {draft.parsed(header, 'verdict')}") for header in grades):
-        problem = f"{draft.label}: {grades[0]!r} is never false, so it may only say that a call worked."
-        raise Ambiguous(f"{problem} No other column is named as a grade.", list(map(as_verdict, grades)))
 
 
 def _ask_about_counts(draft: Draft, header: str) -> None:
@@ -98,18 +63,17 @@ def _ask_about_counts(draft: Draft, header: str) -> None:
             raise Ambiguous(f"{draft.label}: {header!r} holds counts, and not verdicts.", list(map(as_verdict, others)))
 
 
-def _is_match(draft: Draft, choice: Choice, match: str) -> bool:
-    """Whether the verdicts that `choice` selects are those of exact match, so that there is nothing to ask."""
-    header, passing = split_passing("passed", choice.columns["passed"], draft.table.headers)
-    verdict = draft.cells[header].among(passing).parsed if passing else draft.parsed(header, "verdict")
-    return not draft.any_row(f"({verdict}) <> ({match})")
-
-
 def _has_verdicts(draft: Draft) -> bool:
     """Whether checks, or a score of 0 or 1, already say which attempts pass."""
     score = draft.named.get("score")
     has_checks = any(role.startswith(CHECK) for role in draft.named)
     return has_checks or bool(score and draft.sample([score])[score].all_verdicts)
+
+
+def _is_share(draft: Draft, header: str) -> bool:
+    """Whether a column such as `correct` gives partial credit, from 0 to 1."""
+    found = draft.sample([header])[header]
+    return names_success(header) and found.all_numbers and found.fractions > 0 and (found.least, found.most) == (0, 1)
 
 
 def _fits(draft: Draft, header: str) -> bool:
@@ -129,7 +93,7 @@ def _unfitting(draft: Draft, header: str) -> str | None:
     choices = []
     role = _as_answer(draft, header)
     if role:
-        choices.append(by_exact_match({role: header}))
+        choices.append(_matched(role, header))
     if draft.sample([header])[header].all_numbers:
         choices.append(Choice(f"{header} is a score", {"score": header}))
     choices += ways_to_pass(draft, [header])
@@ -152,7 +116,7 @@ def _rivals(draft: Draft, header: str, is_hint: bool) -> Iterator[Choice]:
     """The other readings of a table whose `header` does hold verdicts."""
     role = _as_answer(draft, header)
     if role and _same_vocabulary(draft, header, draft.named[_OTHER_SIDE[role]]):
-        yield by_exact_match({role: header})
+        yield _matched(role, header)
     if not is_hint and normal(header) not in _OF_THE_CALL:
         return
     verdict = draft.parsed(header, "verdict")
@@ -189,9 +153,5 @@ def _disagree(draft: Draft, one: str, other: str) -> bool:
     return draft.any_row(f"{draft.parsed(one, 'verdict')} IS DISTINCT FROM {draft.parsed(other, 'verdict')}")
 
 
-def _contradicts(draft: Draft, header: str, match: str) -> bool:
-    """Whether an output that is not the expected one has as good a score as any that is."""
-    score = draft.parsed(header, "score")
-    merit = f"-{score}" if known_direction(header) == "lower" else score
-    best = f"max({merit}) FILTER (NOT ({match})) >= max({merit}) FILTER ({match})"
-    return bool(draft.cells.summarise({0: best})[0])
+def _matched(role: str, header: str) -> Choice:
+    return Choice(f"{header} is the {role.replace('ed', 'ed answer')}, and exact match decides", {role: header})

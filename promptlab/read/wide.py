@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.directions import known_direction, names_grade, names_size, names_success, names_virtue
 from promptlab.read.draft import Draft
-from promptlab.read.names import could_be_a_version, names_output
+from promptlab.read.names import could_be_a_version, names_expected, names_output
 from promptlab.read.roles import HEADERS, role_of, words_of
 from promptlab.schema import CHECK, MEASURES, SECONDS, is_grade, kind_of, normal, score_column
 from promptlab.wording.phrases import listing
@@ -42,8 +42,8 @@ def wide_layout(draft: Draft) -> Wide:
     has_sides = len(sides) == 2 and "version" not in draft.named and not draft.settings.several_files
     asked = draft.settings.columns.get("version") == HEADERS
     shown = max(_layouts(draft, asked), key=_merit, default=Wide()) if asked or not is_of_one_version(draft) else Wide()
-    if has_sides and not shown.versions.keys() >= set(sides):
-        named = _layout(draft, sides)
+    if has_sides:
+        named = shown if shown.versions.keys() >= set(sides) else _layout(draft, sides)
         if named.versions:
             return named
     if shown.versions and not asked and not _are_versions(shown):
@@ -64,9 +64,10 @@ def _headers(draft: Draft) -> list[str]:
 
 def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
     """For each measure that starts or ends several headers, the layout in which the rest of each is a version."""
-    sample = draft.sample(_headers(draft))
+    sample = draft.sample(header for header in _headers(draft) if not normal(header).startswith(CHECK))
     names: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for header in (header for header, found in sample.items() if found.mostly_numbers and not names_size(header)):
+    results = [header for header, found in sample.items() if found.mostly_numbers or names_output(header)]
+    for header in (header for header in results if not names_size(header)):
         words = normal(header).split("_")
         is_verdict = sample[header].numbers == sample[header].verdicts
         names["whole", f"{is_verdict} {sorted(filter(names_success, words))}"][header] = header
@@ -86,7 +87,7 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
             [grade] = wide.grades
             yield Wide({roles[grade]: roles for roles in wide.versions.values() if grade in roles})
         elif wide.versions:
-            likely = [name for name, roles in wide.versions.items() if "output" in roles or could_be_a_version(name)]
+            likely = [name for name, roles in wide.versions.items() if _is_version(name, roles)]
             wide = _layout(draft, likely) if 2 <= len(likely) < len(own) else wide
             yield from [wide] if wide.versions and (asked or len(likely) >= 2) else []
 
@@ -102,7 +103,12 @@ def _merit(wide: Wide) -> tuple[bool, int, int, int]:
 
 
 def _are_versions(wide: Wide) -> bool:
-    return any("output" in own or could_be_a_version(name) for name, own in wide.versions.items())
+    return any(_is_version(name, own) for name, own in wide.versions.items())
+
+
+def _is_version(name: str, own: Collection[str]) -> bool:
+    """Whether it is named like one, or has both an output and a grade."""
+    return could_be_a_version(name) or ("output" in own and any(map(is_grade, own)) and not name.isdecimal())
 
 
 def _layout(draft: Draft, names: Sequence[str]) -> Wide:
@@ -126,7 +132,10 @@ def _layout(draft: Draft, names: Sequence[str]) -> Wide:
             for name, header in measures[measure].items():
                 versions[name].setdefault(role, header)
             undirected |= set() if is_directed else {role}
-    wide = Wide({name: versions[name] for name in names if any(map(is_grade, versions[name]))}, frozenset(undirected))
+    graded = [name for name in names if any(map(is_grade, versions[name]))]
+    if not graded and not any(map(names_grade, draft.free)) and any(map(names_expected, draft.table.headers)):
+        graded = [name for name in names if "output" in versions[name]]
+    wide = Wide({name: versions[name] for name in graded}, frozenset(undirected))
     of_the_row = {header for role, header in draft.named.items() if is_grade(role)} - wide.headers
     return Wide() if of_the_row else wide
 

@@ -165,7 +165,7 @@ def test_a_pair_of_answers_does_not_hide_another_number():
 
 def test_answers_that_a_lenient_grader_would_pass_are_asked_about(offered):
     log = table("a.jsonl", id=str, pred=lambda i: f"{i}.0" if i % 2 else str(i), gt=str)
-    assert "output=pred expected=gt" in offered("rates", log)
+    assert "passed=match(pred,gt)" in offered("rates", log)
 
 
 def test_headers_that_carry_their_files_names_are_one_score(cli):

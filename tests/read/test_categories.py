@@ -50,7 +50,7 @@ def test_a_category_that_no_file_has_is_refused():
                 "output": graded("4", "four"),
                 "label": graded("Correct", "Correct", "Correct", "Refusal"),
             },
-            {"passed=label==Correct": 0.75, "passed=": 0.5},
+            {"passed=label==Correct": 0.75, "passed=match(output,expected)": 0.5},
         ),
     ],
 )

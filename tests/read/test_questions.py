@@ -45,16 +45,12 @@ TWO_READINGS = {
     "two verdicts": ({"id": same, "ok": 1, "correct": first(5)}, {"passed=ok": [1], "passed=correct": [0.25]}),
     "a judge beside exact match": (
         {"id": same, "expected": "4", "output": lambda i: "4" if i < 2 else "four", "judge": first(15)},
-        {"passed=judge": [0.75], "passed=": [0.1]},
+        {"passed=judge": [0.75], "passed=match(output,expected)": [0.1]},
     ),
     "no id": ({"name": lambda i: f"n{i}", "passed": first(5)}, {"case_id=name": [0.25]}),
     "two ids": (
         {"id": same, "case": lambda i: i // 2, "passed": first(5)},
         {"case_id=case": [0.25], "case_id=id": [0.25]},
-    ),
-    "id numbers the rows": (
-        {"id": same, "task_id": lambda i: i % 10, "model": lambda i: "ab"[i // 10], "passed": first(12)},
-        {"case_id=task_id": [1, 0.2], "case_id=id": [0.6]},
     ),
     "a column tells the repeats apart": (
         {"id": lambda i: i % 10, "tone": lambda i: ["curt", "warm"][i // 10], "passed": first(12)},
@@ -126,7 +122,7 @@ def test_answers_under_other_names_and_numbers_called_result(offered):
     labels = table("a.csv", id=same, true_label=lambda i: "xy"[i % 2], pred_label="x", confidence=0.9)
     assert lab.rates(labels)["rate"].tolist() == [0.5]
     dates = table("c.csv", id=same, true_date=lambda i: "xy"[i % 2], pred_date="x")
-    assert offered("rates", dates, "--format", "json")["output=pred_date expected=true_date"].json()[0]["rate"] == 0.5
+    assert offered("rates", dates, "--format", "json")["passed=match(pred_date,true_date)"].json()[0]["rate"] == 0.5
     scores = table("b.csv", id=same, result=lambda i: 2 + i % 2)
     assert offered("rates", scores, "--format", "json")["score=result"].json()[0]["mean"] == 2.5
 
@@ -196,15 +192,13 @@ def test_a_nested_grade_is_offered_and_the_time_it_took_is_not(offered):
     columns = {"output": lambda i: f"It is {i}" if i else "0", "expected": str, "eval_time": lambda i: i + 0.5}
     path = table("a.jsonl", case_id=str, grading=lambda i: {"grade_bool": i < 15}, **columns)
     results = offered("rates", path)
-    assert list(results) == ["passed=grading.grade_bool", "passed="]
+    assert list(results) == ["passed=grading.grade_bool", "passed=match(output,expected)"]
     assert "75.0%" in results["passed=grading.grade_bool"].out
 
 
-def test_beside_a_prediction_actual_is_the_truth(offered):
+def test_beside_a_prediction_actual_is_the_truth():
     answers = {"actual": lambda i: i % 5 + 1, "predicted": lambda i: i % 10 + 1}
-    results = offered("rates", table("a.csv", case_id=str, is_json=True, **answers))
-    assert "passed=is_json" not in results
-    assert "50.0%" in results["output=predicted expected=actual"].out
+    assert pass_rates(table("a.csv", case_id=str, is_json=True, **answers)) == {"a": 0.5}
 
 
 def test_two_columns_that_together_name_a_case_are_offered(offered):

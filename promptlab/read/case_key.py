@@ -1,0 +1,102 @@
+"""Which columns name the case, found by holding runs against each other: what every run has alike is of the case."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from promptlab.read.case_column import id_candidates, spelled_as_id
+from promptlab.read.draft import Draft
+from promptlab.read.names import names_case
+from promptlab.read.roles import JOIN, ROW
+from promptlab.read.version_column import run_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_RUN, _REPEAT = 0, 1
+"""The first two columns of the frame of hashes. The others are called by their headers."""
+_NEARLY_ALL = 0.9
+_FEWEST_CASES = 5
+_MANY_CASES = 20
+"""A column with fewer values that does not tell the rows apart is more likely a family."""
+_MOST_PARTS = 3
+
+
+def pairing_key(drafts: Sequence[Draft]) -> str | None:
+    """The id by which the runs in `drafts` have the same cases, as `--column case_id=` would give it."""
+    own = [id_candidates(draft) for draft in drafts]
+    headers = [header for header in own[0] if all(header in others for others in own)]
+    rows = _hashes(drafts, headers)
+    if rows[_RUN].nunique() < 2:
+        return None
+    facts = [header for header in headers if _shared(rows, [header]) > 0.5]
+    # A number that no header calls an id may be an answer, or only count the rows.
+    sample = drafts[0].sample(facts)
+    named = [header for header in facts if names_case(header) or not sample[header].all_numbers]
+    key = _widest(rows, named)
+    if _unique(rows, key) < _NEARLY_ALL and len(wider := _widest(rows, facts)) > 1:
+        key = wider
+    alone = _unique(rows, key)
+    has_attempts = bool(key) and rows.groupby([_RUN, _REPEAT, *key]).size().nunique() == 1
+    if alone < 0.98 and not has_attempts and _agree_by_place(rows, facts):
+        return ROW
+    cases = len(rows[key].drop_duplicates()) if key else 0
+    if cases < (_FEWEST_CASES if alone >= _NEARLY_ALL else _MANY_CASES):
+        return None
+    return JOIN.join(spelled_as_id(drafts[0], header) for header in sorted(key, key=drafts[0].place))
+
+
+def _hashes(drafts: Sequence[Draft], headers: Sequence[str]) -> pd.DataFrame:
+    import pandas as pd
+
+    frames = []
+    for place, draft in enumerate(drafts):
+        run = [draft.cells[header].text for header in run_columns(draft)] or ["file_index"]
+        repeat = draft.cells[draft.named["repeat"]].text if "repeat" in draft.named else "0"
+        columns = [", ".join([str(place), *run]), repeat, *(draft.parsed(header, "label") for header in headers)]
+        hashes = ", ".join(f"hash({column}) AS h{i}" for i, column in enumerate(columns))
+        frames.append(draft.cells.ask(f"SELECT {hashes} FROM raw").to_pandas())
+    return pd.concat(frames, ignore_index=True).set_axis([_RUN, _REPEAT, *headers], axis="columns")
+
+
+def _widest(rows: pd.DataFrame, facts: Sequence[str]) -> list[str]:
+    """The fewest `facts` that tell the most rows apart, where each one added loses no pairs. The earlier are better."""
+    key: list[str] = []
+    while len(key) < _MOST_PARTS and (so_far := _unique(rows, key)) < 0.98:
+        floor = 0.95 * _runs_each(rows, key) if key else 0
+        gains = {name: _unique(rows, [*key, name]) for name in facts if _runs_each(rows, [*key, name]) >= floor}
+        best = max(gains.values(), default=0)
+        if best <= so_far * 1.02:
+            break
+        key.append(next(name for name, gain in gains.items() if gain >= 0.98 * best))
+    spare = [name for name in key if _unique(rows, [other for other in key if other != name]) == _unique(rows, key)]
+    return [name for name in key if name not in spare[:1]]
+
+
+def _unique(rows: pd.DataFrame, key: Sequence[str]) -> float:
+    """The share of the rows that `key` tells apart within their run."""
+    return float(1 - rows.duplicated([_RUN, _REPEAT, *key]).mean())
+
+
+def _shared(rows: pd.DataFrame, key: Sequence[str]) -> float:
+    """The share of the runs' cases that another run has too, among those that could: one run may be the longest."""
+    cases = rows[[_RUN, *key]].drop_duplicates()
+    longest, second = cases[_RUN].value_counts().iloc[:2]
+    return float(cases.duplicated(list(key), keep=False).sum() / (len(cases) - longest + second))
+
+
+def _runs_each(rows: pd.DataFrame, key: Sequence[str]) -> float:
+    """How many runs have a case, on average."""
+    return float((~rows.duplicated([_RUN, *key])).sum() / (~rows.duplicated(list(key))).sum())
+
+
+def _agree_by_place(rows: pd.DataFrame, facts: Sequence[str]) -> bool:
+    """Whether the runs are equally long, and some fact that keeps changing is the same in all of them row by row."""
+    runs = [own for _, own in rows.groupby(_RUN)]
+    if len({len(run) for run in runs}) > 1 or rows[_REPEAT].nunique() > 1:
+        return False
+    first = runs[0]
+    same = [name for name in facts if all((run[name].to_numpy() == first[name].to_numpy()).all() for run in runs)]
+    values = first[same].to_numpy()
+    return bool((values[1:] != values[:-1]).any(axis=1).sum() >= max(_MANY_CASES / 2, len(first) / 4))

@@ -1,0 +1,80 @@
+"""A table in which no name gives a verdict: what else could grade it, and whether there is only one such thing."""
+
+from promptlab.errors import Ambiguous, Choice
+from promptlab.read.answers import Answers, agreeing_answers, is_plainly_matched, named_answers
+from promptlab.read.categories import as_verdict, split_passing, ways_to_pass
+from promptlab.read.directions import known_direction, names_grade, names_result, names_step, names_success
+from promptlab.read.draft import Draft
+from promptlab.read.names import names_expected
+from promptlab.read.roles import words_of
+from promptlab.schema import CHECK, normal, score_column
+from promptlab.wording.phrases import listing
+
+
+def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
+    """The columns for exact match, if they are not those already named. It asks if something else may be the grade.
+
+    `has_score` says that a well-known score grades the table, so that only strong signs are worth a question.
+    """
+    results = [header for header in draft.leaves if names_result(header) and known_direction(header)]
+    if "passed" in draft.settled or any(found.all_verdicts for found in draft.whole(results).values()):
+        return {}
+    named = named_answers(draft)
+    pairs = agreeing_answers(draft, any_name=not has_score and not named)
+    answers = pairs[0] if pairs else named
+    rivals = [choice for choice in _graders(draft, answers, has_score) if not _agrees(draft, choice, answers)]
+    is_one_pair = len({pair.expected for pair in pairs}) < 2 or answers == named
+    if not rivals and (answers is None or (is_one_pair and is_plainly_matched(draft, answers))):
+        return answers.roles if answers and answers != named else {}
+
+    nothing = Choice("no attempt passes or fails", {"expected" if named else "passed": ""})
+    if answers is None:
+        raise Ambiguous(f"{draft.label}: no column is named as the verdict.", [*rivals, nothing])
+    by_match = [pair.choice for pair in pairs[:2] or [answers]]
+    problem = f"{draft.label} has no verdicts, and exact match of {answers.output!r} may not be how it was graded."
+    raise Ambiguous(problem, [*rivals, *by_match, *([] if rivals else [nothing])])
+
+
+def _graders(draft: Draft, answers: Answers | None, has_score: bool) -> list[Choice]:
+    """The readings in which a column of flags, categories or numbers is the grade."""
+    own = answers.roles.values() if answers else ()
+    others = [header for header in dict.fromkeys([*draft.free, *draft.nested_grades]) if header not in own]
+    sample = draft.sample(others)
+    flags = [header for header in others if sample[header].all_verdicts and known_direction(header) != "lower"]
+    steps = list(filter(names_step, flags))
+    flags = [header for header in flags if header not in steps and not names_expected(header)]
+    graded = [header for header in flags if names_grade(header) or "result" in words_of(header)]
+    graded = [header for header in graded if not known_direction(header)]
+
+    choices = []
+    if answers and answers != named_answers(draft) and len(flags) > 1 and not graded:
+        # One pair of answers may be one of many, each with its flag.
+        choices = [Choice(f"{listing(flags)} are checks", {CHECK + normal(header): header for header in flags})]
+    elif answers:
+        choices = list(map(as_verdict, graded or (flags if answers != named_answers(draft) else [])))
+    elif not has_score and any(map(names_success, steps)):
+        choices = list(map(as_verdict, [*(graded or flags), *filter(names_success, steps)]))
+    # Beside a well-known score, a column such as `guardrail_status` more likely says how a step went.
+    judged = [header for header in others if header not in steps and not (has_score and "status" in words_of(header))]
+    choices += [choice for choice in ways_to_pass(draft, judged) if choice not in choices]
+    numbers = [header for header in others if sample[header].all_numbers and not sample[header].all_verdicts]
+    numbers = [header for header in numbers if "status" not in words_of(header)]
+    numbers = [header for header in numbers if answers and names_grade(header) and _contradicts(draft, header, answers)]
+    return choices + [Choice(f"{header} is the grade", {score_column(header): header}) for header in numbers]
+
+
+def _agrees(draft: Draft, choice: Choice, answers: Answers | None) -> bool:
+    """Whether the verdicts that `choice` selects are those of exact match, so that there is nothing to ask."""
+    if answers is None or "passed" not in choice.columns:
+        return False
+    header, passing = split_passing("passed", choice.columns["passed"], draft.table.headers)
+    verdict = passing.verdict(draft.cells[header]) if passing else draft.parsed(header, "verdict")
+    return not draft.any_row(f"({verdict}) <> ({answers.match(draft)})")
+
+
+def _contradicts(draft: Draft, header: str, answers: Answers) -> bool:
+    """Whether an output that is not the expected one has as good a score as any that is."""
+    score, match = draft.parsed(header, "score"), answers.match(draft)
+    merit = f"-{score}" if known_direction(header) == "lower" else score
+    best = f"max({merit}) FILTER (NOT ({match})) >= max({merit}) FILTER ({match})"
+    return bool(draft.cells.summarise({0: best})[0])

@@ -1,0 +1,41 @@
+"""Which column says what version a row is of, before its case is known."""
+
+from promptlab.read import sql
+from promptlab.read.draft import Draft
+from promptlab.read.names import is_result, names_version
+from promptlab.schema import normal
+
+MOST_VERSIONS = 200
+
+
+def name_version_by_sides(draft: Draft) -> None:
+    """The column that holds both the baseline's name and the candidate's is the version, whatever it is called."""
+    sides, named = draft.settings.sides, draft.named.get("version")
+    if not all(sides) or "version" in draft.settled or normal(named or "") == "version":
+        return
+    if all(any(f"_{normal(side or '')}_" in f"_{normal(header)}_" for header in draft.leaves) for side in sides):
+        return
+    others = [draft.named[role] for role in ("version", "group", "family", "pin_model") if role in draft.named]
+    sample = draft.sample([*others, *(header for header in draft.leaves if not is_result(header))])
+    few = [header for header, found in sample.items() if 0 < found.distinct <= MOST_VERSIONS]
+    holds = {
+        header: " AND ".join(f"bool_or({draft.parsed(header, 'label')} = {sql.text(side or '')})" for side in sides)
+        for header in few
+    }
+    holders = [header for header, has_both in draft.cells.summarise(holds).items() if has_both] if few else []
+    holders = [header for header in holders if header == named] or list(filter(names_version, holders)) or holders
+    if len(holders) == 1 or (holders and draft.distinct(*holders) == min(map(draft.distinct, holders))):
+        for role in [role for role in ("group", "family") if draft.named.get(role) == holders[0]]:
+            del draft.named[role]
+        draft.named["version"] = holders[0]
+
+
+def run_columns(draft: Draft) -> list[str]:
+    """The columns that tell a table's runs apart, by their names. A run has more cases than there are runs."""
+    if "version" in draft.named:
+        return [draft.named["version"]]
+    sample = draft.sample(filter(names_version, draft.leaves))
+    headers = sorted((header for header, found in sample.items() if found.filled), key=lambda h: sample[h].distinct)
+    while headers and draft.distinct(*headers) ** 2 > draft.rows():
+        headers.pop()
+    return headers
