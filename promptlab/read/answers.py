@@ -7,7 +7,6 @@ from statistics import fmean
 
 from promptlab.errors import Choice
 from promptlab.read import sql
-from promptlab.read.cells import SAMPLE
 from promptlab.read.draft import Draft
 from promptlab.read.matching import matches
 from promptlab.read.names import names_expected, names_output, names_whole_answer
@@ -109,7 +108,7 @@ def _often_equal(draft: Draft, pairs: list[tuple[str, str]]) -> list[Answers]:
     cells = ", ".join(
         f"nullif({sql.trimmed(draft.cells[header].text)}, '') AS t{i}" for i, header in enumerate(headers)
     )
-    rows = draft.cells.ask(f"SELECT {cells} FROM raw LIMIT {SAMPLE}")
+    rows = draft.cells.ask_first(f"SELECT {cells} FROM raw")
     texts = {header: column.to_pylist() for header, column in zip(headers, rows.columns, strict=True)}
 
     def share(answers: Answers) -> float:

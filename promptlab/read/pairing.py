@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from promptlab.errors import InputError
-from promptlab.read.cells import SAMPLE
 from promptlab.read.part import Part
 from promptlab.read.roles import ROW
 from promptlab.read.selecting import select
@@ -20,7 +19,7 @@ def may_pair_nothing(parts: Sequence[Part]) -> bool:
     ids = []
     for part in parts:
         case_id = part.draft.parsed(part.roles.named["case_id"], "label")
-        ids += part.draft.cells.ask(f"SELECT {case_id} FROM raw LIMIT {SAMPLE}")[0].to_pylist()
+        ids += part.draft.cells.ask_first(f"SELECT {case_id} FROM raw")[0].to_pylist()
     return len(set(ids)) == len(ids) and not _any_pair(parts)
 
 

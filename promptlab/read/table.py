@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 import duckdb
 import pyarrow as pa
@@ -30,6 +30,8 @@ class Graders:
     """By column: a score's scale, which way is better, and the tool's own bar."""
     deciding: tuple[str, ...] | None = None
     """The columns that the tool counts towards an attempt's verdict. None is its checks or, with none, its scores."""
+    undirected: Collection[str] = ()
+    """The scores of which the tool would have said which way is better, and did not."""
 
 
 @dataclass(eq=False)
@@ -54,6 +56,11 @@ class Table:
     """The columns of names that its reader made from text."""
     guessed: bool = False
     """Whether `headers` are only those of the first rows, until a whole scan bears them out."""
+    first_rows: dict[str, pa.Table] = field(default_factory=dict, init=False, repr=False)
+    """The first rows of scans that start with this table, by their SQL."""
+
+    is_text: ClassVar[bool] = False
+    """Whether every query has to parse it again."""
 
     def __post_init__(self) -> None:
         check_width(self.label, self.headers)
