@@ -7,7 +7,7 @@ from promptlab.read import sql
 from promptlab.read.categories import Passing
 from promptlab.read.directions import known_direction, names_count, names_size, names_step, names_success
 from promptlab.read.draft import Contents, Draft
-from promptlab.read.last_resort import last_resort
+from promptlab.read.last_resort import ask_about_other_flags, last_resort
 from promptlab.read.preference_codes import ask_about_codes
 from promptlab.read.roles import locate, role_of, words_of
 from promptlab.read.running import running_scores
@@ -65,7 +65,9 @@ def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) ->
     has_verdict = not all(map(names_step, checks))
     has_score = any(kind_of(role) == "score" and role not in undirected for role in inferred)
     answers: dict[str, str] = {}
-    if ungraded and not has_verdict:
+    if ungraded and has_verdict:
+        ask_about_other_flags(draft, checks)
+    elif ungraded:
         shown = draft.settings.answers
         is_shown = shown and all(locate(header, draft.table.headers) for header in shown.values())
         answers = dict(shown) if is_shown else last_resort(draft, has_score)

@@ -14,7 +14,7 @@ _ANSWERS = ("answers", "outputs", "responses", "completions", "generations", "pr
 def attempt_fields(records: Sequence[Record], *, any_name: bool) -> list[str]:
     """The fields whose lists have one element for each attempt. None, unless that is the only way to read them.
 
-    A list of grades must be among them: one named as a grade or, with `any_name`, any of verdicts or numbers.
+    A list of grades must be among them: one of verdicts, or of numbers with a grade's name unless `any_name`.
     Numbers and answers go with it if they always have its length. Other lists, such as tags, are a case's data.
     """
     keys = dict.fromkeys(key for record in records for key in record)
@@ -26,11 +26,12 @@ def attempt_fields(records: Sequence[Record], *, any_name: bool) -> list[str]:
 
     gradable = [key for key, elements in lists.items() if elements and elements <= _GRADES]
     grades = [key for key in gradable if is_grade(role_of(key))]
-    if any_name and not grades:
+    if not grades:
         # A lone verdict or number could be the grade, and lists of the same shape only its details.
         rivals = [found for key, found in singles.items() if not has_role(key)]
         unnamed = [key for key in gradable if not has_role(key) and lists[key] not in rivals]
-        grades = [key for key in unnamed if "verdict" in lists[key]] or unnamed
+        numbers = [key for key in unnamed if any_name or names_field(key.removesuffix("s"))]
+        grades = [key for key in unnamed if "verdict" in lists[key]] or numbers
     if not grades:
         return []
 
@@ -41,8 +42,9 @@ def attempt_fields(records: Sequence[Record], *, any_name: bool) -> list[str]:
 
 def attempts_of(record: Record, fields: Sequence[str]) -> list[Record]:
     """One record for each element of the lists in `fields`. With none, the case has one attempt, unscored."""
-    lists = {key: record[key] for key in fields if record.get(key)}
-    case = record | dict.fromkeys(fields)
+    names = {key: "score" if key == "scores" else key for key in fields}
+    lists = {names[key]: record[key] for key in fields if record.get(key)}
+    case = {key: value for key, value in record.items() if key not in names} | dict.fromkeys(names.values())
     attempts = [case | dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
     return attempts or [case]
 

@@ -99,12 +99,10 @@ def _from_fields(document: Record, objects: dict[str, Record]) -> Keyed | None:
 
 
 def _column_for(name: str, entries: Record) -> str | None:
-    """None if the field's name says nothing of its values. Whole numbers there may be answers, and no scores."""
+    """None if the field's name says nothing of its values, or only that they are scores."""
     if normal(name) not in CONTAINERS:
         return name
-    whole = [value for value in entries.values() if type(value) is int]
-    may_be_answers = len(whole) == len(entries) and not set(whole) <= {0, 1} and not names_grade(name.rstrip("s"))
-    return "result" if may_be_answers else None
+    return "score" if names_grade(name.rstrip("s")) and usual_shape(entries.values()) == "number" else None
 
 
 def _records(entries: Record, column: str | None) -> dict[str, list[Record]]:
@@ -115,7 +113,9 @@ def _records(entries: Record, column: str | None) -> dict[str, list[Record]]:
         _check_attempts(entries)
     if usual_shape(entries.values()) == "number":
         _check_no_totals(entries)
-    column = column or ("score" if is_score else "passed")
+    # Whole numbers with no name may as well be answers, or counts of tries.
+    are_counts = all(type(value) is int for value in values if value is not None) and not set(values) <= {0, 1, None}
+    column = column or (("value" if are_counts else "score") if is_score else "passed")
 
     def records(value: Any) -> list[Record]:
         if usual_shape(as_list(value)) == "object":

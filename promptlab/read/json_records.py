@@ -1,14 +1,15 @@
 """A JSON file → its rows, read by Python: slower than DuckDB, but exact about numbers and about a fault's place."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 from promptlab.errors import InputError
 from promptlab.read.files import File
 from promptlab.read.json_attempts import attempt_fields, attempts_of
 from promptlab.read.json_graders import listed_grades
-from promptlab.read.json_keyed import Keyed, find_cases
+from promptlab.read.json_keyed import CONTAINERS, Keyed, find_cases
 from promptlab.read.json_runs import Nested, nested_rows
-from promptlab.read.json_shapes import shape_of, usual_shape
+from promptlab.read.json_shapes import names_field, shape_of, shapes_of, usual_shape
 from promptlab.read.json_values import Record, Unreadable, as_list, document, lines, place
 from promptlab.read.roles import role_of
 from promptlab.read.table import Table, from_records
@@ -22,16 +23,23 @@ Placed = list[tuple[int | str, Record]]
 def read_records(file: File, ids: Collection[str]) -> Table:
     """The rows of any JSON file, in memory. `ids` are the fields that the user chose as ids."""
     file = file.decoded()
-    if _has_lines(file):
-        return _table(file, list(line_records(file)), "line")
+    if _has_lines(file, b"[]"):
+        return _table(file, list(enumerate(_of_lists([row for _, row in lines(file, as_written=True)]), 1)), "record")
+    if _has_lines(file, b"{}"):
+        placed = list(line_records(file))
+        with place(file, "top level"):
+            nested = nested_rows([record for _, record in placed])
+        if nested and nested.is_joined:
+            return _table(file, list(enumerate(nested.rows, 1)), "record", nested.notes)
+        return _table(file, list(placed), "line")
 
     with place(file, "top level"):
         value = document(file, as_written=True)
-        found = _find_rows(value, ids) if isinstance(value, dict) else nested_rows(value) or _listed(value)
+        found = _find_rows(value, ids) if isinstance(value, dict) else _listed(value)
     fields = value.items() if isinstance(value, dict) else ()
     version = {key: text for key, text in fields if normal(key) == "version" and isinstance(text, str)}
     if isinstance(found, Nested):
-        return _table(file, [(n, version | row) for n, row in enumerate(found.rows, 1)], "record", [found.note])
+        return _table(file, [(n, version | row) for n, row in enumerate(found.rows, 1)], "record", found.notes)
     if isinstance(found, Keyed):
         by_key: Placed = [(repr(key), version | row) for key, rows in found.cases.items() for row in rows]
         return _table(file, by_key, "key", [found.note()])
@@ -70,12 +78,12 @@ def _table(file: File, rows: Placed, unit: str, notes: Sequence[str] = ()) -> Ta
     )
 
 
-def _has_lines(file: File) -> bool:
-    """Whether a file is JSON Lines. One object on one line is a document."""
+def _has_lines(file: File, brackets: bytes) -> bool:
+    """Whether a file is JSON Lines, each in these brackets. One value on one line is a document."""
     with file.plain.open("rb") as stream:
         filled_lines = (line.strip() for line in stream if not line.isspace())
         first = next(filled_lines, b"")
-        return first.startswith(b"{") and first.endswith(b"}") and any(filled_lines)
+        return first[:1] + first[-1:] == brackets and any(filled_lines)
 
 
 def _find_rows(value: Record, ids: Collection[str]) -> list[Record] | Keyed | Nested:
@@ -94,34 +102,24 @@ def _find_rows(value: Record, ids: Collection[str]) -> list[Record] | Keyed | Ne
     if shape_of(value.get("case_id")) not in (None, "object", "list"):
         return [value]
 
-    nested = nested_rows(value)
-    if nested:
-        return nested
-
+    if _is_one_row(value, own_ids):
+        return [value]
     lists = {key: rows for key, rows in value.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)}
     with_ids = {key: rows for key, rows in lists.items() if any(map(is_case_id, rows[0]))}
-    if len(with_ids) == 1 or (len(lists) == 1 and _is_longest(value, *lists)):
-        [rows] = (with_ids or lists).values()
-        return _objects(rows)
-
-    keyed = None if with_ids or _is_one_row(value, own_ids) else find_cases(value)
-    if keyed:
-        return keyed
-    if len(lists) > 1:
+    found = nested_rows(value) or (None if with_ids else find_cases(value))
+    if found:
+        return found
+    if len(with_ids or lists) > 1:
         raise Unreadable(f"it has several lists that could be its rows ({listing(with_ids or lists)}). Keep one.")
-    return _objects(*lists.values()) if lists else [value]
-
-
-def _is_longest(value: Record, key: str) -> bool:
-    """Whether no object beside the list under `key` has more entries, and so a better claim to be the cases."""
-    return all(len(field) <= len(value[key]) for field in value.values() if isinstance(field, dict))
+    return _objects(*(with_ids or lists).values()) if lists else [value]
 
 
 def _is_one_row(value: Record, own_ids: Record) -> bool:
     """Whether an object with an id is a case, as in a folder with a file for each, and not a run."""
     has_id = any(shape_of(field) not in ("object", "list") for field in own_ids.values())
     has_result = any(is_grade(role_of(key)) or role_of(key) in ("output", "scores") for key in value)
-    return has_id and has_result
+    has_cases = any(normal(key) in CONTAINERS and shape_of(field) == "list" for key, field in value.items())
+    return has_id and has_result and not has_cases
 
 
 def _from_columns(value: Record, length: int) -> list[Record]:
@@ -140,12 +138,25 @@ def _from_split(names: list[object], rows: list[list[object]]) -> list[Record]:
     return [dict(zip(map(str, names), row, strict=True)) for row in rows]
 
 
-def _listed(value: object) -> list[Record]:
-    """The rows of a list of objects, or of bare verdicts or scores."""
+def _listed(value: object) -> list[Record] | Nested:
+    """The rows of a list of objects, of lists, or of bare verdicts or scores."""
     shape = usual_shape(value) if isinstance(value, list) else None
     if shape in ("verdict", "number"):
         return [{"score" if shape == "number" else "passed": grade} for grade in as_list(value)]
-    return _objects(value)
+    return _of_lists(as_list(value)) if shape == "list" else nested_rows(value) or _objects(value)
+
+
+def _of_lists(rows: list[Any]) -> list[Record]:
+    """Rows that are lists: of attempts, or of cells, which may have a row of headers and may be objects."""
+    rows = list(map(as_list, rows))
+    if shapes_of(cell for row in rows for cell in row) == {"verdict"}:
+        return [{"passed": row} for row in rows]
+    if len(rows) > 1 and all(isinstance(cell, str) for cell in rows[0]) and any(map(names_field, rows[0])):
+        return _from_split(rows[0], rows[1:])
+    cells = (
+        (cell if isinstance(cell, dict) else {f"column_{n}": cell} for n, cell in enumerate(row, 1)) for row in rows
+    )
+    return [{key: value for cell in row for key, value in cell.items()} for row in cells]
 
 
 def _objects(value: object) -> list[Record]:

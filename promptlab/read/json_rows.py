@@ -146,10 +146,12 @@ def _framing(file: File) -> Framing | None:
     """None for a file whose rows are not simply its lines or its list."""
     first_line, _, rest = file.head.lstrip().partition(b"\n")
     first = _first_object(file)
-    if attempt_fields([first], any_name=False) or listed_grades(first):
+    if re.match(rb"\[\s*\[", file.head.lstrip()):
+        return None
+    if attempt_fields([first], any_name=False) or listed_grades(first) or may_hold_rows(first):
         return None
     if first_line.startswith(b"["):
-        return None if may_hold_rows(first) else "array"
+        return "array"
     if first_line.rstrip().endswith(b"}") and rest.strip():
         return "newline_delimited"
     return None

@@ -1,31 +1,44 @@
-"""JSON whose rows are two levels down: in a list for each run, for each section of one run, or for each case."""
+"""The rows of a JSON document, however deep they lie. Each level above them is of runs, of sections or of cases."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from promptlab.read.directions import names_grade
+from promptlab.read.directions import PRAISE, names_grade
 from promptlab.read.json_graders import listed_grades
 from promptlab.read.json_keyed import CONTAINERS, is_summary
-from promptlab.read.json_shapes import shape_of
-from promptlab.read.json_values import Record
-from promptlab.read.names import could_be_a_version, names_version
+from promptlab.read.json_shapes import shape_of, usual_shape
+from promptlab.read.json_values import Record, Unreadable
+from promptlab.read.names import could_be_a_version, is_result, names_attempt, names_output, names_version
 from promptlab.read.roles import role_of
 from promptlab.schema import is_grade, normal
 from promptlab.wording.phrases import listing
 
-SECTION = "section"
-"""The column for the name of a list whose cases no other list has."""
-_BY_KEY = "version"
-"""The column for the keys of a case's results."""
-_MANY_TIMES = 2
-"""Where only their number tells cases from runs, cases are this many times as numerous."""
+_KEY = "promptlab_key"
+"""Holds an object's keys until the level above shows whether they are cases or runs."""
+_RUN_COLUMNS = ("system", "setting", "condition", "arm")
+_SECTION_COLUMNS = ("section", "subsection", "part")
+"""For the names of a level's groups, the first of these that the rows do not have."""
+_DEEPEST = 6
+_FIRST = 20
+"""Rows that are enough to show what a list holds."""
 
 
 @dataclass(frozen=True)
 class Nested:
     rows: list[Record]
-    note: str
+    notes: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()
+    """The fields that lead to the rows, below the last level that was joined."""
+    is_joined: bool = False
+
+    @property
+    def is_keyed(self) -> bool:
+        return _KEY in self.rows[0]
+
+    @property
+    def fields(self) -> set[str]:
+        return {key for row in self.rows[:_FIRST] for key in row}
 
 
 @dataclass(frozen=True)
@@ -34,108 +47,135 @@ class _Group:
     """None in a list."""
     own: Record
     """The fields beside its rows."""
-    rows: list[Record]
-    lists: Mapping[str, list[Record]] = field(default_factory=dict)
-    """Every list of graded rows that it has, by name."""
+    inner: Nested
 
 
 def nested_rows(document: object) -> Nested | None:
-    """The rows of the groups that are the document itself or one of its fields. None if it has no such groups."""
-    fields = document.values() if isinstance(document, dict) else ()
-    found = [nested for holder in (document, *fields) if (nested := _rows_of(holder))]
-    return found[0] if found and (len(found) == 1 or _groups(document)) else None
-
-
-def _rows_of(holder: object) -> Nested | None:
-    groups = _groups(holder)
-    nested = _flattened(groups)
-    if nested is None or not isinstance(holder, dict):
-        return nested
-    read = {group.key for group in groups}
-    left_out = [repr(key) for key, entry in holder.items() if key not in read and isinstance(entry, dict | list)]
-    return Nested(nested.rows, f"{nested.note} Left out {listing(left_out)}.") if left_out else nested
+    """None if no objects hold results, or if the document or one of its fields is simply keyed by case."""
+    found = _below(document, _DEEPEST)
+    if found is None or not found.is_keyed:
+        return found
+    if _keys_are_runs(found):
+        return replace(found, rows=_with_keys_as(_unused(_RUN_COLUMNS, found), found.rows))
+    return replace(found, rows=_with_keys_as("case_id", found.rows)) if len(found.path) > 1 else None
 
 
 def may_hold_rows(record: Record) -> bool:
-    """Whether the first object of a list could be a group. It may have been cut off before its rows' grades."""
-    has_objects = any(_is_objects(value) or _graded_rows(value, key) for key, value in record.items())
-    return has_objects and not _is_attempt(record)
+    """Whether a file's first object could be a group. It may have been cut off before its rows' grades."""
+    return not _is_attempt(record) and any(_is_objects(value) or _below(value, 2) for value in record.values())
 
 
-def _groups(holder: object) -> list[_Group]:
-    """Empty unless all of a list's entries have rows, or most of an object's objects and lists."""
-    if isinstance(holder, list):
-        entries: list[tuple[str | None, Any]] = [(None, entry) for entry in holder]
-    elif isinstance(holder, dict):
-        entries = [(key, entry) for key, entry in holder.items() if shape_of(entry) in ("object", "list")]
+def _below(node: Any, depth: int) -> Nested | None:
+    """The rows that `node` is, or that its entries hold."""
+    if not depth or not isinstance(node, dict | list):
+        return None
+    entries = [(key, entry) for key, entry in _entries(node) if isinstance(entry, dict | list) and entry]
+    records = [(key, entry) for key, entry in entries if isinstance(entry, dict)]
+    groups = [group for key, entry in entries if (group := _group(key, entry, depth))]
+    largest = max(groups, key=lambda group: len(group.inner.rows), default=None)
+    alike = [group for group in groups if largest and _are_alike(group.inner.fields, largest.inner.fields)]
+    joined = _joined(alike) if len(alike) > max(1, len(entries) / 2) or _are_lists(alike) else None
+    if joined:
+        return joined
+
+    if isinstance(node, list):
+        if largest and len(node) == 1 and len(largest.inner.rows) > 1 and not _is_case(largest.own):
+            return replace(largest.inner, is_joined=True)
+        return Nested(node) if _is_objects(node) and _has_result(node) else None
+    own = [{_KEY: key} | entry for key, entry in records if not names_grade(key or "")]
+    if len(own) > max(1, len(entries) / 2) and _has_result(own) and _are_alike(own[0].keys() - {_KEY}, set(own[-1])):
+        return Nested(own)
+    if len(alike) > 1:
+        return None
+    return largest and replace(largest.inner, path=(str(largest.key), *largest.inner.path))
+
+
+def _entries(node: Record | list[Any]) -> list[tuple[str | None, Any]]:
+    """Without what speaks of a whole run, unless it has a list of rows like any other."""
+    if isinstance(node, list):
+        return [(None, entry) for entry in node]
+    return [(key, entry) for key, entry in node.items() if not is_summary(key) or _is_objects(entry)]
+
+
+def _group(key: str | None, entry: Record | list[Any], depth: int) -> _Group | None:
+    if isinstance(entry, list):
+        inner = _below(entry, depth - 1)
+    elif normal(key or "") in CONTAINERS and usual_shape(entry.values()) == "verdict":
+        inner = Nested([{_KEY: case, "passed": verdict} for case, verdict in entry.items()])
     else:
-        return []
-    groups = [group for key, entry in entries if (group := _group(key, entry))]
-    fields = {frozenset(group.rows[0]) for group in groups if not is_summary(group.key or "")}
-    groups = [group for group in groups if not is_summary(group.key or "") or frozenset(group.rows[0]) in fields]
-    enough = len(groups) == len(entries) if isinstance(holder, list) else len(groups) > max(1, len(entries) / 2)
-    return groups if enough else []
+        inner = None if _is_attempt(entry) else _below(entry, depth - 1)
+    own = {name: value for name, value in entry.items() if shape_of(value) != "list"} if isinstance(entry, dict) else {}
+    return inner and _Group(key, own, inner)
 
 
-def _group(key: str | None, entry: object) -> _Group | None:
-    if isinstance(entry, dict) and not _is_attempt(entry):
-        inner = {name: rows for name, value in entry.items() if (rows := _graded_rows(value, name))}
-        if inner:
-            own = {name: value for name, value in entry.items() if name not in inner}
-            return _Group(key, own, max(inner.values(), key=len), inner)
-    rows = _graded_rows(entry, "")
-    if key is None or not rows:
-        return None
-    return _Group(key, {}, rows, {"": rows} if _BY_KEY in rows[0] else {})
-
-
-def _graded_rows(value: Any, name: str) -> list[Record]:
-    """The objects of a list, or of an object that is keyed by case or by version, if they hold grades."""
-    if isinstance(value, dict) and len(value) > 1 and _is_objects(list(value.values())):
-        alike = any(map(_has_grade, value.values())) and not any(map(names_grade, value))
-        of_versions = names_version(name.removesuffix("s")) or 2 * sum(map(_could_name_a_run, value)) > len(value)
-        return [{_BY_KEY if of_versions else "case_id": key} | row for key, row in value.items()] if alike else []
-    return value if _is_objects(value) and any(map(_has_grade, value)) else []
-
-
-def _flattened(groups: list[_Group]) -> Nested | None:
-    if not groups:
-        return None
-    if _BY_KEY in groups[0].rows[0] and len(groups) > 1 and not _each_is_a_case(groups):
+def _joined(groups: Sequence[_Group]) -> Nested | None:
+    """One table of all the groups' rows, with a column that says which group each came from."""
+    first = groups[0]
+    by_size = sorted((group.inner.rows for group in groups), key=len, reverse=True)
+    if _is_case(first.own) or (len(groups) > len(by_size[0]) and not _is_run(first)):
         return _of_cases(groups)
-    if all(map(_is_case, groups)):
-        return _of_cases(groups) if any(map(names_version, groups[0].rows[0])) else None
-    if len(groups) == 1:
-        return Nested(groups[0].rows, "read the list in its one run as rows.") if len(groups[0].rows) > 1 else None
+    keyed = first.inner.is_keyed
+    if not keyed and not _has_cases(by_size[0]) and first.key is not None and not first.own:
+        return Nested([{_KEY: group.key} | row for group in groups for row in group.inner.rows], is_joined=True)
 
-    (shared, repeated), longest = _overlap(groups), max(len(group.rows) for group in groups)
-    # A list such as `failures` beside `results` is no run, and its rows would count twice as a section.
-    if (repeated and not shared) or any(normal(group.key or "") in CONTAINERS for group in groups if not group.lists):
-        return None
-    if not (shared or _each_is_a_case(groups)):
-        return _of_cases(groups) if all(group.key and group.lists and not group.own for group in groups) else None
-    if longest < len(groups) * (1 if shared else _MANY_TIMES):
-        return None
-    # A row that names its own version keeps it.
-    column = "version" if shared and not _name_their_versions(groups) else SECTION
+    is_shared, is_repeated = _overlap(by_size)
     names = _names(groups)
-    rows = [{column: name} | row for name, group in zip(names, groups, strict=True) for row in group.rows]
-    meaning = "versions, since they have the same cases" if column == "version" else "sections"
-    return Nested(rows, f"read {listing(map(repr, names), 5)} as {meaning}.")
+    # A list such as `failures` beside `results` is no run, and its rows would count twice as a section.
+    if (is_repeated and not is_shared) or any(normal(name) in CONTAINERS for name in names):
+        raise Unreadable(f"it has several lists that could be its rows ({listing(names)}). Keep one.")
+    are_runs = is_shared or not _has_cases(by_size[0])
+    column = _unused(_RUN_COLUMNS if are_runs else _SECTION_COLUMNS, first.inner)
+    rows = [{column: name} | row for name, group in zip(names, groups, strict=True) for row in group.inner.rows]
+    note = f"put the names {listing(map(repr, names), 5)} in the column {column}."
+    return Nested(_with_keys_as("case_id", rows) if keyed else rows, (note, *first.inner.notes), is_joined=True)
 
 
-def _of_cases(groups: list[_Group]) -> Nested:
-    """Each group is a case. The names of its lists go in a column, which tells versions apart if there are several."""
-    rows = [
-        _key_as("case_id", group) | _simple(group.own) | ({"system": name} if len(group.lists) > 1 else {}) | row
-        for group in groups
-        for name, own in group.lists.items()
-        for row in own
-    ]
-    return Nested(rows, "read the list inside each case as its rows.")
+def _of_cases(groups: Sequence[_Group]) -> Nested | None:
+    """Each group is a case, and its rows are versions or attempts. None if they are only its details."""
+    first = groups[0].inner
+    sample = [row for group in groups[:_FIRST] for row in group.inner.rows]
+    of_versions = _keys_are_runs(first) if first.is_keyed else any(map(names_version, first.fields))
+    if first.is_keyed and not (of_versions or first.is_joined):
+        return None
+    if first.path or groups[0].key is None:
+        name = first.path[-1].removesuffix("s") if first.path else ""
+        is_named = names_attempt(name) or names_grade(name) or name in ("sample", "result") or not groups[0].own
+        has_grade = any(_is_grade(key, value) for key, value in groups[0].own.items() if shape_of(value) != "object")
+        if not of_versions and (has_grade or not (is_named or any(map(_has_verdict, sample)))):
+            return None
+    elif not first.is_keyed and not of_versions:
+        return Nested([{_KEY: group.key} | row for group in groups for row in group.inner.rows], is_joined=True)
+
+    rows = []
+    for group in groups:
+        own = {key: value for key, value in group.own.items() if key not in group.inner.path and not names_grade(key)}
+        has_id = any(role_of(key) == "case_id" for key in own)
+        own |= {} if has_id or group.key is None else {"case_id": group.key}
+        for repeat, row in enumerate(_with_keys_as(_unused(_RUN_COLUMNS, first), group.inner.rows)):
+            # Beside its case's id, a row's own only numbers the attempts.
+            fields = {key: value for key, value in row.items() if not (_ids_of(own) and role_of(key) == "case_id")}
+            rows.append(own | ({} if of_versions else {"repeat": repeat}) | fields)
+    return Nested(rows, ("read the list inside each case as its rows.",), is_joined=True)
 
 
-def _names(groups: list[_Group]) -> list[str]:
+def _keys_are_runs(found: Nested) -> bool:
+    """By their names or, for lists, by being few, long and equally so."""
+    keys = list(dict.fromkeys(row[_KEY] for row in found.rows))
+    if found.path and names_version(found.path[-1].removesuffix("s")):
+        return True
+    is_named = 2 * sum(len(key) > 1 and could_be_a_version(key) for key in keys) > len(keys)
+    return is_named or len(found.rows) > 3 * len(keys) ** 2
+
+
+def _with_keys_as(column: str, rows: Iterable[Record]) -> list[Record]:
+    return [{column if key == _KEY else key: value for key, value in row.items()} for row in rows]
+
+
+def _unused(columns: Sequence[str], found: Nested) -> str:
+    return next((column for column in columns if column not in found.fields), f"{_KEY}_{columns[0]}")
+
+
+def _names(groups: Sequence[_Group]) -> list[str]:
     """Each group's key, else the fields that tell the groups apart, else its place."""
     if groups[0].key is not None:
         return [str(group.key) for group in groups]
@@ -155,76 +195,93 @@ def _with_inner_fields(record: Record) -> Record:
     return {key: value for key, value in (inner | record).items() if not isinstance(value, dict)}
 
 
-def _overlap(groups: list[_Group]) -> tuple[bool, bool]:
+def _overlap(by_size: Sequence[list[Record]]) -> tuple[bool, bool]:
     """Whether the two longest groups have mostly the same cases, and whether any has many of the longest's.
 
     Inputs outweigh ids, which may start again in each section.
     """
-    longest, *others = sorted((group.rows for group in groups), key=len, reverse=True)
+    longest, *others = by_size
     telling = _telling_fields(longest)
     keys = [key for key in telling if role_of(key) == "input"] or telling
-    common = [max((len(_values(longest, key) & _values(rows, key)) for key in keys), default=0) for rows in others]
-    return 2 * common[0] > len(longest), any(2 * n > len(rows) for n, rows in zip(common, others, strict=True))
+    shares = [
+        max(
+            ((len(_values(longest, key) & _values(rows, key)), len(_values(rows, key))) for key in keys), default=(0, 1)
+        )
+        for rows in others
+    ]
+    most = max((len(_values(longest, key)) for key in keys), default=0)
+    return 2 * shares[0][0] > most, any(2 * common > size for common, size in shares)
 
 
-def _each_is_a_case(groups: list[_Group]) -> bool:
-    """Whether a group's rows have their own ids or inputs, and so are not the attempts at one case."""
-    longest = max((group.rows for group in groups), key=len)
-    return any(role_of(key) in ("case_id", "input") for key in _telling_fields(longest))
+def _has_cases(rows: list[Record]) -> bool:
+    """Whether rows have their own ids or inputs, and so are not the attempts at one case."""
+    return bool(_telling_fields(rows))
 
 
 def _telling_fields(rows: list[Record]) -> list[str]:
-    """The ids, inputs and texts with no role that differ on most rows."""
+    """The ids, inputs and other texts that differ on most rows of one run."""
+    runs = [key for key in rows[0] if key in _RUN_COLUMNS]
+    rows = [row for row in rows if all(row.get(key) == rows[0][key] for key in runs)]
     fields = [
         key
         for key, value in rows[0].items()
-        if role_of(key) in ("case_id", "input") or (shape_of(value) == "text" and not _is_result(key))
+        if role_of(key) in ("case_id", "input") or (shape_of(value) == "text" and not is_result(key))
     ]
-    return [key for key in fields if 2 * len(_values(rows, key)) > len(rows)]
-
-
-def _name_their_versions(groups: list[_Group]) -> bool:
-    return any(role_of(key) == "version" for key in groups[0].rows[0])
+    return [
+        key for key in fields if key == _KEY or (2 * len(_values(rows, key)) > len(rows) and not names_version(key))
+    ]
 
 
 def _values(rows: Iterable[Record], key: str) -> set[str]:
     return {str(row.get(key)) for row in rows}
 
 
-def _key_as(column: str, group: _Group) -> Record:
-    return {} if group.key is None else {column: group.key}
+def _ids_of(record: Record) -> Record:
+    return {key: value for key, value in record.items() if role_of(key) == "case_id"}
 
 
-def _simple(fields: Mapping[str, Any]) -> Record:
-    return {key: value for key, value in fields.items() if shape_of(value) != "object" and not names_grade(key)}
+def _are_alike(one: set[str], other: set[str]) -> bool:
+    return 2 * len(one & other) >= len(one | other)
 
 
-def _could_name_a_run(key: str) -> bool:
-    return len(key) > 1 and could_be_a_version(key)
+def _are_lists(groups: Sequence[_Group]) -> bool:
+    """Whether there are several lists of like rows, none of which can be left out unasked."""
+    return len(groups) > 1 and not any(group.inner.is_keyed for group in groups)
 
 
 def _is_objects(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
 
 
-def _is_case(group: _Group) -> bool:
-    return any(role_of(key) in ("input", "expected") for key in group.own)
+def _is_case(record: Record) -> bool:
+    return any(role_of(key) in ("input", "expected") for key in record)
+
+
+def _is_run(group: _Group) -> bool:
+    """Whether a group with fewer rows than there are groups still holds cases, and is none itself."""
+    has_cases = any(role_of(key) in ("case_id", "input") for key in _telling_fields(group.inner.rows))
+    return not _ids_of(group.own) and (has_cases or any(map(names_version, group.own)))
 
 
 def _is_attempt(record: Record) -> bool:
     """Whether an object has its own verdict or output, and so its lists are details. A run's `passed` is a count."""
-    return bool(listed_grades(record)) or any(
-        role_of(key) == "output" or (shape_of(value) == "verdict" and _is_result(key)) for key, value in record.items()
-    )
+    own = {key: value for key, value in record.items() if shape_of(value) not in ("list", "object")}
+    return bool(listed_grades(record)) or _has_verdict(own) or any(role_of(key) == "output" for key in own)
 
 
-def _is_result(key: str) -> bool:
-    return is_grade(role_of(key)) or names_grade(key) or role_of(key) in ("output", "reason", "error")
-
-
-def _has_grade(row: Record) -> bool:
+def _has_verdict(row: Record) -> bool:
     return any(
-        (is_grade(role_of(key)) or names_grade(key) or role_of(key) == "scores")
-        and shape_of(value) in ("verdict", "number", "object")
+        (shape_of(value) == "verdict" and (is_grade(role_of(key)) or names_grade(key)))
+        or (isinstance(value, str) and value.lower() in PRAISE)
         for key, value in row.items()
     )
+
+
+def _is_grade(key: str, value: object) -> bool:
+    is_named = is_grade(role_of(key)) or names_grade(key) or role_of(key) == "scores"
+    return is_named and shape_of(value) in ("verdict", "number", "object")
+
+
+def _has_result(rows: Sequence[Record]) -> bool:
+    fields = {key: value for row in rows[:_FIRST] for key, value in row.items() if value is not None}
+    return _has_verdict(fields) or any(_is_grade(key, value) or names_output(key) for key, value in fields.items())

@@ -1,5 +1,7 @@
 """A table in which no name gives a verdict: what else could grade it, and whether there is only one such thing."""
 
+from collections.abc import Sequence
+
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.answers import Answers, agreeing_answers, is_plainly_matched, named_answers
 from promptlab.read.categories import as_verdict, split_passing, ways_to_pass
@@ -9,6 +11,8 @@ from promptlab.read.names import names_expected
 from promptlab.read.roles import words_of
 from promptlab.schema import CHECK, normal, score_column
 from promptlab.wording.phrases import listing
+
+_SHORT_ANSWER = 50
 
 
 def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
@@ -21,6 +25,8 @@ def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
         return {}
     named = named_answers(draft)
     pairs = agreeing_answers(draft, any_name=not has_score and not named)
+    if named and not pairs and has_score and draft.sample([named.output])[named.output].longest > _SHORT_ANSWER:
+        named = None
     answers = pairs[0] if pairs else named
     rivals = [choice for choice in _graders(draft, answers, has_score) if not _agrees(draft, choice, answers)]
     is_one_pair = len({pair.expected for pair in pairs}) < 2 or answers == named
@@ -35,6 +41,25 @@ def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
     raise Ambiguous(problem, [*rivals, *by_match, *([] if rivals else [nothing])])
 
 
+def ask_about_other_flags(draft: Draft, checks: Sequence[str]) -> None:
+    """Checks that were only inferred must not decide while a flag such as `llm_judge` says otherwise, unheard."""
+    others = [header for header in (*draft.free, *draft.nested_grades) if header not in checks and _may_judge(header)]
+    flags = [header for header, found in draft.sample(others).items() if found.all_verdicts and found.distinct > 1]
+    flags = [header for header in flags if draft.is_open(CHECK + normal(header)) and not names_success(header)]
+    verdict = f"least({', '.join(draft.parsed(header, 'verdict') for header in checks)})"
+    rivals = [header for header in flags if draft.any_row(f"{draft.parsed(header, 'verdict')} <> {verdict}")]
+    if rivals and "passed" not in draft.settled:
+        problem = f"{draft.label}: {rivals[0]!r} may be the verdict, and it disagrees with {listing(checks)}."
+        raise Ambiguous(problem, [as_verdict(header) for header in (*rivals, *checks)])
+
+
+def _may_judge(header: str) -> bool:
+    """Whether a flag's name says that it is a verdict, though not which way is good."""
+    words = words_of(header.rpartition(".")[2])
+    is_named = names_grade(header) or words & {"result", "test", "tests"}
+    return bool(is_named) and not (known_direction(header) or names_expected(header) or words & {"is", "has", "error"})
+
+
 def _graders(draft: Draft, answers: Answers | None, has_score: bool) -> list[Choice]:
     """The readings in which a column of flags, categories or numbers is the grade."""
     own = answers.roles.values() if answers else ()
@@ -43,8 +68,7 @@ def _graders(draft: Draft, answers: Answers | None, has_score: bool) -> list[Cho
     flags = [header for header in others if sample[header].all_verdicts and known_direction(header) != "lower"]
     steps = list(filter(names_step, flags))
     flags = [header for header in flags if header not in steps and not names_expected(header)]
-    graded = [header for header in flags if names_grade(header) or "result" in words_of(header)]
-    graded = [header for header in graded if not known_direction(header)]
+    graded = list(filter(_may_judge, flags))
 
     choices = []
     if answers and answers != named_answers(draft) and len(flags) > 1 and not graded:

@@ -1,6 +1,6 @@
 """A column that says in a code which of two answers won, and is no grade of either."""
 
-from promptlab.errors import Ambiguous, Choice
+from promptlab.errors import Ambiguous, Choice, InputError
 from promptlab.read.categories import EITHER, IS
 from promptlab.read.draft import Draft
 from promptlab.schema import TIE_WORDS, is_grade, normal
@@ -21,6 +21,11 @@ def ask_about_codes(draft: Draft) -> None:
     sample = draft.sample([score] if score else draft.free)
     few = [header for header, found in sample.items() if found.distinct <= _MOST_CODES and header not in answers]
     choices = [choice for header in few if (choice := _as_preference(draft, header))]
+    if choices and normal(answers[0]).startswith("model") and draft.distinct(*answers) > 1:
+        raise InputError(
+            f"{draft.label}: {answers[0]!r} and {answers[1]!r} name other versions from row to row. Keep the rows of "
+            "one pair, and write the name of the version that won, or tie, in a column called preference."
+        )
     if choices:
         otherwise = [Choice(f"{score} is a grade", {"score": score})] if score else []
         raise Ambiguous(

@@ -207,7 +207,7 @@ def _spread(
 
 
 def _counts_up(header: str, values: Sequence[str]) -> bool:
-    if names_attempt(header) and not any(map(could_be_a_version, values)):
+    if names_attempt(header) and not any(len(value) > 1 and could_be_a_version(value) for value in values):
         return True
     if all(value.isdecimal() for value in values):
         return bool(words_of(header) & (ATTEMPTS | IDS | {"i", "n", ""}))

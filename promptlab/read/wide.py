@@ -76,7 +76,9 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
             names["start", start][end] = names["end", end][start] = header
 
     tried = set()
-    for found in names.values():
+    for (place, measure), found in names.items():
+        if place != "whole" and could_be_a_version(measure):
+            continue
         own = [name for name in found if could_be_a_version(name) or not _is_measure(name)]
         if len(own) < 2 or frozenset(own) in tried:
             continue
@@ -98,8 +100,13 @@ def _is_measure(name: str) -> bool:
 
 
 def _merit(wide: Wide) -> tuple[bool, int, int, int]:
-    """The best is of what look like versions, and explains the most columns with the fewest and shortest names."""
-    return _are_versions(wide), len(wide.headers), -len(wide.versions), -sum(map(len, wide.versions))
+    """The best is of what look like versions, and explains the most columns with the fewest and shortest names.
+
+    A column counts twice if its header shares a measure's name with another.
+    """
+    is_bare = wide.versions.keys() >= wide.headers
+    columns = len(wide.headers) * (1 if is_bare else 2)
+    return _are_versions(wide), columns, -len(wide.versions), -sum(map(len, wide.versions))
 
 
 def _are_versions(wide: Wide) -> bool:

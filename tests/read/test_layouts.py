@@ -38,11 +38,60 @@ def by_case(i):
             {"id": f"c{i}", "question": f"q{i}", "runs": [{"model": name} | own for name, own in by_case(i).items()]}
             for i in range(8)
         ],
+        {"data": {"runs": {name: {"test": {"items": rows(marks)}} for name, marks in RUNS.items()}}},
+        {name: {"results": {f"c{i}": m for i, m in enumerate(marks)}} for name, marks in RUNS.items()},
+        [{"id": f"c{i}", "samples": [{"llm": name} | own for name, own in by_case(i).items()]} for i in range(8)],
+        {f"c{i}": {name: [own, own] for name, own in by_case(i).items()} for i in range(8)},
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_several_runs_in_one_json_file(document):
     assert lab.compare(saved(document), baseline="old", candidate="new").broke == [f"c{i}" for i in range(2, 8)]
+
+
+def test_runs_on_two_levels():
+    document = {model: {name: {"details": rows(marks)} for name, marks in RUNS.items()} for model in ("big", "small")}
+    assert pass_rates(saved(document)) == {"big/new": 0.25, "big/old": 1, "small/new": 0.25, "small/old": 1}
+
+
+def test_the_rows_outrank_a_summary_that_has_groups_of_its_own():
+    groups = {by: {part: {"correct": 3, "accuracy": 0.5} for part in "ABC"} for by in ("by_block", "by_type")}
+    assert pass_rates(saved({"report": groups, "results": rows(RUNS["new"])})) == {"run": 0.25}
+
+
+@pytest.mark.parametrize(
+    "attempts",
+    [
+        lambda marks: {"graded_list": marks},
+        lambda marks: {"scores": [int(mark) for mark in marks]},
+        lambda marks: {"evaluation": [{"id": n, "patch": f"p{n}", "correct": mark} for n, mark in enumerate(marks)]},
+    ],
+)
+@pytest.mark.parametrize("as_lines", [True, False])
+def test_attempts_in_a_list_under_any_name(attempts, as_lines):
+    cases = [{"task_id": f"c{i}"} | attempts([True, False, False, False]) for i in range(6)]
+    log = write("run.jsonl", "\n".join(map(json.dumps, cases))) if as_lines else saved(cases)
+    columns = {"passed": "graded_list"} if "graded_list" in cases[0] else {}
+    assert lab.rates(log, columns=columns)[["cases", "attempts", "rate"]].to_numpy().tolist() == [[6, 24, 0.25]]
+
+
+def test_the_passages_that_a_case_retrieved_are_no_attempts():
+    cases = [{"id": i, "cosine": 0.2, "passages": [{"doc": n, "score": 0.9} for n in "xyz"]} for i in range(6)]
+    assert lab.rates(saved(cases))["mean"].tolist() == [pytest.approx(0.2)]
+
+
+@pytest.mark.parametrize("as_lines", [True, False])
+@pytest.mark.parametrize(
+    "lists",
+    [
+        [["id", "passed"], *([i, mark] for i, mark in enumerate(RUNS["new"]))],
+        [[i, row] for i, row in enumerate(rows(RUNS["new"]))],
+    ],
+)
+def test_rows_that_are_lists(lists, as_lines):
+    assert pass_rates(write("run.jsonl", "\n".join(map(json.dumps, lists))) if as_lines else saved(lists)) == {
+        "run": 0.25
+    }
 
 
 def test_lists_with_other_cases_are_sections_of_one_run():
@@ -87,9 +136,10 @@ def test_a_bare_list_is_paired_by_place_once_asked(offered, old, new):
     assert {flags: result.code for flags, result in results.items()} == {"case_id=@row": 1}
 
 
-def test_whole_numbers_under_results_may_be_answers():
-    with pytest.raises(lab.InputError, match="score=result|'score': 'result'"):
-        lab.load(saved({"results": {"a": 3, "b": 0, "c": 4}, "acc": 0.5}))
+@pytest.mark.parametrize("holder", [lambda cases: cases, lambda cases: {"results": cases, "acc": 0.5}])
+def test_whole_numbers_with_no_name_have_no_direction(holder):
+    logs = [saved(holder({f"c{i}": tries + i % 2 for i in range(20)}), f"v{tries}.json") for tries in (2, 5)]
+    assert [finding.rule for finding in lab.gate(lab.compare(logs)).findings] == ["direction_unknown"]
 
 
 def long(name, header, **values):

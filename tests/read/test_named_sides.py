@@ -32,3 +32,27 @@ def test_each_version_has_a_nested_flag(field, level):
 def test_columns_named_only_for_versions_stay_the_verdicts():
     log = table("wide.csv", id=lambda i: i, v1=1, v2=lambda i: i % 2, v1_steps=3, v2_steps=4)
     assert lab.compare(log, baseline="v1", candidate="v2").overall["candidate_rate"] == 0.5
+
+
+def test_versions_with_names_of_different_lengths():
+    log = table("wide.csv", id=str, **{"gpt_4o_mini_f1": 0.9, "claude_f1": 0.4, "gpt_4o_mini_ms": 1, "claude_ms": 2})
+    assert lab.rates(log).set_index("version")["mean"].to_dict() == pytest.approx({"gpt_4o_mini": 0.9, "claude": 0.4})
+
+
+def test_a_loose_name_has_no_direction_until_it_is_chosen():
+    log = table("wide.csv", 40, id=str, old_drift_score=0.1, new_drift_score=0.9)
+    sides = {"baseline": "old", "candidate": "new"}
+    assert lab.gate(lab.compare(log, **sides)).verdict == "inconclusive"
+    assert lab.gate(lab.compare(log, **sides, columns={"score": "drift_score"})).ships
+
+
+def test_headers_as_versions_leaves_out_what_only_one_column_has():
+    log = table("wide.csv", id=str, terse_sim=0.9, chatty_sim=0.4, difficulty=3, tokens=str)
+    assert set(lab.load(log, columns={"version": "@headers"})["version"]) == {"terse", "chatty"}
+
+
+@pytest.mark.parametrize("headers", [("terse", "chatty"), ("terse_answer", "chatty_answer")])
+def test_an_answer_for_each_version_is_matched(headers):
+    answers = dict(zip(headers, ("A", lambda i: "AB"[i > 4]), strict=True))
+    diff = lab.compare(table("wide.csv", id=str, gold="A", **answers), baseline="terse", candidate="chatty")
+    assert diff.overall["candidate_rate"] == 0.25

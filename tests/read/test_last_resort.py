@@ -1,0 +1,88 @@
+"""Constructed tables in which no header is a usual one for a verdict."""
+
+import pytest
+
+import promptlab as lab
+from tests.logs import pass_rates, table
+
+
+def letter(i):
+    return "ABCD"[i % 4]
+
+
+def guess(i):
+    return letter(i if i < 15 else i + 1)
+
+
+def thought(i):
+    return f"Let us think about this one step at a time. The answer is {guess(i)}."
+
+
+def rates_of(results):
+    return {flags: result.json()[0].get("rate") for flags, result in results.items()}
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [("pred", "gold"), ("extracted_answer", "target"), ("model_answer", "answer"), ("parsed", "correct_option")],
+)
+def test_the_answer_is_the_column_that_agrees_and_not_the_one_called_response(output, expected):
+    log = table("a.csv", id=str, response=thought, **{output: guess, expected: letter})
+    assert pass_rates(log) == {"a": 0.75}
+
+
+@pytest.mark.parametrize("expected", [letter, lambda i: f"A long answer of its own, which is number {i} of twenty."])
+def test_exact_match_does_not_grade_prose(expected):
+    logs = [table(f"v{n}.csv", id=str, output=thought, expected=expected) for n in (1, 2)]
+    assert [finding.rule for finding in lab.gate(lab.compare(logs)).findings] == ["no_verdicts"]
+    assert pass_rates(logs, columns={"passed": "match(output,expected)"}) == {"v1": 0, "v2": 0}
+
+
+def test_a_version_that_wraps_its_answers_in_prose_is_asked_about(offered):
+    logs = [table(f"v{n}.csv", id=str, output=own, expected=letter) for n, own in ((1, guess), (2, thought))]
+    assert {flags: result.code for flags, result in offered("gate", *logs).items()} == {"passed=": 1, "expected=": 3}
+
+
+def test_one_match_among_long_answers_does_not_displace_a_score():
+    reference = "A long answer of its own, which has more than eight words."
+    log = table("a.csv", id=str, response=lambda i: thought(i) if i else reference, reference=reference, f1=0.5)
+    assert lab.rates(log)["mean"].tolist() == [0.5]
+
+
+ONE_FLAG = {
+    "a label under any name": ({"stance": letter, "prediction": guess}, "passed=match(prediction,stance)"),
+    "a step beside a result": ({"run_success": True, "test_result": lambda i: i < 15}, "passed=test_result"),
+    "a judge beside a check": ({"exact_match": lambda i: i < 5, "llm_judge": lambda i: i < 15}, "passed=llm_judge"),
+    "tries or a failure": ({"attempt_no": lambda i: i % 3 if i < 15 else "failed"}, "passed=attempt_no!=failed"),
+    "kinds of failure": ({"verdict": lambda i: "correct" if i < 15 else f"off_by_{i % 2}"}, "passed=verdict==correct"),
+    "each failure's message": ({"result": lambda i: "passed" if i < 15 else f"failed: {i}"}, "passed=result==passed"),
+    "a label of praise": ({"tag": lambda i: "Consistent" if i < 15 else "Unwanted"}, "passed=tag==Consistent"),
+}
+
+
+@pytest.mark.parametrize(("columns", "flag"), ONE_FLAG.values(), ids=ONE_FLAG)
+def test_the_first_command_offered_has_one_flag(offered, columns, flag):
+    results = offered("rates", table("a.csv", id=str, **columns), "--format", "json")
+    assert next(iter(rates_of(results).items())) == (flag, 0.75)
+
+
+def test_a_step_that_worked_is_no_pass_and_still_must_not_break():
+    logs = [table(f"v{n}.csv", id=str, parse_ok=n == 1, f1=0.5) for n in (1, 2)]
+    verdict = lab.gate(lab.compare(logs))
+    assert verdict.verdict == "block" and verdict.comparison.overall["candidate_mean"] == 0.5
+
+
+@pytest.mark.parametrize("header", ["correct", "pass@1", "pass1", "success_rate"])
+def test_partial_credit_is_a_score(header):
+    logs = [table(f"v{n}.csv", id=str, **{header: lambda i, n=n: (4 - n - i % 2) / 4}) for n in (0, 2)]
+    assert lab.gate(lab.compare(logs)).verdict == "block"
+
+
+def test_a_count_is_no_grade_beside_a_score_and_an_unknown_rating_is():
+    log = table("a.csv", id=str, faithfulness=0.5, context_items=lambda i: 20 + i, empathy=lambda i: 60 + i)
+    assert list(lab.compare(log).scores["score"]) == ["faithfulness", "empathy"]
+
+
+def test_a_dictionary_as_python_prints_it():
+    log = table("a.csv", id=str, judge=lambda i: repr({"why": "it's so", "detail": {"correct": i < 5}}))
+    assert pass_rates(log) == pass_rates(log, columns={"passed": "judge.detail.correct"}) == {"a": 0.25}
