@@ -12,7 +12,7 @@ from promptlab.read.repeats import is_run_again
 from promptlab.read.roles import OR, MissingColumn, locate, role_of, words_of
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
-from promptlab.schema import CHECK, is_grade, normal
+from promptlab.schema import is_grade, normal
 from promptlab.wording.phrases import listing
 
 Group = tuple[Sequence[Table], str | None, int]
@@ -107,11 +107,10 @@ def refuse_call_status(parts: Sequence[Part]) -> None:
             return
         if draft.any_row(f"NOT {draft.parsed(named['passed'], 'verdict')}"):
             return
-    headers = dict.fromkeys(part.roles.named["passed"] for part in parts)
-    header, no_grade = OR.join(headers), ["passed", *(CHECK + normal(name) for name in headers)]
+    header = OR.join(dict.fromkeys(part.roles.named["passed"] for part in parts))
     raise Ambiguous(
         f"{parts[0].first.label}: {header!r} is never false, so it may only say that the call worked.",
-        [Choice("nothing has graded the outputs", dict.fromkeys(no_grade, "")), as_verdict(header)],
+        [Choice("nothing has graded the outputs", {"passed": ""}), as_verdict(header)],
     )
 
 

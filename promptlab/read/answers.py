@@ -1,12 +1,10 @@
 """Which two columns hold an answer and the right one, such as `pred` and `gt`. They are those that most often agree."""
 
-import re
 from dataclasses import dataclass
 from itertools import product
 from statistics import fmean
 
 from promptlab.errors import Choice
-from promptlab.read import sql
 from promptlab.read.draft import Draft
 from promptlab.read.matching import matches
 from promptlab.read.names import names_expected, names_output, names_whole_answer
@@ -17,7 +15,6 @@ _ROLES = ("output", "expected")
 _OFTEN, _SELDOM = 0.2, 0.02
 _MOST_TRIED = 8
 _SHORT = 100
-_SPELLING = re.compile(r"\s|^\(|[.)]0*$")
 
 
 @dataclass(frozen=True)
@@ -30,9 +27,19 @@ class Answers:
         return {"output": self.output, "expected": self.expected}
 
     @property
-    def choice(self) -> Choice:
-        meaning = f"an attempt passes when {self.output} is exactly {self.expected}"
-        return Choice(meaning, {"passed": f"match({self.output},{self.expected})"})
+    def plain(self) -> "Answers":
+        return Answers(f"plain({self.output})", f"plain({self.expected})")
+
+    def choices(self, draft: Draft) -> list[Choice]:
+        """Exact match and, first, the match that forgives spelling if that would matter."""
+        ways = {"exactly": self} if not is_respelled(draft, self) else {"however spelled": self.plain, "exactly": self}
+        return [
+            Choice(
+                f"an attempt passes when {self.output} is {self.expected}, {how}",
+                {"passed": f"match({own.output},{own.expected})"},
+            )
+            for how, own in ways.items()
+        ]
 
     def match(self, draft: Draft) -> str:
         return matches(draft.parsed(self.output, "text"), draft.parsed(self.expected, "text"))
@@ -45,10 +52,12 @@ def named_answers(draft: Draft) -> Answers | None:
 def agreeing_answers(draft: Draft, any_name: bool) -> list[Answers]:
     """The pairs that are often equal, the most often first. With `any_name`, one of the two may be called anything."""
     outputs, wanted = (_could_be(draft, role) for role in _ROLES)
-    outputs += [f"{header}.0" for header in outputs if draft.cells.holds_single_items(header)]
+    for headers in (outputs, wanted) if outputs and wanted else ():
+        headers += [f"{header}.0" for header in headers if draft.cells.holds_single_items(header)]
     found = _often_equal(draft, list(product(outputs, wanted)))
     if found or not any_name:
         return found
+    outputs, wanted = (list(filter(names_whole_answer, headers)) for headers in (outputs, wanted))
     sample = draft.sample([*draft.leaves, *outputs])
     short = [header for header, own in sample.items() if own.distinct > 1 and own.longest <= _SHORT][: 4 * _MOST_TRIED]
     pairs = [*product(outputs, [] if "expected" in draft.settled else short)]
@@ -56,17 +65,23 @@ def agreeing_answers(draft: Draft, any_name: bool) -> list[Answers]:
     return _often_equal(draft, pairs)
 
 
-def is_plainly_matched(draft: Draft, answers: Answers) -> bool:
-    """Not if they may be one field of many, or if some differ only in spelling, as 18.0 and 18 or b and B do."""
+def as_matched(draft: Draft, answers: Answers) -> Answers | None:
+    """What to match unasked. Nothing if the answers may be one field of many, or if some differ only as b and B do."""
     headers = answers.output, answers.expected
     if all(normal(header) == role or role in draft.settled for role, header in answers.roles.items()):
-        return True
-    if answers != named_answers(draft) and not all(map(names_whole_answer, headers)):
-        return False
-    as_numbers = " = ".join(draft.parsed(header, "number") for header in headers)
-    as_words = " = ".join(f"trim({draft.cells[header].word}, '.()')" for header in headers)
-    respelled = f"coalesce(({as_numbers} OR {as_words}) AND NOT ({answers.match(draft)}), false)"
-    return bool(draft.cells.summarise({0: f"avg(({respelled})::INTEGER)"})[0] < _SELDOM)
+        return answers
+    if answers != named_answers(draft) and not all(
+        names_whole_answer(name.removesuffix(".0").rpartition(".")[2]) for name in headers
+    ):
+        return None
+    if not is_respelled(draft, answers):
+        return answers
+    return answers.plain if all(found.mostly_numbers for found in draft.sample(headers).values()) else None
+
+
+def is_respelled(draft: Draft, answers: Answers) -> bool:
+    differs = f"coalesce(({answers.plain.match(draft)}) AND NOT ({answers.match(draft)}), false)"
+    return bool(draft.cells.summarise({0: f"avg(({differs})::INTEGER)"})[0] >= _SELDOM)
 
 
 def texts_to_show(draft: Draft) -> dict[str, str]:
@@ -105,20 +120,13 @@ def _often_equal(draft: Draft, pairs: list[tuple[str, str]]) -> list[Answers]:
     headers = list(dict.fromkeys(header for answers in tried for header in answers.roles.values()))
     if not headers:
         return []
-    cells = ", ".join(
-        f"nullif({sql.trimmed(draft.cells[header].text)}, '') AS t{i}" for i, header in enumerate(headers)
-    )
+    cells = ", ".join(f"nullif({draft.cells[f'plain({name})'].text}, '') AS t{i}" for i, name in enumerate(headers))
     rows = draft.cells.ask_first(f"SELECT {cells} FROM raw")
     texts = {header: column.to_pylist() for header, column in zip(headers, rows.columns, strict=True)}
 
     def share(answers: Answers) -> float:
         both = zip(texts[answers.output], texts[answers.expected], strict=True)
-        return fmean([_alike(given, wanted) for given, wanted in both if wanted is not None] or [0])
+        return fmean([given == wanted for given, wanted in both if wanted is not None] or [0])
 
     shares = {answers: share(answers) for answers in tried}
     return sorted((answers for answers in tried if shares[answers] >= _OFTEN), key=lambda answers: -shares[answers])
-
-
-def _alike(given: str | None, wanted: str) -> bool:
-    """As exact match, but for letter case, spaces, and spellings such as 18.0 for 18."""
-    return given is not None and _SPELLING.sub("", given.lower()) == _SPELLING.sub("", wanted.lower())

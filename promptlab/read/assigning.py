@@ -8,6 +8,7 @@ from promptlab.read.answers import texts_to_show
 from promptlab.read.case_column import case_column
 from promptlab.read.categories import name_categories, split_passing
 from promptlab.read.cells import Cells
+from promptlab.read.directions import names_grade
 from promptlab.read.draft import Draft
 from promptlab.read.exports import apply_preset
 from promptlab.read.inference import Roles, infer, name_nested_scores
@@ -22,7 +23,6 @@ from promptlab.read.roles import (
     by_hand,
     claims,
     could_each_be,
-    hinted,
     locate,
     role_of,
 )
@@ -84,10 +84,12 @@ def name_by_headers(draft: Draft, alone: bool) -> dict[str, list[str]]:
     claimed = claims(draft.free, native=table.native)
     claimed = {role: headers for role, headers in claimed.items() if draft.is_open(role) and role != "messages"}
     by_values = () if table.native else ("case_id", "passed")
-    is_graded = any(map(is_grade, [*claimed, *draft.named])) or bool(hinted("passed", draft.free))
+    is_graded = any(map(is_grade, [*claimed, *draft.named])) or any(map(names_grade, draft.free))
+    if not table.native and "case_id" not in table.headers:
+        claimed = _without_misfits(draft, claimed)
     for role, headers in claimed.items():
-        if is_graded and kind_of(role) == "text" and role in ROLES:
-            # These texts are then only shown, so the more usual name is as good as an answer.
+        if role in MEASURES or (is_graded and kind_of(role) == "text" and role in ROLES):
+            # These are then only shown, so the more usual name is as good as an answer.
             headers = _most_usual(role, headers)
         if role not in by_values:
             draft.named[role] = _only(draft, role, headers)
@@ -113,7 +115,10 @@ def assign(draft: Draft, name: str | None) -> Roles:
     _name_duration(draft)
     _add_up_lists(draft)
     if settings.graded:
+        _drop_units(draft)
         name_nested_scores(draft)
+    if "passed" in draft.settled and "passed" not in draft.named:
+        draft.set_aside.update(claims(draft.free, ["passed"]).get("passed", []))
     if draft.is_open("passed"):
         claimants = claimed.get("passed", [])
         verdict = verdict_column(draft, claimants) if settings.graded else _lone(claimants)
@@ -137,6 +142,29 @@ def assign(draft: Draft, name: str | None) -> Roles:
     return replace(roles, shown=texts_to_show(draft)) if has_verdict and not is_long else roles
 
 
+def _without_misfits(draft: Draft, claimed: dict[str, list[str]]) -> dict[str, list[str]]:
+    misfits = [header for role, headers in claimed.items() for header in headers if _is_misfit(draft, role, header)]
+    if misfits:
+        draft.notes.append(f"{draft.label}: gave no role to {listing(map(repr, misfits))}, as the values do not fit.")
+        draft.set_aside.update(set(misfits) - set(claimed.get("error", ())))
+    fitting = {role: [header for header in headers if header not in misfits] for role, headers in claimed.items()}
+    return {role: headers for role, headers in fitting.items() if headers}
+
+
+def _is_misfit(draft: Draft, role: str, header: str) -> bool:
+    """Whether a column is only named like one that describes a row: an `attempt` of texts, or an `error` of 0.25."""
+    if role != "error" and kind_of(role) not in ("repeat", "flag", "number"):
+        return False
+    found = draft.sample([header])[header]
+    if role == "error":
+        return found.all_numbers and found.fractions > 0
+    if found.numbers or not found.filled:
+        return False
+    # A flag may be an x, and a measure a list.
+    is_text = found.longest > 1 and not draft.any_row(f"prefix({draft.cells[header].text}, '[')")
+    return (is_text and normal(header) != role) or bool(draft.cells.fields_of(header))
+
+
 def _most_usual(role: str, headers: list[str]) -> list[str]:
     spellings = [role, *ROLES[role].aliases.split()]
     first = min(map(normal, headers), key=spellings.index)
@@ -150,6 +178,15 @@ def _add_up_lists(draft: Draft) -> None:
     lists = [repr(header) for header in mixed if draft.cells.unwrap(header, "sum")]
     if lists:
         draft.notes.append(f"{draft.label}: added up each list in {listing(lists)}.")
+
+
+def _drop_units(draft: Draft) -> None:
+    """A score written as `85%` or `4/5` is the number in front, if what follows is the same on every row."""
+    scores = [header for role, header in draft.named.items() if kind_of(role) == "score"]
+    scores += filter(names_grade, draft.free) if "passed" not in draft.named and "passed" not in draft.free else ()
+    for header in [header for header, found in draft.sample(scores).items() if found.filled and not found.numbers]:
+        draft.cells.drop_unit(header)
+        draft.forget(header)
 
 
 def _only(draft: Draft, role: str, headers: list[str]) -> str:

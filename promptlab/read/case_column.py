@@ -6,15 +6,14 @@ from itertools import combinations
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.cells import SAMPLE
 from promptlab.read.draft import Draft
-from promptlab.read.names import IDS, is_result, names_attempt, names_case
+from promptlab.read.names import IDS, is_result, names_attempt, names_case, names_metric
 from promptlab.read.roles import JOIN, ROW, could_each_be, hinted, locate, words_of
-from promptlab.read.version_column import run_columns
+from promptlab.read.version_column import LONGEST_NAME, run_columns
 from promptlab.schema import normal
 from promptlab.wording.phrases import listing
 
 _MOST_OFFERED, _MOST_CANDIDATES = 3, 24
 _NEARLY_ALL = 0.95
-_LONGEST_ID = 100
 
 
 class WhichCase(Ambiguous):
@@ -55,7 +54,7 @@ def id_candidates(draft: Draft) -> list[str]:
     described = [draft.named[role] for role in ("input", "group", "family", "expected") if role in draft.named]
     runs, rows = run_columns(draft), draft.rows(SAMPLE)
     free = [header for header in draft.leaves if not (is_result(header) or names_attempt(header) or header in runs)]
-    sample = draft.sample([*free, *described])
+    sample = draft.sample([*(header for header in free if not names_metric(header)), *described])
     usable = [
         header
         for header, found in sample.items()
@@ -72,7 +71,7 @@ def id_candidates(draft: Draft) -> list[str]:
 
 def spelled_as_id(draft: Draft, header: str) -> str:
     """A text is hashed, so that the id is short and does not give it away."""
-    is_text = header == draft.named.get("input") or draft.sample([header])[header].longest > _LONGEST_ID
+    is_text = header == draft.named.get("input") or draft.sample([header])[header].longest > LONGEST_NAME
     return f"hash({header})" if is_text else header
 
 

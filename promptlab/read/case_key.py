@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from promptlab.read.assigning import name_by_headers, start
 from promptlab.read.case_column import id_candidates, spelled_as_id
+from promptlab.read.cells import Cells
 from promptlab.read.draft import Draft
-from promptlab.read.names import names_case
-from promptlab.read.roles import JOIN, ROW
+from promptlab.read.names import names_case, names_metric
+from promptlab.read.roles import JOIN, METRIC, ROW
+from promptlab.read.settings import Settings
+from promptlab.read.table import Table
 from promptlab.read.version_column import run_columns
 
 if TYPE_CHECKING:
@@ -23,8 +28,16 @@ _MANY_CASES = 20
 _MOST_PARTS = 3
 
 
-def pairing_key(drafts: Sequence[Draft]) -> str | None:
-    """The id by which the runs in `drafts` have the same cases, as `--column case_id=` would give it."""
+def pairing_key(by_path: Iterable[tuple[int, Sequence[Table]]], settings: Settings) -> str | None:
+    """The id by which the runs in these tables have the same cases, as `--column case_id=` would give it."""
+    kinds: dict[tuple[int, Hashable], list[Table]] = defaultdict(list)
+    for path, tables in by_path:
+        for table in tables:
+            kinds[path, table.kind].append(table)
+    drafts = [start(tables[0], Cells(tables), settings) for tables in kinds.values()]
+    for draft in drafts:
+        name_by_headers(draft, alone=not settings.several_files)
+
     own = [id_candidates(draft) for draft in drafts]
     headers = [header for header in own[0] if all(header in others for others in own)]
     rows = _hashes(drafts, headers)
@@ -42,7 +55,8 @@ def pairing_key(drafts: Sequence[Draft]) -> str | None:
     if alone < 0.98 and not has_attempts and _agree_by_place(rows, facts):
         return ROW
     cases = len(rows[key].drop_duplicates()) if key else 0
-    if cases < (_FEWEST_CASES if alone >= _NEARLY_ALL else _MANY_CASES):
+    fewest = 2 if all(map(names_case, key)) else _FEWEST_CASES
+    if cases < (fewest if alone >= _NEARLY_ALL else _MANY_CASES):
         return None
     return JOIN.join(spelled_as_id(drafts[0], header) for header in sorted(key, key=drafts[0].place))
 
@@ -53,7 +67,9 @@ def _hashes(drafts: Sequence[Draft], headers: Sequence[str]) -> pd.DataFrame:
     frames = []
     for place, draft in enumerate(drafts):
         run = [draft.cells[header].text for header in run_columns(draft)] or ["file_index"]
-        repeat = draft.cells[draft.named["repeat"]].text if "repeat" in draft.named else "0"
+        within = [draft.named[role] for role in ("repeat", METRIC) if role in draft.named]
+        within += filter(names_metric, draft.free)
+        repeat = ", ".join(["0", *(draft.cells[header].text for header in within)])
         columns = [", ".join([str(place), *run]), repeat, *(draft.parsed(header, "label") for header in headers)]
         hashes = ", ".join(f"hash({column}) AS h{i}" for i, column in enumerate(columns))
         frames.append(draft.cells.ask(f"SELECT {hashes} FROM raw").to_pandas())

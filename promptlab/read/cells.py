@@ -9,7 +9,7 @@ import pyarrow as pa
 from promptlab.errors import InputError, unknown
 from promptlab.read import sql
 from promptlab.read.reprs import FROM_REPR
-from promptlab.read.roles import HASHED, JOIN, ROW
+from promptlab.read.roles import HASHED, JOIN, PLAIN, ROW
 from promptlab.read.table import Table, query
 from promptlab.read.values import Cell
 
@@ -60,6 +60,13 @@ class Cells:
         unlisted = f"CASE WHEN {listed} IS NULL THEN {self[header].text} END"
         self._fields[header] = Cell(f"coalesce({number}, {listed}[1], {unlisted})")
         return True
+
+    def drop_unit(self, header: str) -> None:
+        """If a column's first cell is such as `85%` or `4/5`, read its cells from now on without that ending."""
+        cell, unit = self[header], r"^-?[\d.]+\s*(%|/\s*\d+)$"
+        first = f"SELECT regexp_extract({cell.word}, '{unit}', 1) FROM raw WHERE NOT ({cell.ungraded}) LIMIT 1"
+        for ending in filter(None, self.ask_first(first)[0].to_pylist()):
+            self._fields[header] = Cell(f"regexp_replace({cell.word}, {sql.text(ending + '$')}, '')")
 
     def as_json(self, header: str) -> None:
         """If a column is of typed lists, as Parquet has them, read it from now on as their JSON."""
@@ -113,6 +120,9 @@ class Cells:
         if hashed:
             text = f"nfc_normalize(nullif({sql.trimmed(self[hashed[1]].text)}, ''))"
             return Cell(f"('case-' || left(md5({text}), 12))")
+        if plain := PLAIN.fullmatch(name):
+            word = rf"regexp_replace({self[plain[1]].word}, '^[\s(*]+|[\s).*]+$', '', 'g')"
+            return Cell(rf"regexp_replace({word}, '^(-?\d+)\.0+$|^(-?\d*\.\d*[1-9])0+$', '\1\2')")
         root, *path = name.split(".")
         if root not in self._first.headers:
             raise unknown("column", name, filter(None, self._first.headers), self._first.label)

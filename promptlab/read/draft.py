@@ -7,6 +7,7 @@ from functools import cached_property
 from promptlab.read import sql
 from promptlab.read.cells import SAMPLE, Cells
 from promptlab.read.directions import fits_name, known_direction, names_grade, names_success
+from promptlab.read.roles import MATCHED
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.schema import BEFORE, Kind, normal
@@ -105,7 +106,15 @@ class Draft:
     @property
     def nested_grades(self) -> list[str]:
         """The innermost fields that are named like grades, or are inside an object that is."""
-        return [path for path in self.leaves if path not in self.table.headers and _is_nested_grade(path)]
+        paths = [path for path in self.leaves if path not in self.table.headers and _is_nested_grade(path)]
+        # What lies deeper than a grade is more likely one of its details.
+        depths = [path.count(".") for path in paths if known_direction(path) or names_success(path)]
+        return [path for path in paths if path.count(".") <= min(depths, default=_DEEPEST)]
+
+    @property
+    def asks_for_match(self) -> bool:
+        """Whether the user said that exact match decides, whatever else grades the rows."""
+        return any(MATCHED.fullmatch(wanted) for wanted in self.settings.columns.values())
 
     def place(self, header: str) -> int:
         """Where a column stands in the table. Nested fields come last."""
@@ -119,6 +128,10 @@ class Draft:
         headers = list(headers)
         self._samples |= self._contents([header for header in headers if header not in self._samples], SAMPLE)
         return {header: self._samples[header] for header in headers}
+
+    def forget(self, header: str) -> None:
+        """For a column that is now read another way."""
+        self._samples.pop(header, None)
 
     def whole(self, headers: Collection[str]) -> dict[str, Contents]:
         """What each of `headers` holds in all rows."""

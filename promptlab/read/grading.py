@@ -180,6 +180,8 @@ def _of_the_attempt(part: Part, verdicts: Fields, scores: Mapping[str, ScoreSpec
     """
     if part.first.native:
         return verdicts
+    if part.draft.asks_for_match:
+        return {}
     if any(name == "score" or name.startswith(CHECK) for name in verdicts.keys() & part.roles.named.keys()):
         verdicts = {name: own for name, own in verdicts.items() if name not in part.roles.inferred or name in barred}
     if all(name in part.roles.inferred and names_step(name) for name in verdicts):
@@ -223,7 +225,8 @@ def _without_verdicts(part: Part, scores: Mapping[str, ScoreSpec], made: Fields,
     """Exact match is the last resort."""
     label, columns = part.first.label, part.columns
     unscored = made | {"passed": UNSCORED}
-    if part.first.native or "preference" in columns or scores.keys() - part.roles.inferred.keys():
+    is_graded = part.first.native or "preference" in columns or scores.keys() - part.roles.inferred.keys()
+    if is_graded and not part.draft.asks_for_match:
         return Grading(part, scores, unscored, None)
     if "output" in columns and "expected" in columns and matchable:
         passed = f"CASE WHEN error IS NULL THEN {EXACT_MATCH} END" if "error" in columns else EXACT_MATCH

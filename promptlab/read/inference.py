@@ -9,7 +9,7 @@ from promptlab.read.directions import known_direction, names_count, names_size, 
 from promptlab.read.draft import Contents, Draft
 from promptlab.read.last_resort import ask_about_other_flags, last_resort
 from promptlab.read.preference_codes import ask_about_codes
-from promptlab.read.roles import locate, role_of, words_of
+from promptlab.read.roles import PLAIN, locate, role_of, words_of
 from promptlab.read.running import running_scores
 from promptlab.read.wide import Versions, Wide, wide_layout
 from promptlab.schema import CHECK, SCORE, SIDES, TIE, is_grade, kind_of, normal, score_column
@@ -79,7 +79,8 @@ def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) ->
         is_count = not found.fractions and found.least >= 0 and (names_count(header) or found.most > 100)
         return not _named_as_a_score(header) and (has_verdict or (is_count and (has_score or bool(answers))))
 
-    left_out = {*answers.values(), *filter(is_no_grade, (inferred[role] for role in undirected))}
+    left_out = {PLAIN.sub(r"\1", header) for header in answers.values()}
+    left_out.update(filter(is_no_grade, (inferred[role] for role in undirected)))
     inferred = {role: header for role, header in inferred.items() if header not in left_out}
     undirected = undirected.intersection(inferred)
     # The first score is the headline.

@@ -1,15 +1,15 @@
 """A JSON file → its rows, read by Python: slower than DuckDB, but exact about numbers and about a fault's place."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
 from promptlab.errors import InputError
 from promptlab.read.files import File
 from promptlab.read.json_attempts import attempt_fields, attempts_of
 from promptlab.read.json_graders import listed_grades
 from promptlab.read.json_keyed import CONTAINERS, Keyed, find_cases
+from promptlab.read.json_lists import from_columns, from_rows, from_split, from_unnamed_cases
 from promptlab.read.json_runs import Nested, nested_rows
-from promptlab.read.json_shapes import names_field, shape_of, shapes_of, usual_shape
+from promptlab.read.json_shapes import shape_of, usual_shape
 from promptlab.read.json_values import Record, Unreadable, as_list, document, lines, place
 from promptlab.read.roles import role_of
 from promptlab.read.table import Table, from_records
@@ -24,7 +24,7 @@ def read_records(file: File, ids: Collection[str]) -> Table:
     """The rows of any JSON file, in memory. `ids` are the fields that the user chose as ids."""
     file = file.decoded()
     if _has_lines(file, b"[]"):
-        return _table(file, list(enumerate(_of_lists([row for _, row in lines(file, as_written=True)]), 1)), "record")
+        return _table(file, list(enumerate(from_rows([row for _, row in lines(file, as_written=True)]), 1)), "record")
     if _has_lines(file, b"{}"):
         placed = list(line_records(file))
         with place(file, "top level"):
@@ -63,7 +63,9 @@ def list_records(file: File) -> list[Record]:
 
 def _table(file: File, rows: Placed, unit: str, notes: Sequence[str] = ()) -> Table:
     """A row for each attempt."""
-    rows = [(where, record | listed_grades(record)) for where, record in rows]
+    odd = [where for where, record in (rows[:1] + rows[-1:]) if _is_no_row(record, [own for _, own in rows[1:-1]])]
+    notes = [*notes, *(f"left out {unit} {where}, which has other fields than the rows." for where in odd)]
+    rows = [(where, record | listed_grades(record)) for where, record in rows if where not in odd]
     fields = attempt_fields([record for _, record in rows], any_name=unit == "key")
     if fields:
         rows = [(where, attempt) for where, record in rows for attempt in attempts_of(record, fields)]
@@ -76,6 +78,13 @@ def _table(file: File, rows: Placed, unit: str, notes: Sequence[str] = ()) -> Ta
         unit=unit,
         notes=tuple(f"{file.path}: {note}" for note in notes),
     )
+
+
+def _is_no_row(record: Record, others: Sequence[Record]) -> bool:
+    """Whether a first or last record is a run's settings or totals: it has no id, and mostly fields of its own."""
+    fields = {key for other in others for key in other}
+    names_case = any(role_of(key) in ("case_id", "input") for key in record.keys() & fields)
+    return len(others) > 1 and not names_case and 2 * len(record.keys() & fields) < len(record)
 
 
 def _has_lines(file: File, brackets: bytes) -> bool:
@@ -94,11 +103,11 @@ def _find_rows(value: Record, ids: Collection[str]) -> list[Record] | Keyed | Ne
 
     names, cells = value.get("columns"), value.get("data")
     if isinstance(names, list) and isinstance(cells, list) and all(isinstance(row, list) for row in cells):
-        return _from_split(names, cells)
+        return from_split(names, cells)
     own_ids = {key: field for key, field in value.items() if is_case_id(key)}
     for column in own_ids.values():
         if isinstance(column, list) and column and shape_of(column[0]) != "object":
-            return _from_columns(value, len(column))
+            return from_columns(value, len(column))
     if shape_of(value.get("case_id")) not in (None, "object", "list"):
         return [value]
 
@@ -106,7 +115,7 @@ def _find_rows(value: Record, ids: Collection[str]) -> list[Record] | Keyed | Ne
         return [value]
     lists = {key: rows for key, rows in value.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)}
     with_ids = {key: rows for key, rows in lists.items() if any(map(is_case_id, rows[0]))}
-    found = nested_rows(value) or (None if with_ids else find_cases(value))
+    found = nested_rows(value) or from_unnamed_cases(value) or (None if with_ids else find_cases(value))
     if found:
         return found
     if len(with_ids or lists) > 1:
@@ -122,41 +131,12 @@ def _is_one_row(value: Record, own_ids: Record) -> bool:
     return has_id and has_result and not has_cases
 
 
-def _from_columns(value: Record, length: int) -> list[Record]:
-    """The rows of `{"case_id": ["a", "b"], "passed": [true, false]}`."""
-    columns = {key: field for key, field in value.items() if isinstance(field, list)}
-    uneven = [key for key, column in columns.items() if len(column) != length]
-    if uneven:
-        raise Unreadable(f"its list {uneven[0]!r} is not as long as its list of cases. Give each case one value.")
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _from_split(names: list[object], rows: list[list[object]]) -> list[Record]:
-    """The rows of `{"columns": ["case_id", "passed"], "data": [["a", true]]}`, as pandas and MLflow write."""
-    if any(len(row) != len(names) for row in rows):
-        raise Unreadable("a row of its data is not as long as its list of columns. Give each column one value.")
-    return [dict(zip(map(str, names), row, strict=True)) for row in rows]
-
-
 def _listed(value: object) -> list[Record] | Nested:
     """The rows of a list of objects, of lists, or of bare verdicts or scores."""
     shape = usual_shape(value) if isinstance(value, list) else None
     if shape in ("verdict", "number"):
         return [{"score" if shape == "number" else "passed": grade} for grade in as_list(value)]
-    return _of_lists(as_list(value)) if shape == "list" else nested_rows(value) or _objects(value)
-
-
-def _of_lists(rows: list[Any]) -> list[Record]:
-    """Rows that are lists: of attempts, or of cells, which may have a row of headers and may be objects."""
-    rows = list(map(as_list, rows))
-    if shapes_of(cell for row in rows for cell in row) == {"verdict"}:
-        return [{"passed": row} for row in rows]
-    if len(rows) > 1 and all(isinstance(cell, str) for cell in rows[0]) and any(map(names_field, rows[0])):
-        return _from_split(rows[0], rows[1:])
-    cells = (
-        (cell if isinstance(cell, dict) else {f"column_{n}": cell} for n, cell in enumerate(row, 1)) for row in rows
-    )
-    return [{key: value for cell in row for key, value in cell.items()} for row in cells]
+    return from_rows(as_list(value)) if shape == "list" else nested_rows(value) or _objects(value)
 
 
 def _objects(value: object) -> list[Record]:

@@ -136,7 +136,9 @@ def read_json(files: Sequence[File], guess: Guess, ids: Collection[str]) -> dict
 
     for framing, alike in to_survey.items():
         for file, keys in zip(alike, _fields(alike, framing), strict=True):
-            if _can_be_columns(keys):
+            # A record that is unlike the others may be a run's settings or totals, which Python can leave out.
+            is_mixed = "case_id" not in keys and _first_object(file).keys() != set(keys)
+            if _can_be_columns(keys) and not (is_mixed and file.plain.stat().st_size < _GUESS_FROM):
                 headers = _in_order(keys, file)
                 tables[file] = JsonRows(str(file.path), file.name, headers, file=file, framing=framing, chosen_ids=ids)
     return {file: tables.get(file) or read_records(file, ids) for file in files}

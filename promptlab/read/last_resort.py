@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.answers import Answers, agreeing_answers, is_plainly_matched, named_answers
+from promptlab.read.answers import Answers, agreeing_answers, as_matched, named_answers
 from promptlab.read.categories import as_verdict, split_passing, ways_to_pass
+from promptlab.read.crosscheck import other_readings
 from promptlab.read.directions import known_direction, names_grade, names_result, names_step, names_success
 from promptlab.read.draft import Draft
 from promptlab.read.names import names_expected
@@ -30,13 +31,16 @@ def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
     answers = pairs[0] if pairs else named
     rivals = [choice for choice in _graders(draft, answers, has_score) if not _agrees(draft, choice, answers)]
     is_one_pair = len({pair.expected for pair in pairs}) < 2 or answers == named
-    if not rivals and (answers is None or (is_one_pair and is_plainly_matched(draft, answers))):
-        return answers.roles if answers and answers != named else {}
+    if not rivals and answers is None:
+        return {}
+    matched = as_matched(draft, answers) if answers and is_one_pair and not rivals else None
+    if matched:
+        return matched.roles if matched != named else {}
 
     nothing = Choice("no attempt passes or fails", {"expected" if named else "passed": ""})
     if answers is None:
         raise Ambiguous(f"{draft.label}: no column is named as the verdict.", [*rivals, nothing])
-    by_match = [pair.choice for pair in pairs[:2] or [answers]]
+    by_match = [choice for pair in pairs[:2] or [answers] for choice in pair.choices(draft)]
     problem = f"{draft.label} has no verdicts, and exact match of {answers.output!r} may not be how it was graded."
     raise Ambiguous(problem, [*rivals, *by_match, *([] if rivals else [nothing])])
 
@@ -46,9 +50,14 @@ def ask_about_other_flags(draft: Draft, checks: Sequence[str]) -> None:
     others = [header for header in (*draft.free, *draft.nested_grades) if header not in checks and _may_judge(header)]
     flags = [header for header, found in draft.sample(others).items() if found.all_verdicts and found.distinct > 1]
     flags = [header for header in flags if draft.is_open(CHECK + normal(header)) and not names_success(header)]
+    if "passed" in draft.settled:
+        return
+    by_match = other_readings(draft, checks[0]) if len(checks) == 1 else []
+    if by_match:
+        raise Ambiguous(f"{draft.label}: {checks[0]!r} may not be the verdict.", [*by_match, as_verdict(checks[0])])
     verdict = f"least({', '.join(draft.parsed(header, 'verdict') for header in checks)})"
     rivals = [header for header in flags if draft.any_row(f"{draft.parsed(header, 'verdict')} <> {verdict}")]
-    if rivals and "passed" not in draft.settled:
+    if rivals:
         problem = f"{draft.label}: {rivals[0]!r} may be the verdict, and it disagrees with {listing(checks)}."
         raise Ambiguous(problem, [as_verdict(header) for header in (*rivals, *checks)])
 
@@ -67,6 +76,9 @@ def _graders(draft: Draft, answers: Answers | None, has_score: bool) -> list[Cho
     sample = draft.sample(others)
     flags = [header for header in others if sample[header].all_verdicts and known_direction(header) != "lower"]
     steps = list(filter(names_step, flags))
+    flags = [
+        header for header in flags if sample[header].distinct > 1 or not answers or "status" not in words_of(header)
+    ]
     flags = [header for header in flags if header not in steps and not names_expected(header)]
     graded = list(filter(_may_judge, flags))
 

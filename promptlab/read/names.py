@@ -19,7 +19,7 @@ _WANTED = vocabulary("expected gold golden true truth gt reference ref correct t
 _EITHER = vocabulary("answer ans label solution")
 """In `true_answer` and `model_answer`, the other word tells which is which."""
 _OF_THE_MODEL = vocabulary("model llm ai final raw")
-_FILLERS = vocabulary("ground letter option choice class 0")
+_FILLERS = vocabulary("ground letter option choice class y 0")
 
 _VERSIONS = vocabulary(
     "model llm mode system method config configuration prompt strategy condition arm agent provider engine "

@@ -17,10 +17,9 @@ from promptlab.errors import Ambiguous, Choice, InputError, completed
 from promptlab.read import sql
 from promptlab.read.account import Account, check_directions
 from promptlab.read.agreeing import check_categories, parts_of, refuse_appended_run, refuse_call_status
-from promptlab.read.assigning import name_by_headers, start
 from promptlab.read.case_column import WhichCase
 from promptlab.read.case_key import pairing_key
-from promptlab.read.cells import SAMPLE, Cells
+from promptlab.read.cells import SAMPLE
 from promptlab.read.field_search import with_field_checks
 from promptlab.read.files import open_file
 from promptlab.read.formats import is_companion
@@ -86,14 +85,8 @@ class Reading:
         return self._parts(self.sources, self._names)
 
     def _pairing_key(self) -> str | None:
-        kinds: dict[tuple[int, Hashable], list[Table]] = defaultdict(list)
-        for source, tables in zip(self.sources, self._open(self.sources), strict=True):
-            for table in tables:
-                kinds[source.origin, table.kind].append(table)
-        drafts = [start(tables[0], Cells(tables), self.settings) for tables in kinds.values()]
-        for draft in drafts:
-            name_by_headers(draft, alone=not self.settings.several_files)
-        return pairing_key(drafts)
+        by_path = zip((source.origin for source in self.sources), self._open(self.sources), strict=True)
+        return pairing_key(by_path, self.settings)
 
     def _wide_key(self, question: WhichCase) -> str | None:
         """A wide table has its versions on one row, so whatever tells its rows apart pairs them."""

@@ -19,6 +19,7 @@ from promptlab.read.names import (
     names_version,
 )
 from promptlab.read.roles import HASHED, JOIN, METRIC, words_of
+from promptlab.read.version_column import LONGEST_NAME
 from promptlab.schema import normal
 from promptlab.wording.phrases import listing
 
@@ -27,8 +28,6 @@ _MOST_VALUES = 50
 _FEWEST_CASES = 3
 """With fewer repeated cases than this, a column of results could look like a design by chance."""
 _NEARLY_ALL = 0.9
-_LONGEST_NAME = 100
-"""A longer text, such as a whole prompt, is no version's name."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,8 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
         return
 
     telling = [spread.header for spread in repeats.spreads if spread in by_name or _is_design(spread, repeats)]
-    telling = _distinct(draft, telling)
+    objects = {path.partition(".")[0] for path in draft.nested} if telling else ()
+    telling = _distinct(draft, [header for header in telling if header not in objects])
     if telling and not thorough and _are_of_the_case(draft, telling, alone):
         _extend_case(draft, telling)
         settle_repeats(draft, alone)
@@ -113,7 +113,7 @@ def is_run_again(draft: Draft) -> bool:
 
 
 def _is_text(draft: Draft, header: str) -> bool:
-    is_long = draft.sample([header])[header].longest > _LONGEST_NAME
+    is_long = draft.sample([header])[header].longest > LONGEST_NAME
     return is_long or draft.any_row(f"contains({draft.cells[header].text}, chr(10))")
 
 

@@ -13,6 +13,8 @@ OR = ","
 """Between alternatives, of which a file uses the first that it has: `ok,success`."""
 HASHED = re.compile(r"hash\((.+)\)")
 """An id made from a text, which does not give the text away: `hash(question)`."""
+PLAIN = re.compile(r"plain\((.+)\)")
+"""An answer without what is only spelling, so that `(B).` is `b` and `18.0` is `18`: `plain(pred)`."""
 MATCHED = re.compile(r"match\(([^,]+),([^,]+)\)")
 """As the verdict: whether an output is exactly the expected answer, as in `match(pred,gold)`."""
 HEADERS = "@headers"
@@ -137,10 +139,10 @@ def locate(wanted: str, headers: Sequence[str]) -> str | None:
     if JOIN in wanted:
         parts = [locate(name.strip(), headers) or "" for name in wanted.split(JOIN)]
         return JOIN.join(parts) if all(parts) else find(wanted, headers)
-    hashed = HASHED.fullmatch(wanted)
-    if hashed:
-        column = locate(hashed[1], headers)
-        return f"hash({column})" if column else None
+    made = HASHED.fullmatch(wanted) or PLAIN.fullmatch(wanted)
+    if made:
+        column = locate(made[1], headers)
+        return f"{wanted.partition('(')[0]}({column})" if column else None
     is_path = "." in wanted and wanted.partition(".")[0] in headers
     return find(wanted, headers) or find(f"metadata.{wanted}", headers) or (wanted if is_path else None)
 

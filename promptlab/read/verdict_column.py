@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.categories import as_verdict, has_partial_credit, ways_to_pass
+from promptlab.read.crosscheck import MAY_BE_OUTPUTS, as_an_answer, other_readings, other_readings_of_score
 from promptlab.read.directions import known_direction, names_grade, names_success
 from promptlab.read.draft import Draft
 from promptlab.read.roles import could_each_be, hinted
@@ -11,10 +12,8 @@ from promptlab.schema import CHECK, is_grade, normal, score_column
 
 _OF_THE_CALL = ("success", "ok", "result", "outcome")
 """Names that may only say that the call worked."""
-_IN_ITS_PLACE = {"result": "output", "outcome": "output", "verdict": "output", "correct": "expected"}
-"""Names that may be those of an answer, and which of the two."""
 _MOST_SPELLINGS = 6
-_OTHER_SIDE = {"output": "expected", "expected": "output"}
+_NEARLY_ALL = 0.9
 
 
 def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
@@ -34,6 +33,7 @@ def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
     if not fitting and not _has_verdicts(draft):
         fitting = [header for header, found in draft.sample(hinted("passed", draft.free)).items() if found.all_verdicts]
     if not fitting:
+        _ask_about_score(draft)
         return _unfitting(draft, claimants[0]) if claimants and not any(map(is_grade, draft.named)) else None
 
     header, *others = fitting
@@ -46,7 +46,7 @@ def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
         raise Ambiguous(f"{draft.label}: {header!r} has other values than pass and fail.", choices)
     if any(_disagree(draft, header, other) for other in others):
         raise Ambiguous(could_each_be(draft.label, fitting, "passed"), [as_verdict(name) for name in fitting])
-    rivals = list(_rivals(draft, header, is_hint=header not in claimants))
+    rivals = list({str(rival.flags): rival for rival in _rivals(draft, header, header not in claimants)}.values())
     if rivals:
         problem = f"{draft.label}: {header!r} could be the verdict, and the other columns allow another reading."
         raise Ambiguous(problem, [*rivals, as_verdict(header)])
@@ -54,11 +54,24 @@ def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
     return header
 
 
+def _ask_about_score(draft: Draft) -> None:
+    if [*filter(is_grade, draft.named)] == ["score"] and "score" not in draft.settled:
+        score = draft.named["score"]
+        by_match = other_readings_of_score(draft, score)
+        if by_match:
+            problem = f"{draft.label}: right answers do not get the best {score!r}, so it may not be a grade."
+            raise Ambiguous(problem, [*by_match, Choice(f"{score} is the grade", {"score": score})])
+
+
 def _ask_about_counts(draft: Draft, header: str) -> None:
     """A `passed` that holds other numbers than 0 and 1 may count an attempt's tests, beside the real verdict."""
     found = draft.sample([header])[header]
     if found.all_numbers and not found.all_verdicts:
-        others = [name for name, own in draft.sample(draft.free).items() if 2 * own.pass_words > own.filled]
+        others = [
+            name
+            for name, own in draft.sample(draft.free).items()
+            if 2 * own.pass_words > own.filled or (own.all_verdicts and names_success(name))
+        ]
         if others:
             raise Ambiguous(f"{draft.label}: {header!r} holds counts, and not verdicts.", list(map(as_verdict, others)))
 
@@ -87,13 +100,11 @@ def _unfitting(draft: Draft, header: str) -> str | None:
     if any(found.all_verdicts and names_success(name) for name, found in draft.sample(draft.free).items()):
         return None
     if not draft.sample([header])[header].mostly_numbers and _has_other_grade(draft):
-        if _IN_ITS_PLACE.get(normal(header)) == "output" and draft.is_open("output") and _is_free_text(draft, header):
+        if normal(header) in MAY_BE_OUTPUTS and draft.is_open("output") and _is_free_text(draft, header):
             draft.named["output"] = header
         return None
-    choices = []
-    role = _as_answer(draft, header)
-    if role:
-        choices.append(_matched(role, header))
+    answers = as_an_answer(draft, header)
+    choices = answers.choices(draft) if answers else []
     if draft.sample([header])[header].all_numbers:
         choices.append(Choice(f"{header} is a score", {"score": header}))
     choices += ways_to_pass(draft, [header])
@@ -114,44 +125,27 @@ def _is_free_text(draft: Draft, header: str) -> bool:
 
 def _rivals(draft: Draft, header: str, is_hint: bool) -> Iterator[Choice]:
     """The other readings of a table whose `header` does hold verdicts."""
-    role = _as_answer(draft, header)
-    if role and _same_vocabulary(draft, header, draft.named[_OTHER_SIDE[role]]):
-        yield _matched(role, header)
+    yield from other_readings(draft, header)
     if not is_hint and normal(header) not in _OF_THE_CALL:
         return
+    # A column that passes nearly everything may only say that the call worked. One that fails more is a verdict.
     verdict = draft.parsed(header, "verdict")
-    for other, found in draft.sample(draft.free).items():
-        unjudged = found.all_numbers and not found.all_verdicts and names_grade(other) and not known_direction(other)
-        if unjudged and draft.is_open(score_column(other)) and not draft.any_row(f"NOT {verdict}"):
-            yield Choice(f"{other} is the grade", {score_column(other): other})
-        is_grade_too = found.pass_words == found.filled or (names_grade(other) and not is_hint)
-        if other == header or known_direction(other) == "lower" or not (found.all_verdicts and is_grade_too):
-            continue
-        # A column that passes everything says only that the call worked. One that fails some is a verdict itself.
-        if _disagree(draft, header, other) and (found.pass_words or not draft.any_row(f"NOT {verdict}")):
+    is_lenient = (draft.cells.summarise({0: f"avg({verdict}::INTEGER)"})[0] or 0) >= _NEARLY_ALL
+    for other, found in draft.sample(name for name in draft.free if name != header).items():
+        is_score = found.all_numbers and not found.all_verdicts and names_grade(other)
+        if is_score and is_lenient and draft.is_open(score_column(other)):
+            yield Choice(
+                f"{other} is the grade", {"passed": ""} if known_direction(other) else {score_column(other): other}
+            )
+        is_verdict = found.all_verdicts and known_direction(other) != "lower"
+        may_judge = found.pass_words == found.filled or (is_lenient and names_grade(other) and not is_hint)
+        if is_verdict and may_judge and _disagree(draft, header, other):
             yield as_verdict(other)
     score = draft.named.get("score")
     passes_a_zero = score and draft.any_row(f"{verdict} AND {draft.parsed(score, 'score')} = 0")
-    if score and passes_a_zero and (draft.whole([score])[score].all_verdicts or not draft.any_row(f"NOT {verdict}")):
+    if score and passes_a_zero and (draft.whole([score])[score].all_verdicts or is_lenient):
         yield Choice(f"{score} is the grade", {"passed": ""})
-
-
-def _as_answer(draft: Draft, header: str) -> str | None:
-    """The answer that `header` could be: the one that the table lacks, if it has the other."""
-    role = _IN_ITS_PLACE.get(normal(header))
-    return role if role and draft.is_open(role) and _OTHER_SIDE[role] in draft.named else None
-
-
-def _same_vocabulary(draft: Draft, header: str, answer: str) -> bool:
-    """Whether the answers are themselves words such as yes and no, and the same ones as `header` uses."""
-    if not draft.whole([answer])[answer].all_verdicts:
-        return False
-    return draft.any_row(f"{draft.cells[header].word} IN (SELECT {draft.cells[answer].word} FROM raw)")
 
 
 def _disagree(draft: Draft, one: str, other: str) -> bool:
     return draft.any_row(f"{draft.parsed(one, 'verdict')} IS DISTINCT FROM {draft.parsed(other, 'verdict')}")
-
-
-def _matched(role: str, header: str) -> Choice:
-    return Choice(f"{header} is the {role.replace('ed', 'ed answer')}, and exact match decides", {role: header})

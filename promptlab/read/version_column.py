@@ -5,7 +5,9 @@ from promptlab.read.draft import Draft
 from promptlab.read.names import is_result, names_version
 from promptlab.schema import normal
 
-MOST_VERSIONS = 200
+_MOST_VERSIONS = 200
+LONGEST_NAME = 100
+"""A longer text, such as a whole prompt, is no name for a version or a case."""
 
 
 def name_version_by_sides(draft: Draft) -> None:
@@ -17,7 +19,7 @@ def name_version_by_sides(draft: Draft) -> None:
         return
     others = [draft.named[role] for role in ("version", "group", "family", "pin_model") if role in draft.named]
     sample = draft.sample([*others, *(header for header in draft.leaves if not is_result(header))])
-    few = [header for header, found in sample.items() if 0 < found.distinct <= MOST_VERSIONS]
+    few = [header for header, found in sample.items() if 0 < found.distinct <= _MOST_VERSIONS]
     holds = {
         header: " AND ".join(f"bool_or({draft.parsed(header, 'label')} = {sql.text(side or '')})" for side in sides)
         for header in few
@@ -35,7 +37,10 @@ def run_columns(draft: Draft) -> list[str]:
     if "version" in draft.named:
         return [draft.named["version"]]
     sample = draft.sample(filter(names_version, draft.leaves))
-    headers = sorted((header for header, found in sample.items() if found.filled), key=lambda h: sample[h].distinct)
+    headers = sorted(
+        (header for header, found in sample.items() if 0 < found.longest <= LONGEST_NAME),
+        key=lambda h: sample[h].distinct,
+    )
     while headers and draft.distinct(*headers) ** 2 > draft.rows():
         headers.pop()
     return headers

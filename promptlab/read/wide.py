@@ -8,11 +8,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.directions import known_direction, names_grade, names_size, names_success, names_virtue
+from promptlab.read.directions import known_direction, names_grade, names_size, names_step, names_success, names_virtue
 from promptlab.read.draft import Draft
 from promptlab.read.names import could_be_a_version, names_expected, names_output
 from promptlab.read.roles import HEADERS, role_of, words_of
-from promptlab.schema import CHECK, MEASURES, SECONDS, is_grade, kind_of, normal, score_column
+from promptlab.schema import CHECK, MEASURES, SCORE, SECONDS, is_grade, kind_of, normal, score_column
 from promptlab.wording.phrases import listing
 
 Versions = dict[str, dict[str, str]]
@@ -64,7 +64,8 @@ def _headers(draft: Draft) -> list[str]:
 
 def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
     """For each measure that starts or ends several headers, the layout in which the rest of each is a version."""
-    sample = draft.sample(header for header in _headers(draft) if not normal(header).startswith(CHECK))
+    of_the_row = [header for role, header in draft.named.items() if not role.startswith(SCORE)]
+    sample = draft.sample(header for header in _headers(draft) if header not in of_the_row)
     names: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     results = [header for header, found in sample.items() if found.mostly_numbers or names_output(header)]
     for header in (header for header in results if not names_size(header)):
@@ -128,6 +129,11 @@ def _layout(draft: Draft, names: Sequence[str]) -> Wide:
             measures[measure][spelled[name]] = header
 
     roles = {measure: _role(draft, measure, own.values()) for measure, own in measures.items() if len(own) > 1}
+    # A flag such as `valid` or `parse_ok` is no verdict beside a real grade.
+    checks = [name for name, (role, _) in roles.items() if role == CHECK + name]
+    weak = [name for name in checks if names_step(name) or not names_success(name)]
+    if any(is_grade(role) and is_directed for name, (role, is_directed) in roles.items() if name not in weak):
+        roles |= {name: (score_column(name), True) for name in weak}
     is_graded = any(role in ("passed", "score") or role.startswith(CHECK) for role, _ in roles.values())
     versions: Versions = defaultdict(dict)
     undirected = set()

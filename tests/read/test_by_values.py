@@ -95,7 +95,7 @@ def test_a_call_that_always_worked_is_no_verdict(offered):
 def test_success_that_no_file_has_false_may_be_about_the_call(offered, cli):
     logs = [table(f"v{n}.csv", id=str, response=f"Text {n}", success=True, error=None) for n in (1, 2)]
     codes = {flags: result.code for flags, result in offered("gate", *logs).items()}
-    assert codes == {"passed= check_success=": 3, "passed=success": 0}
+    assert codes == {"passed=": 3, "passed=success": 0}
     assert cli("gate", logs[0], table("v3.csv", id=str, response="x", success=False, error=None)).code == 1
 
 
@@ -163,9 +163,13 @@ def test_a_pair_of_answers_does_not_hide_another_number():
     assert rules(*logs) == {"direction_unknown": "inconclusive"}
 
 
-def test_answers_that_a_lenient_grader_would_pass_are_asked_about(offered):
-    log = table("a.jsonl", id=str, pred=lambda i: f"{i}.0" if i % 2 else str(i), gt=str)
-    assert "passed=match(pred,gt)" in offered("rates", log)
+def test_numbers_match_by_value_and_other_spellings_are_asked_about(offered):
+    assert pass_rates(table("a.jsonl", id=str, pred=lambda i: f"{i * 10}.0", gt=lambda i: str(i % 10 * 10))) == {
+        "a": 0.5
+    }
+    results = offered("rates", table("b.csv", id=str, pred=lambda i: ["(b).", "B"][i % 2], gt="B"), "--format", "json")
+    rates = {flags: result.json()[0].get("rate") for flags, result in results.items()}
+    assert rates == {"passed=match(plain(pred),plain(gt))": 1, "passed=match(pred,gt)": 0.5}
 
 
 def test_headers_that_carry_their_files_names_are_one_score(cli):

@@ -56,6 +56,14 @@ ONE_FLAG = {
     "tries or a failure": ({"attempt_no": lambda i: i % 3 if i < 15 else "failed"}, "passed=attempt_no!=failed"),
     "kinds of failure": ({"verdict": lambda i: "correct" if i < 15 else f"off_by_{i % 2}"}, "passed=verdict==correct"),
     "each failure's message": ({"result": lambda i: "passed" if i < 15 else f"failed: {i}"}, "passed=result==passed"),
+    "success is the call's": ({"success": lambda i: i != 3, "pred": guess, "gt": letter}, "passed=match(pred,gt)"),
+    "score is a confidence": ({"score": lambda i: 0.5 + i / 50, "pred": guess, "gt": letter}, "passed=match(pred,gt)"),
+    "the right answer is 0 or 1": (
+        {"correct_answer": lambda i: i % 2, "pred": lambda i: (i + (i >= 15)) % 2},
+        "passed=match(pred,correct_answer)",
+    ),
+    "a call that seldom fails": ({"ok": lambda i: i != 19, "sql_match": lambda i: i < 15}, "passed=sql_match"),
+    "a count of tests": ({"passed": lambda i: 5 - (i >= 15), "all_passed": lambda i: i < 15}, "passed=all_passed"),
     "a label of praise": ({"tag": lambda i: "Consistent" if i < 15 else "Unwanted"}, "passed=tag==Consistent"),
 }
 
@@ -86,3 +94,19 @@ def test_a_count_is_no_grade_beside_a_score_and_an_unknown_rating_is():
 def test_a_dictionary_as_python_prints_it():
     log = table("a.csv", id=str, judge=lambda i: repr({"why": "it's so", "detail": {"correct": i < 5}}))
     assert pass_rates(log) == pass_rates(log, columns={"passed": "judge.detail.correct"}) == {"a": 0.25}
+
+
+def test_a_column_whose_cells_fit_no_role_gets_none():
+    misfits = {"attempt": "The first try", "critical": "No errors", "cost": {"in": 1}, "error": lambda i: i + 0.5}
+    assert pass_rates(table("a.jsonl", id=str, answer_correct=lambda i: i < 5, **misfits)) == {"a": 0.25}
+
+
+@pytest.mark.parametrize(("header", "unit"), [("score", "/5"), ("accuracy", "%"), ("rating", " / 10")])
+def test_a_score_with_its_unit(header, unit):
+    log = table("a.csv", id=str, **{header: lambda i: f"{3 + i % 2}{unit}"})
+    assert lab.rates(log)["mean"].tolist() == [3.5]
+
+
+def test_a_score_out_of_two_different_totals_is_refused():
+    with pytest.raises(lab.InputError, match="line 3: score is '4/10'"):
+        lab.load(table("a.csv", id=str, score=lambda i: f"4/{5 + 5 * i}"))

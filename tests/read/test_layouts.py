@@ -179,3 +179,22 @@ def test_a_value_of_an_unknown_metric_has_no_direction():
     assert lab.gate(lab.compare(logs, columns={"score_retries": "retries"})).ships
     with pytest.raises(lab.InputError, match="no column 'tries'"):
         lab.compare(logs, columns={"score_tries": "tries"})
+
+
+@pytest.mark.parametrize("name", ["run.json", "run.jsonl"])
+def test_a_runs_settings_and_totals_among_its_rows_are_left_out(name):
+    records = [{"model": "m", "temperature": 0}, *rows(RUNS["new"]), {"passed": 2, "total": 8, "accuracy": 0.25}]
+    frame = lab.load(saved(records) if name == "run.json" else write(name, "\n".join(map(json.dumps, records))))
+    assert pass_rates(frame) == {"run": 0.25} and "left out" in " ".join(frame.attrs["promptlab"]["notes"])
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"total": 4, "resolved_ids": ["a1"], "unresolved_ids": ["a2", "a3"], "error_ids": ["a4"]},
+        {"accuracy": 0.25, "predictions": list("wwww"), "labels": list("wxuz")},
+    ],
+)
+def test_cases_that_are_only_in_bare_lists(document):
+    columns = {"case_id": "@row"} if "labels" in document else {}
+    assert pass_rates(saved(document), columns=columns) == {"run": 0.25}

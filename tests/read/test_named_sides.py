@@ -35,7 +35,7 @@ def test_columns_named_only_for_versions_stay_the_verdicts():
 
 
 def test_versions_with_names_of_different_lengths():
-    log = table("wide.csv", id=str, **{"gpt_4o_mini_f1": 0.9, "claude_f1": 0.4, "gpt_4o_mini_ms": 1, "claude_ms": 2})
+    log = table("wide.csv", id=str, gpt_4o_mini_f1=0.9, claude_f1=0.4, gpt_4o_mini_ms=1, claude_ms=2)
     assert lab.rates(log).set_index("version")["mean"].to_dict() == pytest.approx({"gpt_4o_mini": 0.9, "claude": 0.4})
 
 

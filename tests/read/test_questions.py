@@ -24,15 +24,15 @@ def first(count):
 TWO_READINGS = {
     "result is the answer": (
         {"id": same, "expected": yes_no, "result": yes_no},
-        {"output=result": [1], "passed=result": [0.5]},
+        {"passed=match(result,expected)": [1], "passed=result": [0.5]},
     ),
     "correct is the gold label": (
         {"id": same, "correct": lambda i: i % 2, "prediction": lambda i: 1 - i % 2},
-        {"expected=correct": [0], "passed=correct": [0.5]},
+        {"passed=match(prediction,correct)": [0], "passed=correct": [0.5]},
     ),
     "correct is a letter": (
         {"id": same, "correct": "B", "prediction": lambda i: "AB"[i % 2]},
-        {"expected=correct": [0.5]},
+        {"passed=match(prediction,correct)": [0.5]},
     ),
     "success is about the call": (
         {"id": same, "success": True, "score": first(5)},

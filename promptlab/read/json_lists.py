@@ -1,0 +1,67 @@
+"""JSON whose cells are in bare lists: a list for each row, for each column, or of the cases with each outcome."""
+
+from typing import Any
+
+from promptlab.read.directions import names_success
+from promptlab.read.json_shapes import names_field, shapes_of
+from promptlab.read.json_values import Record, Unreadable, as_list
+from promptlab.read.names import names_whole_answer
+from promptlab.read.roles import words_of
+
+_FAILED = {"unresolved", "unsolved", "failed", "incorrect", "wrong"}
+
+
+def from_rows(rows: list[Any]) -> list[Record]:
+    """Each list is a case's verdicts, or else its cells, which may be objects and may have a row of headers."""
+    rows = list(map(as_list, rows))
+    if shapes_of(cell for row in rows for cell in row) == {"verdict"}:
+        return [{"passed": row} for row in rows]
+    if len(rows) > 1 and all(isinstance(cell, str) for cell in rows[0]) and any(map(names_field, rows[0])):
+        return from_split(rows[0], rows[1:])
+    return [
+        {key: value for n, cell in enumerate(row, 1) for key, value in _as_fields(cell, f"column_{n}").items()}
+        for row in rows
+    ]
+
+
+def from_split(names: list[Any], rows: list[list[Any]]) -> list[Record]:
+    """The rows of `{"columns": ["case_id", "passed"], "data": [["a", true]]}`, as pandas and MLflow write."""
+    if any(len(row) != len(names) for row in rows):
+        raise Unreadable("a row of its data is not as long as its list of columns. Give each column one value.")
+    return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+
+
+def from_columns(document: Record, length: int) -> list[Record]:
+    """The rows of `{"case_id": ["a", "b"], "passed": [true, false]}`."""
+    columns = {key: field for key, field in document.items() if isinstance(field, list)}
+    uneven = [key for key, column in columns.items() if len(column) != length]
+    if uneven:
+        raise Unreadable(f"its list {uneven[0]!r} is not as long as its list of cases. Give each case one value.")
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def from_unnamed_cases(document: Record) -> list[Record] | None:
+    """The rows of lists of the ids that passed and failed, or of equally long ones such as `preds` and `labels`."""
+    lists = {key: field for key, field in document.items() if isinstance(field, list)}
+    if len(lists) < 2 or "object" in shapes_of(cell for field in lists.values() for cell in field):
+        return None
+    passed = [key for key in lists if names_success(key) and shapes_of(lists[key]) <= {"text"}]
+    if len(passed) == 1 and any(words_of(key) & _FAILED for key in lists):
+        listed = (field for key, field in lists.items() if "incomplete" not in words_of(key))
+        cases, passing = dict.fromkeys(str(case) for field in listed for case in field), set(lists[passed[0]])
+        return [{"case_id": case, "passed": case in passing} for case in sorted(cases)]
+    length = max(map(len, lists.values()))
+    columns = {_singular(key): field for key, field in lists.items() if len(field) == length}
+    return from_columns(columns, length) if len(columns) > 1 and any(map(_is_known, columns)) else None
+
+
+def _as_fields(cell: object, name: str) -> Record:
+    return cell if isinstance(cell, dict) else {name: cell}
+
+
+def _is_known(key: str) -> bool:
+    return names_field(key) or (len(key) > 1 and names_whole_answer(key))
+
+
+def _singular(key: str) -> str:
+    return key[:-1] if key.endswith("s") and _is_known(key[:-1]) else key
