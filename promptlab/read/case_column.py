@@ -100,14 +100,21 @@ def _no_case_column(draft: Draft) -> WhichCase:
         return draft.distinct(*headers, *runs) >= _NEARLY_ALL * rows
 
     keys: list[tuple[str, ...]] = [(header,) for header in candidates if tells_apart(header)]
-    if not keys:
-        # An id may also repeat, for the versions of a case or the attempts at it.
-        keys = [(header,) for header in candidates if names_case(header) and draft.distinct(header) ** 2 >= rows][:1]
+    # An id may also repeat, for the versions of a case or the attempts at it.
+    repeating = [] if keys else [name for name in candidates if names_case(name) and draft.distinct(name) ** 2 >= rows]
+    keys += [(header,) for header in repeating[:1]]
+    if repeating or not keys:
         keys += [pair for pair in combinations(candidates[: _MOST_OFFERED + 1], 2) if tells_apart(*pair)]
     offered = [JOIN.join(spelled_as_id(draft, header) for header in key) for key in keys[:_MOST_OFFERED]]
     by_place = Choice("every version has the same cases in the same order", {"case_id": ROW})
-    is_named = any(len(key) == 1 and words_of(key[0]) & IDS for key in keys)
-    return WhichCase(problem, [*_which(problem, offered).choices, *([] if is_named else [by_place])])
+    is_named = bool(keys) and len(keys[0]) == 1 and bool(words_of(keys[0][0]) & IDS)
+    question = WhichCase(problem, [*_which(problem, offered).choices, *([] if is_named else [by_place])])
+    # In one file, what tells the rows of such an id apart is asked about next.
+    is_alone = not runs and not draft.settings.several_files
+    question.fallback = (
+        offered[0] if is_alone and repeating and words_of(repeating[0]) & {"id", "idx", "index"} else None
+    )
+    return question
 
 
 def _which(problem: str, headers: Sequence[str]) -> WhichCase:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from promptlab.errors import Ambiguous, InputError
 from promptlab.read.assigning import name_by_headers, start
 from promptlab.read.case_column import id_candidates, spelled_as_id
 from promptlab.read.cells import Cells
 from promptlab.read.draft import Draft
 from promptlab.read.names import names_case, names_metric
-from promptlab.read.roles import JOIN, METRIC, ROW
+from promptlab.read.part import Part
+from promptlab.read.roles import HEADERS, JOIN, METRIC, ROW
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.version_column import run_columns
@@ -59,6 +61,21 @@ def pairing_key(by_path: Iterable[tuple[int, Sequence[Table]]], settings: Settin
     if cases < (fewest if alone >= _NEARLY_ALL else _MANY_CASES):
         return None
     return JOIN.join(spelled_as_id(drafts[0], header) for header in sorted(key, key=drafts[0].place))
+
+
+def wide_key(question: Ambiguous, read_with: Callable[[str], Sequence[Part]]) -> str | None:
+    """A wide table has its versions on one row, so whatever tells its rows apart pairs them."""
+    keys = [choice.columns["case_id"] for choice in question.choices if "case_id" in choice.columns]
+    for key in (*keys[:1], ROW):
+        try:
+            if all(part.roles.versions and not part.draft.pools_rows for part in read_with(key)):
+                return key
+        except Ambiguous as further:
+            if key == ROW and any(HEADERS in choice.columns.values() for choice in further.choices):
+                return key
+        except InputError:
+            continue
+    return None
 
 
 def _hashes(drafts: Sequence[Draft], headers: Sequence[str]) -> pd.DataFrame:

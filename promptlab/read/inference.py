@@ -9,7 +9,7 @@ from promptlab.read.directions import known_direction, names_count, names_size, 
 from promptlab.read.draft import Contents, Draft
 from promptlab.read.last_resort import ask_about_other_flags, last_resort
 from promptlab.read.preference_codes import ask_about_codes
-from promptlab.read.roles import PLAIN, locate, role_of, words_of
+from promptlab.read.roles import JOIN, PLAIN, locate, role_of, words_of
 from promptlab.read.running import running_scores
 from promptlab.read.wide import Versions, Wide, wide_layout
 from promptlab.schema import CHECK, SCORE, SIDES, TIE, is_grade, kind_of, normal, score_column
@@ -134,13 +134,14 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
             return CHECK + normal(name)
         if found.all_verdicts and names_success(header) and not declared and not verdict_chosen:
             return CHECK + normal(name)
-        could_grade = any_number and not _describes_run(header, found)
+        could_grade = any_number and header not in of_the_key and not _describes_run(header, found)
         named_so = known_direction(header) or (ungraded and normal(header).endswith("_score"))
         if declared or (named_so and found.mostly_numbers) or (could_grade and found.all_numbers):
             return score_column(name)
         return None
 
     ungraded = not any(map(is_grade, draft.named))
+    of_the_key = [part for role in ("case_id", "version") for part in draft.named.get(role, "").split(JOIN)]
     verdict_chosen = "passed" in draft.settled and not any_number
     # The first rows can rule a column out. It takes all of them to rule it in.
     sample = draft.sample([*draft.free, *(draft.nested_grades if ungraded else ())])

@@ -85,9 +85,9 @@ def _below(node: Any, depth: int) -> Nested | None:
     own = [{_KEY: key} | entry for key, entry in records if not names_grade(key or "")]
     if len(own) > max(1, len(entries) / 2) and _has_result(own) and _are_alike(own[0].keys() - {_KEY}, set(own[-1])):
         return Nested(own)
-    if len(alike) > 1:
+    if largest is None or len(alike) > 1:
         return None
-    return largest and replace(largest.inner, path=(str(largest.key), *largest.inner.path))
+    return replace(largest.inner, path=(str(largest.key), *largest.inner.path))
 
 
 def _entries(node: Record | list[Any]) -> list[tuple[str | None, Any]]:
@@ -105,7 +105,7 @@ def _group(key: str | None, entry: Record | list[Any], depth: int) -> _Group | N
     else:
         inner = None if _is_attempt(entry) else _below(entry, depth - 1)
     own = {name: value for name, value in entry.items() if shape_of(value) != "list"} if isinstance(entry, dict) else {}
-    return inner and _Group(key, own, inner)
+    return _Group(key, own, inner) if inner else None
 
 
 def _joined(groups: Sequence[_Group]) -> Nested | None:

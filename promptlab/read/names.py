@@ -11,7 +11,9 @@ ATTEMPTS |= vocabulary("annotator rater reviewer worker")
 IDS = vocabulary("id identifier slug uuid idx index key name no num number file filename path title url")
 _ASKED = vocabulary("question query input prompt task problem instruction text case test example scenario")
 _ASKED |= vocabulary("sample item image document")
-_OF_A_RUN = vocabulary("trace span request session error time latency cost winner preferred reason explanation")
+_OF_A_RUN = vocabulary(
+    "trace span request session error time timestamp latency cost winner preferred reason explanation"
+)
 
 _ANSWERED = vocabulary("output response completion predicted prediction pred generated generation actual got")
 _ANSWERED |= vocabulary("extracted parsed selected chosen guess reply")

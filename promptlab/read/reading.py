@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +17,7 @@ from promptlab.read import sql
 from promptlab.read.account import Account, check_directions
 from promptlab.read.agreeing import check_categories, parts_of, refuse_appended_run, refuse_call_status
 from promptlab.read.case_column import WhichCase
-from promptlab.read.case_key import pairing_key
+from promptlab.read.case_key import pairing_key, wide_key
 from promptlab.read.cells import SAMPLE
 from promptlab.read.field_search import with_field_checks
 from promptlab.read.files import open_file
@@ -30,7 +29,7 @@ from promptlab.read.pairing import may_pair_nothing, refuse_shifted_rows, refuse
 from promptlab.read.part import Part
 from promptlab.read.recognise import from_frame, open_tables
 from promptlab.read.repeats import settle_repeats
-from promptlab.read.roles import ROW, names_in, role_of
+from promptlab.read.roles import names_in, role_of
 from promptlab.read.selecting import select
 from promptlab.read.settings import Settings
 from promptlab.read.sources import Source
@@ -78,7 +77,9 @@ class Reading:
         except WhichCase as question:
             if self.settings.case_column:
                 raise
-            key = self._pairing_key() or question.fallback or self._wide_key(question)
+            key = self._pairing_key() or question.fallback
+            if key is None and not self.settings.several_files:
+                key = wide_key(question, lambda key: self._trial({"case_id": key})._parts(self.sources, {}))
             if key is None:
                 raise
         self.settings = replace(self.settings, case_column=key)
@@ -87,16 +88,6 @@ class Reading:
     def _pairing_key(self) -> str | None:
         by_path = zip((source.origin for source in self.sources), self._open(self.sources), strict=True)
         return pairing_key(by_path, self.settings)
-
-    def _wide_key(self, question: WhichCase) -> str | None:
-        """A wide table has its versions on one row, so whatever tells its rows apart pairs them."""
-        keys = [choice.columns["case_id"] for choice in question.choices if "case_id" in choice.columns]
-        for key in () if self.settings.several_files else (*keys[:1], ROW):
-            with suppress(InputError):
-                [part] = self._trial({"case_id": key})._parts(self.sources, {})
-                if part.roles.versions and not part.draft.pools_rows:
-                    return key
-        return None
 
     def _trial(self, columns: Mapping[str, str]) -> Reading:
         trial = Reading(self.sources, self.settings.choosing(columns))

@@ -264,7 +264,10 @@ def _what_is(draft: Draft, headers: Sequence[str], alone: bool) -> Ambiguous:
     as_version = Choice(f"{names} tells versions apart", {"version": version})
     as_case = Choice(f"{names} tells cases apart", {"case_id": JOIN.join([*parts, draft.named["case_id"]])})
     is_of_the_case = any(draft.named.get(role) in headers for role in _OF_THE_CASE)
-    choices = [as_version, as_case] if alone and not is_of_the_case else [as_case, as_version]
+    is_of_the_version = (
+        alone and not is_of_the_case and ("version" not in draft.named or any(map(names_version, headers)))
+    )
+    choices = [as_version, as_case] if is_of_the_version else [as_case, as_version]
     if is_rendered:
         choices = [*(Choice(f"{key} names the case", {"case_id": key}) for key in _own_keys(draft)[:1]), as_case]
     if len(headers) == 1 and draft.is_open(METRIC) and _holds_metrics(draft, headers[0]):

@@ -2,7 +2,7 @@
 
 from promptlab.read import sql
 from promptlab.read.draft import Draft
-from promptlab.read.names import is_result, names_version
+from promptlab.read.names import is_result, names_case, names_version
 from promptlab.schema import normal
 
 _MOST_VERSIONS = 200
@@ -33,7 +33,7 @@ def name_version_by_sides(draft: Draft) -> None:
 
 
 def run_columns(draft: Draft) -> list[str]:
-    """The columns that tell a table's runs apart, by their names. A run has more cases than there are runs."""
+    """The columns that tell a table's runs apart, by their names."""
     if "version" in draft.named:
         return [draft.named["version"]]
     sample = draft.sample(filter(names_version, draft.leaves))
@@ -41,6 +41,7 @@ def run_columns(draft: Draft) -> list[str]:
         (header for header, found in sample.items() if 0 < found.longest <= LONGEST_NAME),
         key=lambda h: sample[h].distinct,
     )
-    while headers and draft.distinct(*headers) ** 2 > draft.rows():
+    # `prompt_id` may as well name the case, which it does if it has the most values.
+    while (len(headers) > 1 or any(map(names_case, headers))) and draft.distinct(*headers) ** 2 > draft.rows():
         headers.pop()
     return headers

@@ -150,7 +150,7 @@ def _layout(draft: Draft, names: Sequence[str]) -> Wide:
         graded = [name for name in names if "output" in versions[name]]
     wide = Wide({name: versions[name] for name in graded}, frozenset(undirected))
     of_the_row = {header for role, header in draft.named.items() if is_grade(role)} - wide.headers
-    return Wide() if of_the_row else wide
+    return Wide() if of_the_row or len(graded) < 2 else wide
 
 
 def _parted(header: str, names: Collection[str]) -> tuple[str, str]:
