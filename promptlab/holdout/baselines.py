@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from promptlab.errors import InputError
-from promptlab.holdout.ledger import Entry, fingerprint, read_ledger
+from promptlab.holdout.ledger import Entry, read_ledger
 from promptlab.holdout.splits import DEV, HELD_OUT, split_in_force
 from promptlab.metrics.sums import TABLES, Sums
 from promptlab.policy import Policy
-from promptlab.read.account import Account
+from promptlab.read.account import Account, check_directions
 from promptlab.read.label_shape import LABEL_SUM
+from promptlab.read.log import Log
 from promptlab.schema import ScoreSpec, grade_name
 from promptlab.wording.phrases import plural
 from promptlab.write.atomic import write_atomic
+from promptlab.write.checksum import checksum
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,7 +45,7 @@ def store(ledger: Path, sums: Sums) -> tuple[str, str]:
     tables["cases"] = {name: values for name, values in tables["cases"].items() if not _unused(name, tables["cases"])}
     scores = {name: asdict(spec) for name, spec in sums.account.scores.items() if f"total:{name}" in tables["cases"]}
     tables |= {"scores": scores}
-    digest = fingerprint(tables)
+    digest = checksum(tables)
     file = f"baselines/{digest}.json"
     write_atomic(ledger.parent / file, json.dumps({"format": FORMAT, **tables}, separators=(",", ":")) + "\n")
     return file, digest
@@ -79,6 +81,21 @@ def restore(ledger: Path, entry: Entry, version: str, beside: Mapping[str, Score
     return Sums.ranked(frames, Account((note,), (str(path),), scores=scores))
 
 
+def restore_beside(log: Log, release: Entry, version: str, policy: Policy) -> Sums:
+    """As `restore`, for comparing with `log`. It refuses a release whose scores were graded otherwise."""
+    if None not in (release.pass_at, policy.pass_at) and release.pass_at != policy.pass_at:
+        raise InputError(
+            f"{release.name!r} was accepted with scores passing at {release.pass_at}, not {policy.pass_at}. "
+            "Use that, or pass its log too, as the baseline."
+        )
+    scores = log.account.scores
+    sums = restore(policy.ledger_path, release, version, beside=scores)
+    declared = [column for column, spec in policy.score_specs.items() if spec.better]
+    undeclared = {column: spec for column, spec in scores.items() if column not in declared}
+    check_directions(undeclared, sums.account.scores, f"the accepted release {release.name!r}")
+    return sums
+
+
 def _read(path: Path, entry: Entry) -> dict[str, Any]:
     changed = InputError(
         f"{path}, the results of {entry.name!r}, is missing or changed. Restore it from version control."
@@ -90,7 +107,7 @@ def _read(path: Path, entry: Entry) -> dict[str, Any]:
         raise changed from None
     if found not in (1, FORMAT):
         raise InputError(f"{path} is in baseline format {found!r}. Upgrade promptlab.")
-    if fingerprint(tables) != entry.results:
+    if checksum(tables) != entry.results:
         raise changed
     return tables
 

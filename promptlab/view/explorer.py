@@ -17,7 +17,9 @@ from promptlab.metrics.sums import UNTYPED
 from promptlab.read.review_sheet import COLUMNS, FORMAT
 from promptlab.read.reviews import applied_rows
 from promptlab.stats.intervals import Floats, Ints
+from promptlab.view.blocks import Block, Template
 from promptlab.view.case_texts import has_text, texts
+from promptlab.view.html import as_json, fragment
 from promptlab.view.picks import table_key
 from promptlab.view.versions import short_versions
 from promptlab.wording.phrases import plural
@@ -26,7 +28,6 @@ from promptlab.write.spreadsheet import ESCAPED, FORMULA
 SHELL = ("explorer-text.js", "explorer-picks.js", "explorer-list.js", "explorer.js")
 """The scripts that every kind of explorer needs."""
 SCRIPTS = (
-    *SHELL,
     "explorer-reviews.js",
     "explorer-review-controls.js",
     "explorer-grades.js",
@@ -35,9 +36,33 @@ SCRIPTS = (
     "explorer-case.js",
     "explorer-comparison.js",
 )
+"""Those that a comparison adds."""
 MOST_CASES, EXAMPLES = 20_000, 20
 """A page's cases, and those beyond them that each cell of the heatmap keeps."""
 READ_AHEAD = 3
+
+
+def explorer_block(
+    data: Mapping[str, Any],
+    scripts: Sequence[str],
+    plain: Sequence[Block],
+    left_out: str,
+    *,
+    hint: str = "open the report with scripts on.",
+    as_text: Sequence[Block] | None = None,
+) -> Template:
+    """An explorer in a page. `scripts` are those of its kind, and `left_out` says what did not fit.
+
+    `plain` and `hint` show where no script runs. Text formats show `plain` too, unless they have their own `as_text`.
+    """
+    context = {
+        "data": as_json(data),
+        "plain": fragment("", plain) if plain else "",
+        "readable": data.get("readable", True),
+        "hint": hint,
+        "left_out": left_out,
+    }
+    return Template("explorer.html", context, as_text or plain, [*SHELL, "explorer.css", *scripts, "explorer-page.js"])
 
 
 def listed(evidence: Evidence, most: int = MOST_CASES) -> Ints:
@@ -46,9 +71,8 @@ def listed(evidence: Evidence, most: int = MOST_CASES) -> Ints:
     rest = np.setdiff1d(np.arange(len(evidence.ids)), worst)
     rest = rest[np.argsort(pair.metric.sign * pair.after.mean[rest], kind="stable")]
     # Every flip is there to be read, so however many cases wobble they must not crowd the fixes out.
-    wobbles = ((worst_change(evidence) == UNSTABLE) & ~(pair.degraded | evidence.protected | broke_on_any(evidence)))[
-        worst
-    ]
+    matters = pair.degraded | evidence.protected | broke_on_any(evidence)
+    wobbles = ((worst_change(evidence) == UNSTABLE) & ~matters)[worst]
     if len(evidence.ids) <= most:
         wobbles &= furthest_fall(evidence)[worst] <= 0
     # An overturned break is now unchanged, and whoever checks the review still needs its text.
@@ -82,11 +106,10 @@ def explorer_data(evidence: Evidence, order: Ints) -> dict[str, Any]:
         return sets(labels.groupby(labels).indices)
 
     marks = headline.metric.estimate_name == "rate"
-    counts = [
-        column
-        for side, observed, scored in zip(evidence.sides, headline.observed, evidence.scored, strict=True)
-        for column in ((*observed.tally, side["attempts"]) if marks else (0 * scored, scored, side["attempts"]))
-    ]
+    counts = []
+    for side, observed, scored in zip(evidence.sides, headline.observed, evidence.scored, strict=True):
+        passes, graded = observed.tally if marks else (np.zeros_like(scored), scored)
+        counts += [passes, graded, side["attempts"]]
     flipped, read = flips(evidence), read_cases(evidence)
     flags = {
         "flip": flipped,

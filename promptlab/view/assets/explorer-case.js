@@ -28,7 +28,7 @@ function changeOf(item) {
 const hasOnlyScores = (item) => !item.counts[1][1] && ["unstable", "unchanged"].includes(item.change);
 
 const badges = (item, paired) => [
-  item.protected && el("span.x-badge.x-protected", null, "protected"),
+  protectedBadge(item),
   paired && el(`span.x-badge.x-${["better", "moved"].includes(changeOf(item)) ? "unchanged" : item.change}`, null, changeOf(item)),
 ];
 
