@@ -111,10 +111,10 @@ def _find_rows(value: Record, ids: Collection[str]) -> list[Record] | Keyed | Ne
     if shape_of(value.get("case_id")) not in (None, "object", "list"):
         return [value]
 
-    if _is_one_row(value, own_ids):
-        return [value]
     lists = {key: rows for key, rows in value.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)}
     with_ids = {key: rows for key, rows in lists.items() if any(map(is_case_id, rows[0]))}
+    if _is_one_row(value, own_ids, has_cases=bool(with_ids)):
+        return [value]
     found = nested_rows(value) or from_unnamed_cases(value) or (None if with_ids else find_cases(value))
     if found:
         return found
@@ -123,12 +123,12 @@ def _find_rows(value: Record, ids: Collection[str]) -> list[Record] | Keyed | Ne
     return _objects(*(with_ids or lists).values()) if lists else [value]
 
 
-def _is_one_row(value: Record, own_ids: Record) -> bool:
-    """Whether an object with an id is a case, as in a folder with a file for each, and not a run."""
+def _is_one_row(value: Record, own_ids: Record, has_cases: bool) -> bool:
+    """Whether an object with an id is a case, as in a folder with a file for each, and not a run with its totals."""
     has_id = any(shape_of(field) not in ("object", "list") for field in own_ids.values())
     has_result = any(is_grade(role_of(key)) or role_of(key) in ("output", "scores") for key in value)
-    has_cases = any(normal(key) in CONTAINERS and shape_of(field) == "list" for key, field in value.items())
-    return has_id and has_result and not has_cases
+    has_rows = has_cases or any(normal(key) in CONTAINERS and shape_of(own) == "list" for key, own in value.items())
+    return has_id and has_result and not has_rows
 
 
 def _listed(value: object) -> list[Record] | Nested:

@@ -47,7 +47,12 @@ def wide_layout(draft: Draft) -> Wide:
         if named.versions:
             return named
     if shown.versions and not asked and not _are_versions(shown):
-        raise _checks_or_versions(draft, [header for own in shown.versions.values() for header in own.values()])
+        verdicts = [header for header in _headers(draft) if header in shown.headers and _holds_verdicts(draft, header)]
+        others = [header for header in draft.free if header not in verdicts and names_success(header)]
+        # A verdict of another kind shows that these are checks too.
+        if len(verdicts) < 2 or any(_holds_verdicts(draft, header) for header in others):
+            return Wide()
+        raise _checks_or_versions(draft, verdicts)
     return shown
 
 
@@ -193,9 +198,13 @@ def _role(draft: Draft, measure: str, headers: Collection[str]) -> tuple[str, bo
     return "" if role in draft.settled else role, is_directed or role in draft.settings.scores
 
 
-def _checks_or_versions(draft: Draft, headers: Sequence[str]) -> Ambiguous:
-    sample = draft.sample(headers)
-    verdicts = [header for header in headers if sample[header].verdicts]
+def _holds_verdicts(draft: Draft, header: str) -> bool:
+    found = draft.sample([header])[header]
+    return 2 * found.verdicts > found.filled
+
+
+def _checks_or_versions(draft: Draft, verdicts: Sequence[str]) -> Ambiguous:
+    sample = draft.sample(verdicts)
     # A column of true and false is a check by itself only if its name says that true is good.
     is_plain = any(names_success(header) or sample[header].pass_words for header in verdicts)
     as_checks = {"version": ""} if is_plain else {CHECK + normal(header): header for header in verdicts}

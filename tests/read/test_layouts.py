@@ -198,3 +198,7 @@ def test_a_runs_settings_and_totals_among_its_rows_are_left_out(name):
 def test_cases_that_are_only_in_bare_lists(document):
     columns = {"case_id": "@row"} if "labels" in document else {}
     assert pass_rates(saved(document), columns=columns) == {"run": 0.25}
+
+
+def test_a_run_with_an_id_and_a_score_of_its_own_is_no_case():
+    assert pass_rates(saved({"id": "run-7", "score": 0.9, "questions": rows(RUNS["new"])})) == {"run": 0.25}

@@ -33,6 +33,7 @@ def notes(log):
         {"id": same, "ok": quarter, "success": quarter},
         {"id": same, "correct": quarter, "prediction": lambda i: i % 4},
         {"id": same, "answer_correct": quarter, "should_refuse": 0, "tokens": same},
+        {"id": same, "sql_match": quarter, "load_success": 1, "gen_success": 1},
         {"id": same, "hit_at_3": 1, "refusal_correct": quarter},
         {"id": same, "judge": lambda i: json.dumps({"correct": i < 5, "why": "x"}), "abstained": 0, "cost": 1},
         {"id": same, "score": quarter, "resolved": 0},
