@@ -146,7 +146,6 @@ def _without_misfits(draft: Draft, claimed: dict[str, list[str]]) -> dict[str, l
     misfits = [header for role, headers in claimed.items() for header in headers if _is_misfit(draft, role, header)]
     if misfits:
         draft.notes.append(f"{draft.label}: gave no role to {listing(map(repr, misfits))}, as the values do not fit.")
-        draft.set_aside.update(set(misfits) - set(claimed.get("error", ())))
     fitting = {role: [header for header in headers if header not in misfits] for role, headers in claimed.items()}
     return {role: headers for role, headers in fitting.items() if headers}
 

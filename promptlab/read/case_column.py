@@ -24,10 +24,10 @@ class WhichCase(Ambiguous):
 
 def case_column(draft: Draft, claimants: Sequence[str]) -> str:
     """The one column that fits, of `claimants` or else of those with a less usual name, or else the input's hash."""
+    if draft.settings.case_column and list(map(normal, claimants)) != ["case_id"]:
+        return locate(draft.settings.case_column, draft.table.headers) or draft.settings.case_column
     if len(claimants) == 1 and normal(claimants[0]) != "id":
         return claimants[0]
-    if draft.settings.case_column:
-        return locate(draft.settings.case_column, draft.table.headers) or draft.settings.case_column
     fitting = _fitting(draft, claimants) if len(claimants) > 1 else list(claimants)
     fitting = fitting or _fitting(draft, hinted("case_id", draft.free)) or list(claimants)
     by_input = [f"hash({draft.named['input']})"] if "input" in draft.named else []

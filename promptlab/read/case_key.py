@@ -11,7 +11,7 @@ from promptlab.read.assigning import name_by_headers, start
 from promptlab.read.case_column import id_candidates, spelled_as_id
 from promptlab.read.cells import Cells
 from promptlab.read.draft import Draft
-from promptlab.read.names import names_case, names_metric
+from promptlab.read.names import names_case, names_expected, names_metric
 from promptlab.read.part import Part
 from promptlab.read.roles import HEADERS, JOIN, METRIC, ROW
 from promptlab.read.settings import Settings
@@ -30,8 +30,11 @@ _MANY_CASES = 20
 _MOST_PARTS = 3
 
 
-def pairing_key(by_path: Iterable[tuple[int, Sequence[Table]]], settings: Settings) -> str | None:
-    """The id by which the runs in these tables have the same cases, as `--column case_id=` would give it."""
+def pairing_key(by_path: Iterable[tuple[int, Sequence[Table]]], settings: Settings, may_repeat: bool) -> str | None:
+    """The id by which the runs in these tables have the same cases, as `--column case_id=` would give it.
+
+    Unless it `may_repeat` within a run, as for attempts, it tells nearly all of a run's rows apart.
+    """
     kinds: dict[tuple[int, Hashable], list[Table]] = defaultdict(list)
     for path, tables in by_path:
         for table in tables:
@@ -56,10 +59,12 @@ def pairing_key(by_path: Iterable[tuple[int, Sequence[Table]]], settings: Settin
     has_attempts = bool(key) and rows.groupby([_RUN, _REPEAT, *key]).size().nunique() == 1
     if alone < 0.98 and not has_attempts and _agree_by_place(rows, facts):
         return ROW
-    cases = len(rows[key].drop_duplicates()) if key else 0
-    fewest = 2 if all(map(names_case, key)) else _FEWEST_CASES
-    if cases < (fewest if alone >= _NEARLY_ALL else _MANY_CASES):
+    if not key or len(rows[key].drop_duplicates()) < (2 if all(map(names_case, key)) else _FEWEST_CASES):
         return None
+    if alone < _NEARLY_ALL:
+        others = [header for header in headers if header not in facts and _unique(rows, [header]) >= _NEARLY_ALL]
+        if not may_repeat or any(map(names_case, others)) or _may_be_families(drafts[0], rows, key, has_attempts):
+            return None
     return JOIN.join(spelled_as_id(drafts[0], header) for header in sorted(key, key=drafts[0].place))
 
 
@@ -76,6 +81,14 @@ def wide_key(question: Ambiguous, read_with: Callable[[str], Sequence[Part]]) ->
         except InputError:
             continue
     return None
+
+
+def _may_be_families(draft: Draft, rows: pd.DataFrame, key: Sequence[str], is_even: bool) -> bool:
+    """Whether the rows that have `key` in common may be different cases, and not the attempts at one."""
+    if any(header == draft.named.get("family") or names_expected(header) for header in key):
+        return True
+    is_named = is_even and all(map(names_case, key))
+    return len(rows[list(key)].drop_duplicates()) < (_FEWEST_CASES if is_named else _MANY_CASES)
 
 
 def _hashes(drafts: Sequence[Draft], headers: Sequence[str]) -> pd.DataFrame:

@@ -47,8 +47,9 @@ def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) ->
     ask_about_codes(draft)
     wide = wide_layout(draft) if may_be_wide else Wide()
     if wide.versions:
+        draft.set_aside.update(wide.headers)
         shared = {role: header for role, header in named.items() if not is_grade(role)}
-        return Roles(shared, undirected=wide.undirected, versions=wide.versions)
+        return Roles(shared, undirected=wide.undirected, versions=wide.versions, categories=categories)
 
     ungraded = not any(map(is_grade, named))
     by_match = ungraded and {"output", "expected"} <= named.keys()

@@ -4,14 +4,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from promptlab.read.directions import PRAISE, names_grade
-from promptlab.read.json_graders import listed_grades
+from promptlab.read.directions import names_grade
 from promptlab.read.json_keyed import CONTAINERS, is_summary
+from promptlab.read.json_objects import (
+    FIRST,
+    has_result,
+    has_verdict,
+    holds_grade,
+    ids_of,
+    is_attempt,
+    is_case,
+    is_objects,
+)
 from promptlab.read.json_shapes import shape_of, usual_shape
 from promptlab.read.json_values import Record, Unreadable
-from promptlab.read.names import could_be_a_version, is_result, names_attempt, names_output, names_version
+from promptlab.read.names import could_be_a_version, is_result, names_attempt, names_version
 from promptlab.read.roles import role_of
-from promptlab.schema import is_grade, normal
+from promptlab.schema import normal
 from promptlab.wording.phrases import listing
 
 _KEY = "promptlab_key"
@@ -20,8 +29,6 @@ _RUN_COLUMNS = ("system", "setting", "condition", "arm")
 _SECTION_COLUMNS = ("section", "subsection", "part")
 """For the names of a level's groups, the first of these that the rows do not have."""
 _DEEPEST = 6
-_FIRST = 20
-"""Rows that are enough to show what a list holds."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ class Nested:
 
     @property
     def fields(self) -> set[str]:
-        return {key for row in self.rows[:_FIRST] for key in row}
+        return {key for row in self.rows[:FIRST] for key in row}
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ def nested_rows(document: object) -> Nested | None:
 
 def may_hold_rows(record: Record) -> bool:
     """Whether a file's first object could be a group. It may have been cut off before its rows' grades."""
-    return not _is_attempt(record) and any(_is_objects(value) or _below(value, 2) for value in record.values())
+    return not is_attempt(record) and any(is_objects(value) or _below(value, 2) for value in record.values())
 
 
 def _below(node: Any, depth: int) -> Nested | None:
@@ -79,11 +86,11 @@ def _below(node: Any, depth: int) -> Nested | None:
         return joined
 
     if isinstance(node, list):
-        if largest and len(node) == 1 and len(largest.inner.rows) > 1 and not _is_case(largest.own):
+        if largest and len(node) == 1 and len(largest.inner.rows) > 1 and not is_case(largest.own):
             return replace(largest.inner, is_joined=True)
-        return Nested(node) if _is_objects(node) and _has_result(node) else None
+        return Nested(node) if is_objects(node) and has_result(node) else None
     own = [{_KEY: key} | entry for key, entry in records if not names_grade(key or "")]
-    if len(own) > max(1, len(entries) / 2) and _has_result(own) and _are_alike(own[0].keys() - {_KEY}, set(own[-1])):
+    if len(own) > max(1, len(entries) / 2) and has_result(own) and _are_alike(own[0].keys() - {_KEY}, set(own[-1])):
         return Nested(own)
     if largest is None or len(alike) > 1:
         return None
@@ -94,7 +101,7 @@ def _entries(node: Record | list[Any]) -> list[tuple[str | None, Any]]:
     """Without what speaks of a whole run, unless it has a list of rows like any other."""
     if isinstance(node, list):
         return [(None, entry) for entry in node]
-    return [(key, entry) for key, entry in node.items() if not is_summary(key) or _is_objects(entry)]
+    return [(key, entry) for key, entry in node.items() if not is_summary(key) or is_objects(entry)]
 
 
 def _group(key: str | None, entry: Record | list[Any], depth: int) -> _Group | None:
@@ -103,7 +110,7 @@ def _group(key: str | None, entry: Record | list[Any], depth: int) -> _Group | N
     elif normal(key or "") in CONTAINERS and usual_shape(entry.values()) == "verdict":
         inner = Nested([{_KEY: case, "passed": verdict} for case, verdict in entry.items()])
     else:
-        inner = None if _is_attempt(entry) else _below(entry, depth - 1)
+        inner = None if is_attempt(entry) else _below(entry, depth - 1)
     own = {name: value for name, value in entry.items() if shape_of(value) != "list"} if isinstance(entry, dict) else {}
     return _Group(key, own, inner) if inner else None
 
@@ -112,13 +119,19 @@ def _joined(groups: Sequence[_Group]) -> Nested | None:
     """One table of all the groups' rows, with a column that says which group each came from."""
     first = groups[0]
     by_size = sorted((group.inner.rows for group in groups), key=len, reverse=True)
-    if _is_case(first.own) or (len(groups) > len(by_size[0]) and not _is_run(first)):
+    if is_case(first.own) or (len(groups) > len(by_size[0]) and not _is_run(first)):
         return _of_cases(groups)
     keyed = first.inner.is_keyed
     if not keyed and not _has_cases(by_size[0]) and first.key is not None and not first.own:
         return Nested([{_KEY: group.key} | row for group in groups for row in group.inner.rows], is_joined=True)
 
     is_shared, is_repeated = _overlap(by_size)
+    if (
+        is_shared
+        and first.key is None
+        and any(names_attempt(key) and type(own) is int for key, own in first.own.items())
+    ):
+        return _of_attempts(groups)
     names = _names(groups)
     # A list such as `failures` beside `results` is no run, and its rows would count twice as a section.
     if (is_repeated and not is_shared) or any(normal(name) in CONTAINERS for name in names):
@@ -130,18 +143,28 @@ def _joined(groups: Sequence[_Group]) -> Nested | None:
     return Nested(_with_keys_as("case_id", rows) if keyed else rows, (note, *first.inner.notes), is_joined=True)
 
 
+def _of_attempts(groups: Sequence[_Group]) -> Nested:
+    """Each group is a numbered run over the same cases, which may say its version."""
+    rows = [
+        {key: value for key, value in group.own.items() if names_version(key) or names_attempt(key)} | row
+        for group in groups
+        for row in _with_keys_as("case_id", group.inner.rows)
+    ]
+    return Nested(rows, is_joined=True)
+
+
 def _of_cases(groups: Sequence[_Group]) -> Nested | None:
     """Each group is a case, and its rows are versions or attempts. None if they are only its details."""
     first = groups[0].inner
-    sample = [row for group in groups[:_FIRST] for row in group.inner.rows]
+    sample = [row for group in groups[:FIRST] for row in group.inner.rows]
     of_versions = _keys_are_runs(first) if first.is_keyed else any(map(names_version, first.fields))
     if first.is_keyed and not (of_versions or first.is_joined):
         return None
     if first.path or groups[0].key is None:
         name = first.path[-1].removesuffix("s") if first.path else ""
         is_named = names_attempt(name) or names_grade(name) or name in ("sample", "result") or not groups[0].own
-        has_grade = any(_is_grade(key, value) for key, value in groups[0].own.items() if shape_of(value) != "object")
-        if not of_versions and (has_grade or not (is_named or any(map(_has_verdict, sample)))):
+        has_grade = any(holds_grade(key, value) for key, value in groups[0].own.items() if shape_of(value) != "object")
+        if not of_versions and (has_grade or not (is_named or any(map(has_verdict, sample)))):
             return None
     elif not first.is_keyed and not of_versions:
         return Nested([{_KEY: group.key} | row for group in groups for row in group.inner.rows], is_joined=True)
@@ -153,7 +176,7 @@ def _of_cases(groups: Sequence[_Group]) -> Nested | None:
         own |= {} if has_id or group.key is None else {"case_id": group.key}
         for repeat, row in enumerate(_with_keys_as(_unused(_RUN_COLUMNS, first), group.inner.rows)):
             # Beside its case's id, a row's own only numbers the attempts.
-            fields = {key: value for key, value in row.items() if not (_ids_of(own) and role_of(key) == "case_id")}
+            fields = {key: value for key, value in row.items() if not (ids_of(own) and role_of(key) == "case_id")}
             rows.append(own | ({} if of_versions else {"repeat": repeat}) | fields)
     return Nested(rows, ("read the list inside each case as its rows.",), is_joined=True)
 
@@ -236,10 +259,6 @@ def _values(rows: Iterable[Record], key: str) -> set[str]:
     return {str(row.get(key)) for row in rows}
 
 
-def _ids_of(record: Record) -> Record:
-    return {key: value for key, value in record.items() if role_of(key) == "case_id"}
-
-
 def _are_alike(one: set[str], other: set[str]) -> bool:
     return 2 * len(one & other) >= len(one | other)
 
@@ -249,39 +268,7 @@ def _are_lists(groups: Sequence[_Group]) -> bool:
     return len(groups) > 1 and not any(group.inner.is_keyed for group in groups)
 
 
-def _is_objects(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
-
-
-def _is_case(record: Record) -> bool:
-    return any(role_of(key) in ("input", "expected") for key in record)
-
-
 def _is_run(group: _Group) -> bool:
     """Whether a group with fewer rows than there are groups still holds cases, and is none itself."""
     has_cases = any(role_of(key) in ("case_id", "input") for key in _telling_fields(group.inner.rows))
-    return not _ids_of(group.own) and (has_cases or any(map(names_version, group.own)))
-
-
-def _is_attempt(record: Record) -> bool:
-    """Whether an object has its own verdict or output, and so its lists are details. A run's `passed` is a count."""
-    own = {key: value for key, value in record.items() if shape_of(value) not in ("list", "object")}
-    return bool(listed_grades(record)) or _has_verdict(own) or any(role_of(key) == "output" for key in own)
-
-
-def _has_verdict(row: Record) -> bool:
-    return any(
-        (shape_of(value) == "verdict" and (is_grade(role_of(key)) or names_grade(key)))
-        or (isinstance(value, str) and value.lower() in PRAISE)
-        for key, value in row.items()
-    )
-
-
-def _is_grade(key: str, value: object) -> bool:
-    is_named = is_grade(role_of(key)) or names_grade(key) or role_of(key) == "scores"
-    return is_named and shape_of(value) in ("verdict", "number", "object")
-
-
-def _has_result(rows: Sequence[Record]) -> bool:
-    fields = {key: value for row in rows[:_FIRST] for key, value in row.items() if value is not None}
-    return _has_verdict(fields) or any(_is_grade(key, value) or names_output(key) for key, value in fields.items())
+    return not ids_of(group.own) and (has_cases or any(map(names_version, group.own)))

@@ -32,7 +32,7 @@ _A_VERSION = re.compile(
     r"(v|version|prompt|model|run)\d+|old|new|before|after|base|baseline|candidate|control|treatment|[ab]"
     r"|haiku|sonnet|opus|(gpt|claude|gemini|gemma|llama|qwen|mistral|deepseek|grok).*"
 )
-_METRICS = vocabulary("metric criterion criteria grader scorer evaluator check dimension assertion")
+_METRICS = vocabulary("metric criterion criteria grader scorer evaluator check dimension assertion measure")
 
 
 def names_version(header: str) -> bool:

@@ -6,6 +6,7 @@ from promptlab.errors import InputError
 from promptlab.read.part import Part
 from promptlab.read.roles import ROW
 from promptlab.read.selecting import select
+from promptlab.read.version_column import run_columns
 from promptlab.schema import normal
 
 
@@ -14,13 +15,14 @@ def may_pair_nothing(parts: Sequence[Part]) -> bool:
     guessed = [part for part in parts if "case_id" not in part.draft.settled and not part.first.native]
     if len(guessed) < len(parts) or any(normal(part.roles.named["case_id"]) == "case_id" for part in parts):
         return False
-    if len(parts) == 1 and "version" not in parts[0].roles.named:
+    is_one_run = len(parts) == 1 and "version" not in parts[0].roles.named
+    if is_one_run and not run_columns(parts[0].draft):
         return False
     ids = []
     for part in parts:
         case_id = part.draft.parsed(part.roles.named["case_id"], "label")
         ids += part.draft.cells.ask_first(f"SELECT {case_id} FROM raw")[0].to_pylist()
-    return len(set(ids)) == len(ids) and not _any_pair(parts)
+    return len(set(ids)) == len(ids) and (is_one_run or not _any_pair(parts))
 
 
 def refuse_unpaired(parts: Sequence[Part]) -> None:

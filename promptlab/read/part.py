@@ -215,7 +215,7 @@ class Part:
         used = {"", ESCAPED, self.roles.metric, *self.roles.named.values()}
         used |= {header for own in self.roles.versions.values() for header in own.values()}
         by_hand = {normal(name) for name in chosen.values() if name} - set(fields)
-        by_hand |= {normal(self.roles.named[role]) for role in self.roles.categories}
+        by_hand |= {normal(header) for role, header in self.roles.named.items() if role in self.roles.categories}
         for index, header in enumerate(self.first.headers):
             if header not in used or normal(header) in by_hand:
                 name = f"original_{header}" if kind_of(normal(header)) else header

@@ -29,7 +29,7 @@ from promptlab.read.pairing import may_pair_nothing, refuse_shifted_rows, refuse
 from promptlab.read.part import Part
 from promptlab.read.recognise import from_frame, open_tables
 from promptlab.read.repeats import settle_repeats
-from promptlab.read.roles import names_in, role_of
+from promptlab.read.roles import ROW, names_in, role_of
 from promptlab.read.selecting import select
 from promptlab.read.settings import Settings
 from promptlab.read.sources import Source
@@ -71,13 +71,13 @@ class Reading:
         """Where one table leaves the case id in doubt, it is what the versions' rows pair by."""
         try:
             parts = self._parts(self.sources, self._names)
-            key = self._pairing_key() if self.settings.graded and may_pair_nothing(parts) else None
+            key = self._pairing_key(may_repeat=False) if self.settings.graded and may_pair_nothing(parts) else None
             if key is None:
                 return parts
         except WhichCase as question:
             if self.settings.case_column:
                 raise
-            key = self._pairing_key() or question.fallback
+            key = self._pairing_key(may_repeat=True) or question.fallback
             if key is None and not self.settings.several_files:
                 key = wide_key(question, lambda key: self._trial({"case_id": key})._parts(self.sources, {}))
             if key is None:
@@ -85,12 +85,14 @@ class Reading:
         self.settings = replace(self.settings, case_column=key)
         return self._parts(self.sources, self._names)
 
-    def _pairing_key(self) -> str | None:
+    def _pairing_key(self, may_repeat: bool) -> str | None:
         by_path = zip((source.origin for source in self.sources), self._open(self.sources), strict=True)
-        return pairing_key(by_path, self.settings)
+        return pairing_key(by_path, self.settings, may_repeat)
 
     def _trial(self, columns: Mapping[str, str]) -> Reading:
-        trial = Reading(self.sources, self.settings.choosing(columns))
+        # A row's place may have been taken only because the table could be wide, which a choice can deny.
+        key = None if self.settings.case_column == ROW else self.settings.case_column
+        trial = Reading(self.sources, replace(self.settings.choosing(columns), case_column=key))
         trial._tables = self._tables
         return trial
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from promptlab.errors import Ambiguous, Choice
+from promptlab.read.categories import split_passing
 from promptlab.read.directions import known_direction, names_grade, names_size, names_step, names_success, names_virtue
 from promptlab.read.draft import Draft
 from promptlab.read.names import could_be_a_version, names_expected, names_output
@@ -151,7 +152,8 @@ def _layout(draft: Draft, names: Sequence[str]) -> Wide:
                 versions[name].setdefault(role, header)
             undirected |= set() if is_directed else {role}
     graded = [name for name in names if any(map(is_grade, versions[name]))]
-    if not graded and not any(map(names_grade, draft.free)) and any(map(names_expected, draft.table.headers)):
+    expected = list(filter(names_expected, draft.table.headers))
+    if not graded and expected and not any(names_grade(header) for header in draft.free if header not in expected):
         graded = [name for name in names if "output" in versions[name]]
     wide = Wide({name: versions[name] for name in graded}, frozenset(undirected))
     of_the_row = {header for role, header in draft.named.items() if is_grade(role)} - wide.headers
@@ -173,9 +175,9 @@ def _role(draft: Draft, measure: str, headers: Collection[str]) -> tuple[str, bo
 
     A measure that has no role keeps its name, so that each version has its own values under it.
     """
-    chosen = [role_of(role) for role, wanted in draft.settings.columns.items() if wanted and normal(wanted) == measure]
-    if chosen:
-        return chosen[0], True
+    for chosen, wanted in draft.settings.columns.items():
+        if wanted and normal(split_passing(chosen, wanted, ())[0]) == measure:
+            return role_of(chosen), True
     found = draft.sample(headers).values()
     are_flags = all(own.numbers == own.verdicts for own in found)
     role, is_directed = role_of(measure), True

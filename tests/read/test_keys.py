@@ -97,3 +97,20 @@ def test_pairs_of_models_that_change_from_row_to_row_are_refused():
     sides = {"model_a": lambda i: "xy"[i % 2], "model_b": lambda i: "yx"[i % 2]}
     with pytest.raises(lab.InputError, match="from row to row"):
         lab.load(table("a.csv", id=str, **sides, winner=lambda i: ["model_a", "model_b"][i % 2]))
+
+
+@pytest.mark.parametrize("header", ["id", "test_id"])
+def test_an_id_for_each_row_of_one_file_gives_way_too(header):
+    columns = {header: str, "claim": lambda i: f"c{i % 10}", "model": lambda i: "ab"[i // 10]}
+    assert pass_rates(table("a.csv", **columns, passed=lambda i: i < 12)) == {"a": 1, "b": 0.2}
+
+
+@pytest.mark.parametrize("header", ["id", "text"])
+def test_runs_on_other_cases_are_not_paired_by_their_subjects(cli, header):
+    own = [{header: lambda i, n=n: f"{n}-{i}", "subject": lambda i, n=n: f"s{(i + n) % 25}"} for n in (0, 1)]
+    result = cli("gate", *(table(f"v{n}.csv", 100, **own[n], passed=True) for n in (0, 1)))
+    assert result.code in (2, 3)
+
+
+def test_each_command_runs_where_a_table_with_no_id_may_be_wide(offered):
+    assert len(offered("rates", table("a.csv", q=lambda i: f"q{i}", terse=True, warm=False))) > 1

@@ -202,3 +202,8 @@ def test_cases_that_are_only_in_bare_lists(document):
 
 def test_a_run_with_an_id_and_a_score_of_its_own_is_no_case():
     assert pass_rates(saved({"id": "run-7", "score": 0.9, "questions": rows(RUNS["new"])})) == {"run": 0.25}
+
+
+def test_numbered_runs_of_a_model_are_its_attempts():
+    document = [{"model": name, "seed": seed, "rows": rows(marks)} for name, marks in RUNS.items() for seed in (1, 2)]
+    assert pass_rates(saved(document)) == {"old": 1, "new": 0.25}

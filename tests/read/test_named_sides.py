@@ -56,3 +56,8 @@ def test_an_answer_for_each_version_is_matched(headers):
     answers = dict(zip(headers, ("A", lambda i: "AB"[i > 4]), strict=True))
     diff = lab.compare(table("wide.csv", id=str, gold="A", **answers), baseline="terse", candidate="chatty")
     assert diff.overall["candidate_rate"] == 0.25
+
+
+def test_each_version_has_categories():
+    log = table("wide.csv", id=str, no_rag_grade="good", rag_grade=lambda i: "good" if i < 5 else "poor")
+    assert lab.compare(log, **SIDES, columns={"passed": "grade==good"}).overall["candidate_rate"] == 0.25

@@ -1,0 +1,50 @@
+"""What the fields of a JSON object show it to be: a case, an attempt at one, or neither."""
+
+from collections.abc import Sequence
+
+from promptlab.read.directions import PRAISE, names_grade
+from promptlab.read.json_graders import listed_grades
+from promptlab.read.json_shapes import shape_of
+from promptlab.read.json_values import Record
+from promptlab.read.names import names_output
+from promptlab.read.roles import role_of
+from promptlab.schema import is_grade
+
+FIRST = 20
+"""Rows that are enough to show what a list holds."""
+
+
+def is_objects(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
+
+
+def is_case(record: Record) -> bool:
+    return any(role_of(key) in ("input", "expected") for key in record)
+
+
+def ids_of(record: Record) -> Record:
+    return {key: value for key, value in record.items() if role_of(key) == "case_id"}
+
+
+def is_attempt(record: Record) -> bool:
+    """Whether an object has its own verdict or output, and so its lists are details. A run's `passed` is a count."""
+    own = {key: value for key, value in record.items() if shape_of(value) not in ("list", "object")}
+    return bool(listed_grades(record)) or has_verdict(own) or any(role_of(key) == "output" for key in own)
+
+
+def has_verdict(row: Record) -> bool:
+    return any(
+        (shape_of(value) == "verdict" and (is_grade(role_of(key)) or names_grade(key)))
+        or (isinstance(value, str) and value.lower() in PRAISE)
+        for key, value in row.items()
+    )
+
+
+def holds_grade(key: str, value: object) -> bool:
+    is_named = is_grade(role_of(key)) or names_grade(key) or role_of(key) == "scores"
+    return is_named and shape_of(value) in ("verdict", "number", "object")
+
+
+def has_result(rows: Sequence[Record]) -> bool:
+    fields = {key: value for row in rows[:FIRST] for key, value in row.items() if value is not None}
+    return has_verdict(fields) or any(holds_grade(key, value) or names_output(key) for key, value in fields.items())
