@@ -39,7 +39,8 @@ def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
 
     nothing = Choice("no attempt passes or fails", {"expected" if named else "passed": ""})
     if answers is None:
-        raise Ambiguous(f"{draft.label}: no column is named as the verdict.", [*rivals, nothing])
+        problem = f"{draft.label} has no verdicts, and a column of categories seems to grade the outputs."
+        raise Ambiguous(problem, [*rivals, nothing])
     by_match = [choice for pair in pairs[:2] or [answers] for choice in pair.choices(draft)]
     problem = f"{draft.label} has no verdicts, and exact match of {answers.output!r} may not be how it was graded."
     raise Ambiguous(problem, [*rivals, *by_match, *([] if rivals else [nothing])])
