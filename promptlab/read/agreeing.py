@@ -5,15 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from promptlab.errors import Ambiguous, Choice, InputError, unknown
-from promptlab.read.answers import as_verdict
-from promptlab.read.categories import category_column, chosen_passing
+from promptlab.read.categories import as_verdict, category_column, chosen_passing
 from promptlab.read.directions import names_grade
 from promptlab.read.part import Part
 from promptlab.read.repeats import is_run_again
 from promptlab.read.roles import OR, MissingColumn, locate, role_of, words_of
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
-from promptlab.schema import CHECK, is_grade, normal
+from promptlab.schema import is_grade, normal
 from promptlab.wording.phrases import listing
 
 Group = tuple[Sequence[Table], str | None, int]
@@ -86,7 +85,8 @@ def _own_columns(group: Group, settings: Settings, role: str, by_task: bool) -> 
 
 def check_categories(parts: Sequence[Part], settings: Settings) -> None:
     """Refuse a name under `passing` that no file has, and a choice of categories by which nothing would pass."""
-    for role, values in chosen_passing(settings.columns, parts[0].first.headers).items():
+    for role, passing in chosen_passing(settings.columns, parts[0].first.headers).items():
+        values = passing.values
         columns = [(part.draft, part.roles.named[role]) for part in parts if role in part.roles.named]
         if columns and not any(draft.any_row(draft.cells[header].among(values).parsed) for draft, header in columns):
             draft, header = columns[0]
@@ -107,11 +107,10 @@ def refuse_call_status(parts: Sequence[Part]) -> None:
             return
         if draft.any_row(f"NOT {draft.parsed(named['passed'], 'verdict')}"):
             return
-    headers = dict.fromkeys(part.roles.named["passed"] for part in parts)
-    header, no_grade = OR.join(headers), ["passed", *(CHECK + normal(name) for name in headers)]
+    header = OR.join(dict.fromkeys(part.roles.named["passed"] for part in parts))
     raise Ambiguous(
         f"{parts[0].first.label}: {header!r} is never false, so it may only say that the call worked.",
-        [Choice("nothing has graded the outputs", dict.fromkeys(no_grade, "")), as_verdict(header)],
+        [Choice("nothing has graded the outputs", {"passed": ""}), as_verdict(header)],
     )
 
 

@@ -8,17 +8,29 @@ from promptlab.read.answers import texts_to_show
 from promptlab.read.case_column import case_column
 from promptlab.read.categories import name_categories, split_passing
 from promptlab.read.cells import Cells
+from promptlab.read.directions import names_grade
 from promptlab.read.draft import Draft
 from promptlab.read.exports import apply_preset
 from promptlab.read.inference import Roles, infer, name_nested_scores
 from promptlab.read.long_layout import by_metric
-from promptlab.read.repeats import names_metric, names_version, settle_repeats
-from promptlab.read.roles import METRIC, ROW, MissingColumn, by_hand, claims, could_each_be, find, hinted, locate
+from promptlab.read.names import names_metric
+from promptlab.read.repeats import settle_repeats
+from promptlab.read.roles import (
+    MATCHED,
+    METRIC,
+    ROW,
+    MissingColumn,
+    by_hand,
+    claims,
+    could_each_be,
+    locate,
+    role_of,
+)
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.transcript_column import name_transcript
 from promptlab.read.verdict_column import verdict_column
-from promptlab.read.wide_scores import without
+from promptlab.read.version_column import name_version_by_sides, run_columns
 from promptlab.schema import MEASURES, ROLES, SCORE, SECONDS, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
 
@@ -29,19 +41,28 @@ _UNITS = {"latency_ms": r"_(?:in_)?(?:ms|millis|milliseconds)", SECONDS: r"_(?:i
 def start(table: Table, cells: Cells, settings: Settings) -> Draft:
     """A draft with the roles that the user chose."""
     columns = {role: split_passing(role, wanted, table.headers)[0] for role, wanted in settings.columns.items()}
+    for role, wanted in list(columns.items()):
+        if role_of(role) == "passed" and (matched := MATCHED.fullmatch(wanted)):
+            columns |= {role: "", "output": matched[1].strip(), "expected": matched[2].strip()}
     columns = {role: _as_spelled(wanted, table, cells, settings) for role, wanted in columns.items()}
-    is_wide = all(side and any(without(side, name) is not None for name in table.headers) for side in settings.sides)
-    if is_wide or METRIC in columns or any(map(names_metric, table.headers)):
-        # `score_tone=tone` is about a long table's rows of that metric, or a wide one's column for each version.
-        absent = [
-            role for role, wanted in columns.items() if role == SCORE + wanted and not find(wanted, table.headers)
-        ]
-        columns = {role: wanted for role, wanted in columns.items() if role not in absent}
+    is_long = METRIC in columns or any(map(names_metric, table.headers))
+    if not table.native:
+        columns = {role: name for role, name in columns.items() if not _is_measure(role, name, table, cells, is_long)}
     chosen = by_hand(columns, table.headers, table.label)
     named = {role: header for role, header in chosen.items() if header}
     if re.search(f"{_UNITS[SECONDS]}$", normal(named.get("latency_ms", ""))):
         named[SECONDS] = named.pop("latency_ms")
     return Draft(table, cells, settings, named, frozenset(chosen))
+
+
+def _is_measure(role: str, wanted: str, table: Table, cells: Cells, is_long: bool) -> bool:
+    """Whether a chosen grade is no column, but a long table's metric or what a wide one has for each version."""
+    if not is_grade(role_of(role)) or locate(wanted, table.headers) is not None:
+        return False
+    if is_long:
+        return role == SCORE + wanted
+    headers = [*table.headers, *(path for header in table.headers for path in cells.fields_of(header))]
+    return role == SCORE + wanted or sum(f"_{normal(wanted)}_" in f"_{normal(name)}_" for name in headers) > 1
 
 
 def _as_spelled(wanted: str, table: Table, cells: Cells, settings: Settings) -> str:
@@ -54,28 +75,39 @@ def _as_spelled(wanted: str, table: Table, cells: Cells, settings: Settings) -> 
     return names.get(wanted, wanted)
 
 
-def assign(draft: Draft, name: str | None) -> Roles:
-    """Every role of a table that the user gave the version `name`, if any. Raises `Ambiguous` where it must ask."""
-    table, settings = draft.table, draft.settings
+def name_by_headers(draft: Draft, alone: bool) -> dict[str, list[str]]:
+    """Give the roles that need no case id, and return the headers that claim each role."""
+    table = draft.table
     if not table.native:
         apply_preset(draft)
     name_transcript(draft)
     claimed = claims(draft.free, native=table.native)
     claimed = {role: headers for role, headers in claimed.items() if draft.is_open(role) and role != "messages"}
     by_values = () if table.native else ("case_id", "passed")
-    is_graded = any(map(is_grade, [*claimed, *draft.named])) or bool(hinted("passed", draft.free))
+    is_graded = any(map(is_grade, [*claimed, *draft.named])) or any(map(names_grade, draft.free))
+    if not table.native and "case_id" not in table.headers:
+        claimed = _without_misfits(draft, claimed)
     for role, headers in claimed.items():
-        if is_graded and kind_of(role) == "text" and role in ROLES:
-            # These texts are then only shown, so the more usual name is as good as an answer.
+        if role in MEASURES or (is_graded and kind_of(role) == "text" and role in ROLES):
+            # These are then only shown, so the more usual name is as good as an answer.
             headers = _most_usual(role, headers)
         if role not in by_values:
             draft.named[role] = _only(draft, role, headers)
-    if draft.named.get("case_id") == ROW:
-        _number_rows(draft)
+    if alone and not table.native:
+        name_version_by_sides(draft)
+    return claimed
+
+
+def assign(draft: Draft, name: str | None) -> Roles:
+    """Every role of a table that the user gave the version `name`, if any. Raises `Ambiguous` where it must ask."""
+    table, settings = draft.table, draft.settings
+    claimed = name_by_headers(draft, alone=name is None and not settings.several_files)
     if "case_id" in draft.settled and "case_id" not in draft.named:
         raise InputError(f"{table.label} needs a case id column. Name one with --column case_id=NAME.")
     if "case_id" not in draft.named:
         draft.named["case_id"] = case_column(draft, claimed.get("case_id", ()))
+    if draft.named["case_id"] == ROW:
+        draft.cells.number_rows(run_columns(draft))
     categories = name_categories(draft, claimed.get("passed", []))
     if table.native:
         return Roles(draft.named, categories=categories)
@@ -83,7 +115,10 @@ def assign(draft: Draft, name: str | None) -> Roles:
     _name_duration(draft)
     _add_up_lists(draft)
     if settings.graded:
+        _drop_units(draft)
         name_nested_scores(draft)
+    if "passed" in draft.settled and "passed" not in draft.named:
+        draft.set_aside.update(claims(draft.free, ["passed"]).get("passed", []))
     if draft.is_open("passed"):
         claimants = claimed.get("passed", [])
         verdict = verdict_column(draft, claimants) if settings.graded else _lone(claimants)
@@ -98,23 +133,41 @@ def assign(draft: Draft, name: str | None) -> Roles:
     roles = by_metric(draft, roles) if is_long else roles
     found = set(roles.named).union(*roles.versions.values())
     for role, wanted in settings.columns.items():
-        if wanted and role == SCORE + wanted and role not in found and role not in draft.named:
+        if wanted and role_of(role) not in (*found, *draft.settled):
             raise MissingColumn(str(unknown("column", wanted, filter(None, table.headers), table.label)), role)
+    if roles.versions:
+        expected = {role: header for role, header in texts_to_show(draft).items() if role == "expected"}
+        return replace(roles, shown=expected)
     has_verdict = any(kind_of(role) == "verdict" for role in (*roles.named, *roles.inferred))
     return replace(roles, shown=texts_to_show(draft)) if has_verdict and not is_long else roles
+
+
+def _without_misfits(draft: Draft, claimed: dict[str, list[str]]) -> dict[str, list[str]]:
+    misfits = [header for role, headers in claimed.items() for header in headers if _is_misfit(draft, role, header)]
+    if misfits:
+        draft.notes.append(f"{draft.label}: gave no role to {listing(map(repr, misfits))}, as the values do not fit.")
+    fitting = {role: [header for header in headers if header not in misfits] for role, headers in claimed.items()}
+    return {role: headers for role, headers in fitting.items() if headers}
+
+
+def _is_misfit(draft: Draft, role: str, header: str) -> bool:
+    """Whether a column is only named like one that describes a row: an `attempt` of texts, or an `error` of 0.25."""
+    if role != "error" and kind_of(role) not in ("repeat", "flag", "number"):
+        return False
+    found = draft.sample([header])[header]
+    if role == "error":
+        return found.all_numbers and found.fractions > 0
+    if found.numbers or not found.filled:
+        return False
+    # A flag may be an x, and a measure a list.
+    is_text = found.longest > 1 and not draft.any_row(f"prefix({draft.cells[header].text}, '[')")
+    return (is_text and normal(header) != role) or bool(draft.cells.fields_of(header))
 
 
 def _most_usual(role: str, headers: list[str]) -> list[str]:
     spellings = [role, *ROLES[role].aliases.split()]
     first = min(map(normal, headers), key=spellings.index)
     return [header for header in headers if normal(header) == first]
-
-
-def _number_rows(draft: Draft) -> None:
-    """Where a file holds several versions, each one's rows are counted apart."""
-    like_versions = draft.sample(filter(names_version, draft.free))
-    few = [header for header, found in like_versions.items() if 2 * found.distinct <= found.filled]
-    draft.cells.number_rows([draft.named["version"]] if "version" in draft.named else few)
 
 
 def _add_up_lists(draft: Draft) -> None:
@@ -124,6 +177,15 @@ def _add_up_lists(draft: Draft) -> None:
     lists = [repr(header) for header in mixed if draft.cells.unwrap(header, "sum")]
     if lists:
         draft.notes.append(f"{draft.label}: added up each list in {listing(lists)}.")
+
+
+def _drop_units(draft: Draft) -> None:
+    """A score written as `85%` or `4/5` is the number in front, if what follows is the same on every row."""
+    scores = [header for role, header in draft.named.items() if kind_of(role) == "score"]
+    scores += filter(names_grade, draft.free) if "passed" not in draft.named and "passed" not in draft.free else ()
+    for header in [header for header, found in draft.sample(scores).items() if found.filled and not found.numbers]:
+        draft.cells.drop_unit(header)
+        draft.forget(header)
 
 
 def _only(draft: Draft, role: str, headers: list[str]) -> str:

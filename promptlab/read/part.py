@@ -14,8 +14,7 @@ from promptlab.read.long_layout import merged
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.values import Value
-from promptlab.read.wide import is_of_one_version
-from promptlab.read.wide_scores import Versions
+from promptlab.read.wide import Versions, is_of_one_version
 from promptlab.schema import BLANK_WORDS, CHECK, ORIGIN, ROLES, SECONDS, SIDES, TIE, Kind, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
 from promptlab.write.spreadsheet import ESCAPED
@@ -216,7 +215,7 @@ class Part:
         used = {"", ESCAPED, self.roles.metric, *self.roles.named.values()}
         used |= {header for own in self.roles.versions.values() for header in own.values()}
         by_hand = {normal(name) for name in chosen.values() if name} - set(fields)
-        by_hand |= {normal(self.roles.named[role]) for role in self.roles.categories}
+        by_hand |= {normal(header) for role, header in self.roles.named.items() if role in self.roles.categories}
         for index, header in enumerate(self.first.headers):
             if header not in used or normal(header) in by_hand:
                 name = f"original_{header}" if kind_of(normal(header)) else header
@@ -256,9 +255,9 @@ class Part:
             return self._value(header, "number" if role == SECONDS else kind_of(role) or "text")
         passing = self.roles.categories[role]
         if role == "preference":
-            return f"({self._cells[header].coded(passing).sql})"
-        self.notes.append(f"{self.first.label}: {header} passes when it is {' or '.join(passing)}.")
-        return f"({self._cells[header].among(passing).sql})"
+            return f"({self._cells[header].coded(passing.values).sql})"
+        self.notes.append(f"{self.first.label}: {header} passes when it is {passing}.")
+        return passing.verdict(self._cells[header])
 
     def _value(self, header: str, kind: Kind) -> str:
         value = self._cells[header].value(kind)
