@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from promptlab.errors import InputError
 from promptlab.holdout.ledger import Entry, read_ledger
 from promptlab.holdout.splits import DEV, HELD_OUT, split_in_force
-from promptlab.metrics.sums import TABLES, Sums
+from promptlab.metrics.sums import EXPECTED_SUM, TABLES, Sums
 from promptlab.policy import Policy
 from promptlab.read.account import Account, check_directions
 from promptlab.read.label_shape import LABEL_SUM
@@ -35,7 +35,7 @@ def store(ledger: Path, sums: Sums) -> tuple[str, str]:
     tables: dict[str, Any] = {}
     for name in TABLES:
         table = getattr(sums, name).drop(
-            columns=["version", "protected", "rank", "set_aside", LABEL_SUM], errors="ignore"
+            columns=["version", "protected", "rank", "set_aside", LABEL_SUM, EXPECTED_SUM], errors="ignore"
         )
         table = table.sort_values(list(table.columns[:2]))
         # The last digits of a sum depend on its order, and the same results must give the same file.

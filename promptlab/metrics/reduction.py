@@ -13,7 +13,7 @@ import pyarrow as pa
 from promptlab.metrics.kinds import KINDS
 from promptlab.metrics.merging import Merger
 from promptlab.metrics.summary_rows import refuse_summary_rows
-from promptlab.metrics.sums import Sums
+from promptlab.metrics.sums import EXPECTED_SUM, Sums
 from promptlab.read import sql
 from promptlab.read.label_shape import LABEL_SUM, label_fingerprint
 from promptlab.read.log import KEY_BITS, Log
@@ -108,6 +108,8 @@ def _about_attempts(log: Log, portable: bool) -> dict[str, str]:
         sums["cached"] = "count_if(cached)::BIGINT"
     if "input" in columns:
         sums["input"] = input_fingerprint(portable) if portable else _least_fingerprint("hash(input)")
+    if "expected" in columns:
+        sums[EXPECTED_SUM] = _least_fingerprint(f"hash({sql.trimmed('expected')})", "expected")
     if "expected" in columns and "output" in columns:
         sums[LABEL_SUM] = label_fingerprint()
     for column in log.account.unjudged:
@@ -126,9 +128,9 @@ def input_fingerprint(portable: bool) -> str:
     return _least_fingerprint(f"md5_number_lower({text})" if portable else f"hash(nfc_normalize({text}))")
 
 
-def _least_fingerprint(number: str) -> str:
+def _least_fingerprint(number: str, column: str = "input") -> str:
     """`number` is cut to the 53 bits that a float holds."""
-    return f"min(CASE WHEN input IS NOT NULL THEN ({number} >> 11)::DOUBLE END)"
+    return f"min(CASE WHEN {column} IS NOT NULL THEN ({number} >> 11)::DOUBLE END)"
 
 
 def _with_tidy_inputs(cases: pd.DataFrame, log: Log) -> pd.DataFrame:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 TABLES = ("cases", "failures", "pins", "latency")
 UNTYPED = "(no type)"
+EXPECTED_SUM = "least:expected"
+"""Among a case's sums: a fingerprint of its expected answer, which only this process matches."""
 
 
 @dataclass(frozen=True)

@@ -53,11 +53,11 @@ def pairing_key(by_path: Iterable[tuple[int, Sequence[Table]]], settings: Settin
     sample = drafts[0].sample(facts)
     named = [header for header in facts if names_case(header) or not sample[header].all_numbers]
     key = _widest(rows, named)
-    if _unique(rows, key) < _NEARLY_ALL and len(wider := _widest(rows, facts)) > 1:
+    if _unique(rows, key) < 1 and len(wider := _widest(rows, facts)) > 1:
         key = wider
     alone = _unique(rows, key)
     has_attempts = bool(key) and rows.groupby([_RUN, _REPEAT, *key]).size().nunique() == 1
-    if alone < 0.98 and not has_attempts and _agree_by_place(rows, facts):
+    if alone < 1 and not has_attempts and _agree_by_place(rows, facts):
         return ROW
     if not key or len(rows[key].drop_duplicates()) < (2 if all(map(names_case, key)) else _FEWEST_CASES):
         return None
@@ -109,13 +109,13 @@ def _hashes(drafts: Sequence[Draft], headers: Sequence[str]) -> pd.DataFrame:
 def _widest(rows: pd.DataFrame, facts: Sequence[str]) -> list[str]:
     """The fewest `facts` that tell the most rows apart, where each one added loses no pairs. The earlier are better."""
     key: list[str] = []
-    while len(key) < _MOST_PARTS and (so_far := _unique(rows, key)) < 0.98:
+    while len(key) < _MOST_PARTS and (so_far := _unique(rows, key)) < 1:
         floor = 0.95 * _runs_each(rows, key) if key else 0
         gains = {name: _unique(rows, [*key, name]) for name in facts if _runs_each(rows, [*key, name]) >= floor}
         best = max(gains.values(), default=0)
-        if best <= so_far * 1.02:
+        if best < 1 and best <= so_far * 1.02:
             break
-        key.append(next(name for name, gain in gains.items() if gain >= 0.98 * best))
+        key.append(next(name for name, gain in gains.items() if gain > so_far and gain >= 0.98 * best))
     spare = [name for name in key if _unique(rows, [other for other in key if other != name]) == _unique(rows, key)]
     return [name for name in key if name not in spare[:1]]
 

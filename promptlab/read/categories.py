@@ -100,6 +100,19 @@ def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:
     return choices
 
 
+def ways_to_reduce(draft: Draft, header: str) -> list[Choice]:
+    """The readings of a column that holds a list of verdicts for each attempt, such as one for each requirement."""
+    found = draft.sample([header])[header]
+    if not found.filled or found.numbers:
+        return []
+    if draft.sample([f"all({header})"])[f"all({header})"].verdicts < found.filled / 2:
+        return []
+    return [
+        Choice(f"an attempt passes when all of {header} do", {"passed": f"all({header})"}),
+        Choice(f"the share of {header} that pass is the score", {"score": f"mean({header})"}),
+    ]
+
+
 def has_partial_credit(draft: Draft, header: str) -> bool:
     """Whether a column of verdicts also has a category between pass and fail."""
     found = draft.sample([header])[header]

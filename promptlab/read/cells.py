@@ -8,7 +8,7 @@ import pyarrow as pa
 from promptlab.errors import InputError, unknown
 from promptlab.read import sql
 from promptlab.read.reprs import FROM_REPR
-from promptlab.read.roles import HASHED, JOIN, PLAIN, ROW
+from promptlab.read.roles import HASHED, JOIN, PLAIN, REDUCED, ROW
 from promptlab.read.table import Table, query
 from promptlab.read.values import Cell
 
@@ -126,6 +126,8 @@ class Cells:
         if plain := PLAIN.fullmatch(name):
             word = rf"regexp_replace({self[plain[1]].word}, '^[\s(*]+|[\s).*]+$', '', 'g')"
             return Cell(rf"regexp_replace({word}, '^(-?\d+)\.0+$|^(-?\d*\.\d*[1-9])0+$', '\1\2')")
+        if reduced := REDUCED.fullmatch(name):
+            return self._reduced(reduced[1], "min" if name.startswith("all") else "avg")
         root, *path = name.split(".")
         if root not in self._first.headers:
             raise unknown("column", name, filter(None, self._first.headers), self._first.label)
@@ -134,6 +136,18 @@ class Cells:
         if not self.ask(f"SELECT 1 FROM raw WHERE {cell.sql} IS NOT NULL LIMIT 1").num_rows:
             raise InputError(f"{self._first.label}: no row has a value at {name}. Check the name in --column.")
         return cell
+
+    def _reduced(self, header: str, by: Literal["min", "avg"]) -> Cell:
+        """A cell that is no list of grades stays as it is, to be reported. An empty list is blank."""
+        # Python prints True where JSON has true.
+        items = f"try_cast(try_cast(lower({self._as_text(header)}) AS JSON) AS VARCHAR[])"
+        grades = f"list_transform({items}, lambda item: {Cell('item').value('score').parsed})"
+        is_whole = f"list_count({grades}) = len({items})"
+        return Cell(f"CASE WHEN {is_whole} THEN list_{by}({grades})::VARCHAR ELSE {self._as_text(header)} END")
+
+    def _as_text(self, header: str) -> str:
+        cell = self[header]
+        return cell.text if cell.dtype.endswith("string") else f"to_json({cell.sql})::VARCHAR"
 
     def _holds_objects(self, header: str) -> bool:
         """By its first cell. pandas saves a dictionary as Python prints it, which is then read as its JSON."""

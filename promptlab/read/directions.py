@@ -23,7 +23,7 @@ _LOWER |= vocabulary("brier mae mse rmse")
 _FAULTS = vocabulary("error errors mistake mistakes failure failures violation violations distance penalty risk harm")
 """These hint that less is better, but `error_handling` and `risk_awareness` are merits."""
 _SUCCESS = vocabulary("correct ok pass passes passed success successful solved resolved match matches matched hit")
-GRADING = vocabulary("score grade graded judge judgement judgment eval evaluation verdict similarity status")
+GRADING = vocabulary("score grade graded grading judge judgement judgment eval evaluation verdict similarity status")
 _VIRTUES = vocabulary("consistent valid faithful grounded safe relevant accurate supported good excellent verified")
 PRAISE = _SUCCESS | _VIRTUES
 _STEPS = vocabulary("parse parsed parsable parsing json format run call compile exec execution gen generation")

@@ -80,7 +80,7 @@ def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) ->
         is_count = not found.fractions and found.least >= 0 and (names_count(header) or found.most > 100)
         return not _named_as_a_score(header) and (has_verdict or (is_count and (has_score or bool(answers))))
 
-    left_out = {PLAIN.sub(r"\1", header) for header in answers.values()}
+    left_out = {PLAIN.sub(r"\1", header) for header in answers.values()} | draft.set_aside
     left_out.update(filter(is_no_grade, (inferred[role] for role in undirected)))
     inferred = {role: header for role, header in inferred.items() if header not in left_out}
     undirected = undirected.intersection(inferred)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from promptlab.read.directions import names_success
+from promptlab.read.directions import names_grade, names_success
 from promptlab.read.json_shapes import names_field, shapes_of
 from promptlab.read.json_values import Record, Unreadable, as_list
 from promptlab.read.names import names_whole_answer
@@ -60,7 +60,7 @@ def _as_fields(cell: object, name: str) -> Record:
 
 
 def _is_known(key: str) -> bool:
-    return names_field(key) or (len(key) > 1 and names_whole_answer(key))
+    return names_field(key) or names_grade(key) or (len(key) > 1 and names_whole_answer(key))
 
 
 def _singular(key: str) -> str:

@@ -27,6 +27,10 @@ def read_records(file: File, ids: Collection[str]) -> Table:
         return _table(file, list(enumerate(from_rows([row for _, row in lines(file, as_written=True)]), 1)), "record")
     if _has_lines(file, b"{}"):
         placed = list(line_records(file))
+        by_case = {key: held for _, record in placed if is_one_entry(record) for key, held in record.items()}
+        if len(by_case) == len(placed) > 1:
+            rows: Placed = [(line, {"case_id": key} | record[key]) for line, record in placed for key in record]
+            return _table(file, rows, "line", ["read the key of each line as its case."])
         with place(file, "top level"):
             nested = nested_rows([record for _, record in placed])
         if nested and nested.is_joined:
@@ -44,6 +48,11 @@ def read_records(file: File, ids: Collection[str]) -> Table:
         by_key: Placed = [(repr(key), version | row) for key, rows in found.cases.items() for row in rows]
         return _table(file, by_key, "key", [found.note()])
     return _table(file, [(number, version | row) for number, row in enumerate(found, 1)], "record")
+
+
+def is_one_entry(record: Record) -> bool:
+    """Whether a record is one object under one key, which may name its case."""
+    return [shape_of(value) for value in record.values()] == ["object"]
 
 
 def line_records(file: File) -> Iterator[tuple[int, Record]]:

@@ -15,7 +15,7 @@ from promptlab.read import sql
 from promptlab.read.files import MAX_RECORD, File
 from promptlab.read.json_attempts import attempt_fields
 from promptlab.read.json_graders import listed_grades
-from promptlab.read.json_records import line_records, list_records, read_records
+from promptlab.read.json_records import is_one_entry, line_records, list_records, read_records
 from promptlab.read.json_runs import may_hold_rows
 from promptlab.read.json_values import Record, Unreadable, parse
 from promptlab.read.roles import role_of
@@ -160,7 +160,7 @@ def _framing(file: File) -> Framing | None:
     first = _first_object(file)
     if re.match(rb"\[\s*\[", file.head.lstrip()):
         return None
-    if attempt_fields([first], any_name=False) or listed_grades(first) or may_hold_rows(first):
+    if attempt_fields([first], any_name=False) or listed_grades(first) or may_hold_rows(first) or is_one_entry(first):
         return None
     if first_line.startswith(b"["):
         return "array"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.answers import Answers, agreeing_answers, as_matched, named_answers
-from promptlab.read.categories import as_verdict, split_passing, ways_to_pass
+from promptlab.read.categories import as_verdict, split_passing, ways_to_pass, ways_to_reduce
 from promptlab.read.crosscheck import other_readings
 from promptlab.read.directions import known_direction, names_grade, names_result, names_step, names_success
 from promptlab.read.draft import Draft
@@ -29,17 +29,21 @@ def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
     if named and not pairs and has_score and draft.sample([named.output])[named.output].longest > _SHORT_ANSWER:
         named = None
     answers = pairs[0] if pairs else named
-    rivals = [choice for choice in _graders(draft, answers, has_score) if not _agrees(draft, choice, answers)]
+    graders = _graders(draft, answers, has_score)
+    rivals = [choice for choice in graders if not _agrees(draft, choice, answers)]
     is_one_pair = len({pair.expected for pair in pairs}) < 2 or answers == named
     if not rivals and answers is None:
         return {}
     matched = as_matched(draft, answers) if answers and is_one_pair and not rivals else None
+    if answers and graders and not rivals:
+        matched = answers  # The log's own verdicts bear out the match, whatever the columns are called.
+        draft.set_aside.update(choice.columns["passed"] for choice in graders)
     if matched:
         return matched.roles if matched != named else {}
 
     nothing = Choice("no attempt passes or fails", {"expected" if named else "passed": ""})
     if answers is None:
-        problem = f"{draft.label} has no verdicts, and a column of categories seems to grade the outputs."
+        problem = f"{draft.label} has no verdicts, and another column seems to grade the outputs."
         raise Ambiguous(problem, [*rivals, nothing])
     by_match = [choice for pair in pairs[:2] or [answers] for choice in pair.choices(draft)]
     problem = f"{draft.label} has no verdicts, and exact match of {answers.output!r} may not be how it was graded."
@@ -94,6 +98,8 @@ def _graders(draft: Draft, answers: Answers | None, has_score: bool) -> list[Cho
     # Beside a well-known score, a column such as `guardrail_status` more likely says how a step went.
     judged = [header for header in others if header not in steps and not (has_score and "status" in words_of(header))]
     choices += [choice for choice in ways_to_pass(draft, judged) if choice not in choices]
+    lists = [header for header in judged if names_grade(header) and not has_score]
+    choices += [choice for header in lists for choice in ways_to_reduce(draft, header)]
     numbers = [header for header in others if sample[header].all_numbers and not sample[header].all_verdicts]
     numbers = [header for header in numbers if "status" not in words_of(header)]
     numbers = [header for header in numbers if answers and names_grade(header) and _contradicts(draft, header, answers)]

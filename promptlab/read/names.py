@@ -56,8 +56,8 @@ def names_attempt(header: str) -> bool:
 
 
 def names_case(header: str) -> bool:
-    """Whether a header is like that of an id or a question."""
-    return bool(words_of(header.rpartition(".")[2]) & (IDS | _ASKED))
+    """Whether a header is like that of an id or a question. An id's may be one word, as `docid` is."""
+    return bool(words_of(header.rpartition(".")[2]) & (IDS | _ASKED)) or normal(header).endswith("id")
 
 
 def is_result(header: str) -> bool:

@@ -268,6 +268,8 @@ def _what_is(draft: Draft, headers: Sequence[str], alone: bool) -> Ambiguous:
         alone and not is_of_the_case and ("version" not in draft.named or any(map(names_version, headers)))
     )
     choices = [as_version, as_case] if is_of_the_version else [as_case, as_version]
+    if not alone and not _version_so_far(draft, headers, alone) and not any(map(names_version, headers)):
+        choices.remove(as_version)  # It would pool the files, which are the versions.
     if is_rendered:
         choices = [*(Choice(f"{key} names the case", {"case_id": key}) for key in _own_keys(draft)[:1]), as_case]
     if len(headers) == 1 and draft.is_open(METRIC) and _holds_metrics(draft, headers[0]):

@@ -15,6 +15,8 @@ HASHED = re.compile(r"hash\((.+)\)")
 """An id made from a text, which does not give the text away: `hash(question)`."""
 PLAIN = re.compile(r"plain\((.+)\)")
 """An answer without what is only spelling, so that `(B).` is `b` and `18.0` is `18`: `plain(pred)`."""
+REDUCED = re.compile(r"(?:all|mean)\((.+)\)")
+"""One grade from a list of them: whether `all(tests)` pass, or their `mean(tests)`."""
 MATCHED = re.compile(r"match\(([^,]+),([^,]+)\)")
 """As the verdict: whether an output is exactly the expected answer, as in `match(pred,gold)`."""
 HEADERS = "@headers"
@@ -139,7 +141,7 @@ def locate(wanted: str, headers: Sequence[str]) -> str | None:
     if JOIN in wanted:
         parts = [locate(name.strip(), headers) or "" for name in wanted.split(JOIN)]
         return JOIN.join(parts) if all(parts) else find(wanted, headers)
-    made = HASHED.fullmatch(wanted) or PLAIN.fullmatch(wanted)
+    made = HASHED.fullmatch(wanted) or PLAIN.fullmatch(wanted) or REDUCED.fullmatch(wanted)
     if made:
         column = locate(made[1], headers)
         return f"{wanted.partition('(')[0]}({column})" if column else None

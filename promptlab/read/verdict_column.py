@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.categories import as_verdict, has_partial_credit, ways_to_pass
+from promptlab.read.categories import as_verdict, has_partial_credit, ways_to_pass, ways_to_reduce
 from promptlab.read.crosscheck import MAY_BE_OUTPUTS, as_an_answer, other_readings, other_readings_of_score
 from promptlab.read.directions import known_direction, names_grade, names_success
 from promptlab.read.draft import Draft
@@ -107,7 +107,7 @@ def _unfitting(draft: Draft, header: str) -> str | None:
     choices = answers.choices(draft) if answers else []
     if draft.sample([header])[header].all_numbers:
         choices.append(Choice(f"{header} is a score", {"score": header}))
-    choices = [*ways_to_pass(draft, [header]), *choices]
+    choices = [*ways_to_pass(draft, [header]), *ways_to_reduce(draft, header), *choices]
     if choices:
         raise Ambiguous(f"{draft.label}: {header!r} does not hold verdicts.", choices)
     return header

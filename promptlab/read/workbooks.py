@@ -40,6 +40,15 @@ class Sheet:
     def header(self) -> list[str]:
         return self.rows[self.header_index]
 
+    @cached_property
+    def columns(self) -> set[tuple[str, ...]]:
+        """Each column that has a header, from there down."""
+        return {column for column in zip(*self.rows[self.header_index :], strict=True) if column[0]}
+
+    def is_part_of(self, other: Sheet) -> bool:
+        """Whether `other` repeats this sheet and adds columns, as a sheet of grades does one of outputs."""
+        return self.columns < other.columns
+
     def table(self, label: str, version: str, notes: tuple[str, ...]) -> Table:
         """The rows under the header, without those that are empty or repeat it."""
         below = enumerate(self.rows[self.header_index + 1 :], start=self.header_index + 2)
@@ -61,6 +70,7 @@ def read_workbook(file: File, wanted: Collection[str] = ()) -> list[Table]:
     with_wanted = [sheet for sheet in sheets if set(map(normal, wanted)) & set(map(normal, sheet.header))]
     with_cases = [sheet for sheet in with_wanted or sheets if names_cases(sheet.header)]
     chosen = with_cases or with_wanted or _without_ids(sheets)
+    chosen = [sheet for sheet in chosen if not any(sheet.is_part_of(other) for other in chosen)]
 
     read = [sheet.name for sheet in chosen]
     left_out = [sheet.name for sheet in sheets if sheet.name not in read]

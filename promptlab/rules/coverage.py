@@ -6,6 +6,7 @@ from promptlab.analysis.cases import input_differs
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pairs import Pair
 from promptlab.errors import advice
+from promptlab.metrics.sums import EXPECTED_SUM
 from promptlab.rules.finding import Finding, Findings, subject
 from promptlab.rules.unjudged import offered_verdicts
 from promptlab.stats.exact import drop_within_cases, significant
@@ -110,6 +111,18 @@ def whole_families(evidence: Evidence) -> Findings:
         message = f"{plural(len(names), 'whole family', 'whole families')} went missing or unscored: {listing(names)}."
         message += " Run both versions on those cases."
         yield Finding("unscored_family", "inconclusive", message, evidence.ids_where(gone[families.of_case]))
+
+
+def same_answers(evidence: Evidence) -> Findings:
+    """Shuffled options change the right answer too, so this only warns. Another input is reported by itself."""
+    before, after = (side[EXPECTED_SUM] for side in evidence.sides)
+    ids = evidence.ids_where((before > 0) & (after > 0) & (before != after) & ~input_differs(evidence))
+    if ids:
+        message = (
+            f"The expected answer differs between the versions for {plural(len(ids), 'case')}: {listing(ids, 5)}. "
+            "A change on those may be the answer key's, and not the candidate's. Grade both by the same key."
+        )
+        yield Finding("expected_differs", "warn", message, ids)
 
 
 def same_inputs(evidence: Evidence) -> Findings:

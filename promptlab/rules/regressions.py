@@ -18,11 +18,13 @@ from promptlab.rules.limits import largest_drop
 from promptlab.rules.unjudged import offered_verdicts
 from promptlab.schema import normal
 from promptlab.stats.flips import CONFIRMING
+from promptlab.stats.intervals import Floats
 from promptlab.wording.numbers import amount, p_is
 from promptlab.wording.phrases import listing, plural, when
 
 FAR = 0.25
 """As a share of a score's scale."""
+CORRELATED, FEWEST_TO_CORRELATE = 0.3, 20
 
 
 def protected(evidence: Evidence) -> Findings:
@@ -168,7 +170,10 @@ def undirected(evidence: Evidence) -> Findings:
         row = table[table["direction"] != ""].iloc[0]
         place = "" if pd.isna(row["slice"]) else f" in family {row['slice']}"
         message = f"{pair.metric.name} is clearly {row['direction']}{place}: {moved(pair.metric, row)}."
-        yield Finding("direction_unknown", "inconclusive", f"{message} {_declare(pair.metric)}")
+        grade = _gains_with(evidence, pair)
+        if grade:
+            message += f" On these cases, that goes with a better {grade.name}."
+        yield Finding("direction_unknown", "warn" if grade else "inconclusive", f"{message} {_declare(pair.metric)}")
     far = [pair for pair in unknown if pair not in clear and _moved_far(evidence, pair)]
     for pair in far:
         message = f"{pair.metric.name} moved far: {moved(pair.metric, evidence.overall(pair))}."
@@ -179,6 +184,27 @@ def undirected(evidence: Evidence) -> Findings:
         flags = [pair.metric.name for pair in unknown if pair.metric.scale == (0, 1) and pair.metric.step == 1]
         advice = f"{offered_verdicts(flags)} {_declare(unknown[0].metric)}"
         yield Finding("direction_unknown", "inconclusive", message + advice)
+
+
+def _gains_with(evidence: Evidence, pair: Pair) -> Metric | None:
+    """A grade that, in both versions, is better on the cases where `pair` is further the way that it clearly moved."""
+    ways = set(evidence.table(pair)["direction"]) - {""}
+    if len(ways) > 1:
+        return None
+    way = 1 if ways == {"higher"} else -1
+    for grade in _directed(evidence.judged):
+        both = pair.both & grade.both
+        sides = zip(pair.observed, grade.observed, strict=True)
+        correlations = [_correlation(own.mean[both], other.mean[both]) for own, other in sides]
+        if all(way * grade.metric.sign * correlation >= CORRELATED for correlation in correlations):
+            return grade.metric
+    return None
+
+
+def _correlation(one: Floats, other: Floats) -> float:
+    """0 where there are too few values to say, or they do not vary."""
+    varies = len(one) >= FEWEST_TO_CORRELATE and np.ptp(one) > 0 and np.ptp(other) > 0
+    return float(np.corrcoef(one, other)[0, 1]) if varies else 0
 
 
 def _moved_far(evidence: Evidence, pair: Pair) -> bool:

@@ -30,6 +30,7 @@ RULES: tuple[Callable[[Evidence], Findings], ...] = (
     coverage.scored_enough,
     coverage.whole_families,
     coverage.same_inputs,
+    coverage.same_answers,
     coverage.same_grades,
     coverage.graded_enough,
     drops.on_the_worst_reading,

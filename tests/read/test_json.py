@@ -163,3 +163,10 @@ def test_a_late_accent_in_windows_1252():
     lines = "".join(f'{{"case_id": "c{number}", "passed": true}}\n' for number in range(10_000))
     path = write("run.jsonl", (lines + '{"case_id": "é", "passed": false}\n').encode("cp1252"))
     assert lab.load(path)["case_id"].iloc[-1] == "é"
+
+
+def test_a_key_on_each_line_is_its_case():
+    rows = lab.load(write("a.jsonl", '{"P1": {"correct": "1"}}\n{"P2": {"correct": "0"}}\n'))
+    assert rows[["case_id", "passed"]].to_numpy().tolist() == [["P1", True], ["P2", False]]
+    wrapped = write("b.jsonl", '{"row": {"id": "a", "ok": true}}\n{"row": {"id": "b", "ok": false}}\n')
+    assert lab.load(wrapped, columns={"case_id": "row.id", "passed": "row.ok"})["case_id"].tolist() == ["a", "b"]

@@ -114,3 +114,22 @@ def test_runs_on_other_cases_are_not_paired_by_their_subjects(cli, header):
 
 def test_each_command_runs_where_a_table_with_no_id_may_be_wide(offered):
     assert len(offered("rates", table("a.csv", q=lambda i: f"q{i}", terse=True, warm=False))) > 1
+
+
+def test_cases_that_share_a_text_are_not_pooled_if_anything_tells_them_apart():
+    columns = {"ideal": lambda i: f"Answer {min(i, 98)}", "question": lambda i: f"Why {i // 2}?"}
+    assert counts(two_files(100, **columns, n=lambda i: i % 2)) == (100, 25)
+    in_one_order = [table(f"v{n}.csv", 100, ideal=columns["ideal"], passed=True) for n in (1, 2)]
+    assert counts(in_one_order) == (100, 0)
+
+
+def test_an_id_whose_name_is_one_word_and_whose_versions_differ_in_length():
+    rows = {"system": lambda i: ["old", "new"][i >= 90], "docid": lambda i: 1000 + i % 90 // 3}
+    log = table("log.csv", 174, **rows, worker_id=lambda i: f"w{i % 3}", passed=lambda i: not 90 <= i < 99)
+    assert counts(log, **SIDES) == (28, 3)
+
+
+def test_two_files_are_never_pooled_into_the_versions_of_a_section(offered):
+    columns = {"question": lambda i: f"Why {i % 20}?", "part": lambda i: ["all", "hard"][i // 20]}
+    logs = [table(f"v{n}.csv", 40, **columns, passed=True) for n in (1, 2)]
+    assert not [flags for flags in offered("gate", *logs) if "version=" in flags]

@@ -110,3 +110,24 @@ def test_a_score_with_its_unit(header, unit):
 def test_a_score_out_of_two_different_totals_is_refused():
     with pytest.raises(lab.InputError, match="line 3: score is '4/10'"):
         lab.load(table("a.csv", id=str, score=lambda i: f"4/{5 + 5 * i}"))
+
+
+def test_a_flag_that_agrees_with_exact_match_bears_it_out():
+    log = table("a.csv", id=str, pred_index=guess, answer=letter, if_right=lambda i: i < 15)
+    assert pass_rates(log) == {"a": 0.75}
+    assert "score_if_right" not in lab.load(log)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
+@pytest.mark.parametrize("header", ["eval", "result"])
+def test_a_list_of_verdicts_on_one_output(offered, name, header):
+    log = table(name, id=str, output=thought, **{header: lambda i: [True, i < 15]})
+    found = {flags: result.json()[0] for flags, result in offered("rates", log, "--format", "json").items()}
+    assert found[f"passed=all({header})"]["rate"] == 0.75
+    assert found[f"score=mean({header})"]["mean"] == 0.875
+
+
+def test_a_list_with_a_gap_is_no_pass():
+    log = table("a.jsonl", id=str, output=thought, tests=lambda i: [True, None if i == 7 else True] if i else [])
+    with pytest.raises(lab.InputError, match="line 8"):
+        lab.rates(log, columns={"passed": "all(tests)"})

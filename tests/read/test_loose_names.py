@@ -58,3 +58,23 @@ def test_a_review_of_a_named_output_does_not_depend_on_a_guessed_expected_answer
     pd.DataFrame([decision(frame, "c0", "ana", "pass")]).to_csv("reviews.csv", index=False)
     for log in frame, lab.load(frame):
         assert compare(log, reviews="reviews.csv").broke == ["c1"]
+
+
+@pytest.mark.parametrize(
+    ("with_f1", "shift", "level"),
+    [
+        (1, 0.1, "warn"),
+        (1, -0.1, "inconclusive"),
+        (-1, -0.1, "warn"),
+        (-1, 0.1, "inconclusive"),
+        (0, 0.1, "inconclusive"),
+    ],
+)
+def test_an_unknown_number_only_warns_where_it_moved_the_way_of_a_better_grade(with_f1, shift, level):
+    def run(name, by):
+        return table(
+            name, 40, id=str, f1=lambda i: i / 40, style=lambda i: 0.5 + with_f1 * (i - 20) / 80 + i % 2 / 20 + by
+        )
+
+    verdict = lab.gate(lab.compare([run("v1.csv", 0), run("v2.csv", shift)]))
+    assert {finding.rule: finding.level for finding in verdict.findings} == {"direction_unknown": level}

@@ -60,3 +60,13 @@ def test_sheets_without_ids_are_versions_if_they_are_laid_out_alike(case):
     book.save("a.xlsx")
     frame = lab.load("a.xlsx", columns={"case_id": case})
     assert dict(zip(frame["version"], frame["passed"], strict=True)) == {"old": True, "new": False}
+
+
+def test_a_sheet_that_another_repeats_with_grades_is_left_out():
+    rows = [["id", "output", "passed"], ["a", "Yes", True], ["b", "No", False]]
+    book = book_of(*(row[:2] for row in rows))
+    graded = book.create_sheet("graded")
+    for row in rows:
+        graded.append(row)
+    book.save("a.xlsx")
+    assert lab.load("a.xlsx")[["version", "passed"]].to_numpy().tolist() == [["a", True], ["a", False]]

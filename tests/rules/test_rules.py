@@ -267,3 +267,9 @@ def test_a_misspelt_policy_cannot_let_a_release_through(cli, policy, said):
     result = cli("gate", ASSISTANT, "--baseline", "v7", "--candidate", "v9")
     assert (result.code, result.out) == (2, "")
     assert said in result.err
+
+
+def test_another_answer_key_is_reported():
+    assert findings(log(STEADY, STEADY, expected=sides("a", " a\n"))) == {}
+    assert findings(log(STEADY, STEADY, expected=sides("a", None))) == {}
+    assert findings(log(STEADY, STEADY, expected=sides("12", "13"))) == {"expected_differs": "warn"}
