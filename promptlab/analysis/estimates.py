@@ -41,7 +41,8 @@ def estimates(log: Log, by: Sequence[str], name: str | None, policy: Policy) -> 
     table.insert(0, "cases", slices.cases)
     table["unscored"] = table["attempts"] - table["scored"]
     table[metric.estimate_name], table["lower"], table["upper"] = found.estimate, found.lower, found.upper
-    table = table.reset_index().rename(columns=lambda column: column.removeprefix("by:"))
+    names = {f"by:{column}": f"by_{column}" if column in table else column for column in by}
+    table = table.reset_index().rename(columns=names)
     others = [other.name for other in metrics if other.kind in ("score", "preference") and other != metric]
     notes = list(sums.account.notes)
     if others and name is None:

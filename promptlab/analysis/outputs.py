@@ -53,11 +53,12 @@ def compare_outputs(log: Log, baseline: str, candidate: str) -> Outputs | None:
     passed = "passed" if "passed" in log.columns else "false"
     in_a, in_b = (f"version = {sql.text(version)}" for version in (baseline, candidate))
     answers = log.query(f"""
-        SELECT case_id, hash(text) AS answer, output IS NOT NULL AS stored, {group} AS "group",
-            min(CASE WHEN text = '' THEN '{BLANK}' WHEN strlen(text) <= {_LONGEST_LABEL} THEN text END) AS label,
+        SELECT case_id, hash(promptlab_text) AS answer, output IS NOT NULL AS stored, {group} AS "group",
+            min(CASE WHEN promptlab_text = '' THEN '{BLANK}'
+                WHEN strlen(promptlab_text) <= {_LONGEST_LABEL} THEN promptlab_text END) AS label,
             count_if({in_a})::INTEGER AS a, bool_or({in_a} AND {passed}) AS a_passes,
             count_if({in_b})::INTEGER AS b, bool_or({in_b} AND {passed}) AS b_passes
-        FROM (SELECT *, coalesce({sql.trimmed("output")}, '') AS text FROM obs)
+        FROM (SELECT *, coalesce({sql.trimmed("output")}, '') AS promptlab_text FROM obs)
         WHERE version IN ({sql.texts([baseline, candidate])})
             AND CASE WHEN output IS NULL THEN {is_graded} ELSE {answered} END GROUP BY ALL""")
     if not answers["stored"].to_numpy().all():

@@ -122,8 +122,8 @@ def commonest(log: Log, column: str, version: str | None = None) -> pd.Series:
     values = log.query(f"""
         SELECT case_id, first(value ORDER BY n DESC, value) AS value FROM (
             SELECT case_id, nullif(trim({sql.name(column)}::VARCHAR), '') AS value, count(*) AS n
-            FROM obs WHERE {chosen} AND value IS NOT NULL GROUP BY ALL)
-        GROUP BY ALL""")
+            FROM obs WHERE {chosen} GROUP BY ALL)
+        WHERE value IS NOT NULL GROUP BY ALL""")
     return values.to_pandas().set_index("case_id")["value"]
 
 

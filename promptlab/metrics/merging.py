@@ -37,6 +37,8 @@ class Merger:
         self._names: dict[str, pa.Array] = {}
         self._columns = {name: cases[name] for name in cases.column_names if not name.startswith(PIN)}
         for name, cells in self._columns.items():
+            if pa.types.is_nested(cells.type) or pa.types.is_interval(cells.type):  # Sliced by, as it reads.
+                cells = sql.run("SELECT cell::VARCHAR FROM cells", {"cells": pa.table({"cell": cells})})[0]
             if pa.types.is_large_string(cells.type):
                 named = cells.fill_null(UNTYPED) if name == "error_type" else cells
                 self._names[name], self._columns[name] = _ranked(named)

@@ -130,6 +130,8 @@ def open_log(logs: Logs, settings: Settings, executor: Executor | None = None) -
     read_with = settings.fingerprint
     if len(frames) == len(sources) and all(account.read_with == read_with for account in loaded):
         settings = settings.once_applied()
+    if len(frames) == len(sources) and len({account.read_with for account in loaded}) == 1 and loaded[0].read_with:
+        settings = settings.after(loaded[0].read_with, {column for frame in frames for column in frame})
     declared = {name: spec.over(remembered.get(name, spec)) for name, spec in settings.scores.items()}
     settings = replace(settings, scores=remembered | declared, several_paths=sources[-1].origin > 0)
     settings = replace(settings, several_files=len(sources) > 1)

@@ -1,10 +1,10 @@
 """What the user said about how to read a log."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from promptlab.schema import ScoreSpec
+from promptlab.schema import CHECK, SCORE, ScoreSpec, is_grade, normal
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,19 @@ class Settings:
     def choosing(self, columns: Mapping[str, str]) -> "Settings":
         """With these columns too, which win over earlier choices for the same roles."""
         return replace(self, columns={**self.columns, **columns})
+
+    def after(self, fingerprint: str, present: Collection[str]) -> "Settings":
+        """For a frame with the `present` columns that was loaded under `fingerprint`. What was no grade stays none."""
+        chosen: dict[str, str] = json.loads(fingerprint)[0]
+        # A column that was given a role by hand also stays under its own name.
+        spent = [
+            prefix + normal(header) for header in chosen.values() if header in present for prefix in (CHECK, SCORE)
+        ]
+        refused = [role for role, header in chosen.items() if not header and is_grade(role)]
+        kept = {role: "" for role in (*spent, *refused) if role not in present and role not in self.scores}
+        if chosen.get("passed") and "passed" in present and self.pass_at is None:
+            kept["passed"] = "passed"
+        return replace(self, columns=kept | dict(self.columns))
 
     def once_applied(self) -> "Settings":
         """For a frame that was loaded with these settings, whose columns and verdicts are already as they say."""

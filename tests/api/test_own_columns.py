@@ -1,0 +1,54 @@
+"""A log's other columns, whatever their names and types, change no figure."""
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import promptlab as lab
+from tests.logs import compare, log, sides
+
+
+def test_a_column_called_text_is_not_the_output():
+    frame = log("+" * 10, "+" * 10, output=lambda version, i: version if i < 4 else "same", text="A ticket")
+    assert compare(frame).outputs.agreement == pytest.approx(0.6)
+
+
+def test_an_empty_column_called_value_does_not_hide_the_strata():
+    frame = log("+" * 20, "+" * 20, topic=lambda _, i: "ab"[i % 2], value=None)
+    assert set(lab.split(frame, "topic")["stratum"]) == {"a", "b"}
+
+
+@pytest.mark.parametrize("name", ["cases", "attempts", "rate", "lower"])
+def test_rates_by_a_column_named_like_a_figure(cli, name):
+    log("++--", "++--", **{name: lambda _, i: "first" if i < 2 else "last"}).to_csv("log.csv", index=False)
+    table = lab.rates("log.csv", name)
+    assert table[[f"by_{name}", "attempts", "rate"]].to_numpy().tolist() == [["first", 2, 1], ["last", 2, 0]] * 2
+    assert "first" in cli("rates", "log.csv", "--by", name).out
+
+
+@pytest.mark.parametrize("values", [([1], [2, 3]), ({"a": 1}, {"a": 2}), pd.to_timedelta([1, 2], "s")])
+def test_rates_by_lists_objects_and_durations(values):
+    frame = log("++--", "++--", tags=lambda _, i: values[i // 2])
+    pq.write_table(pa.Table.from_pandas(frame), "log.parquet")
+    for source in frame, "log.parquet":
+        assert lab.rates(source, "tags")["rate"].tolist() == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize("again", [False, True])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"passed": "answer_correct", "score_toxicity": ""},
+        {"passed": "answer_correct", "score_calm": "toxicity"},
+        {"check_right": "answer_correct", "check_format_ok": "", "score_toxicity": ""},
+    ],
+)
+def test_a_loaded_frame_is_graded_as_its_file_is(columns, again):
+    frame = log("+" * 30, "+" * 30, format_ok=sides(True, False), toxicity=sides(0.1, 0.9))
+    frame.rename(columns={"passed": "answer_correct"}).to_csv("log.csv", index=False)
+    direct = lab.compare("log.csv", baseline="old", candidate="new", columns=columns)
+    loaded = compare(lab.load("log.csv", columns=columns), columns=columns if again else None)
+    pd.testing.assert_frame_equal(loaded.results, direct.results)
+    assert lab.gate(loaded).findings == lab.gate(direct).findings
+    assert lab.gate(loaded).ships
