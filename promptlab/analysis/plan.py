@@ -103,6 +103,9 @@ def plan(evidence: Evidence, change: float | None, failure_rate: float) -> Plan:
 
     cases = len(before) if evidence.groups is None else int(evidence.overall(pair)["candidate_population_size"])
     repeats = _repeats(pilot)
+    notes = [*evidence.account.notes, f"Policy: {evidence.policy.name}."]
+    if cases < len(before):
+        notes.insert(0, f"A group counts as one case here, so {len(before):,} cases count as {cases:,}.")
 
     def found_with(k: float) -> float:
         return planning.detectable(between, within, cases, k, step)
@@ -125,7 +128,7 @@ def plan(evidence: Evidence, change: float | None, failure_rate: float) -> Plan:
         failure_rate=failure_rate,
         attempts_needed=planning.attempts_to_see(failure_rate),
         reliability=_reliability(pair),
-        notes=[*evidence.account.notes, f"Policy: {evidence.policy.name}."],
+        notes=notes,
     )
 
 

@@ -95,7 +95,7 @@ def calibrate(
     with working("Calibrating"):
         result = lab.calibrate(**arguments) if measuring or save else None
         if result and printing:
-            shown = as_json(result) if format == "json" else as_text(result)
+            shown = as_json(result, save) if format == "json" else as_text(result, save)
         if result and save:
             written.append(_save(result, save))
         if sheet and log:

@@ -56,7 +56,7 @@ def seal(log: Log, policy: Policy, held_out: bool) -> Sealed:
     outside = frozenset(cases["case_id"][~inside].tolist())
     protected_outside = not outside.isdisjoint(split.protected)
     sealed = 0 if held_out else log.known.sealed + len(outside)
-    notes = [] if held_out else [f"{plural(sealed, 'held-out case')} sealed by {split.source} and left out."]
+    notes = [f"{plural(sealed, 'held-out case')} sealed by {split.source} and left out."] if sealed else []
     unlisted = sorted(set(cases["case_id"].tolist()) - split.sides.keys())
     if unlisted:
         notes.append(f"{plural(len(unlisted), 'case')} not in {split.source}, and so dev: {listing(unlisted, 5)}.")

@@ -7,7 +7,7 @@ from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.pins import differing, is_alias, pin_table
 from promptlab.rules.finding import Finding, Findings
 from promptlab.schema import SERVED
-from promptlab.wording.phrases import listing, plural
+from promptlab.wording.phrases import and_listing, listing, plural
 
 RETIREMENT_NOTICE = 90
 """Days."""
@@ -47,7 +47,7 @@ def steady_model(evidence: Evidence) -> Findings:
             yield Finding("model_varies", "warn", f"More than one model answered for {version}: {listing(models)}.")
         aliases |= {model for model in asked if is_alias(model, served if len(asked) == 1 else ())}
     if aliases:
-        message = f"The provider can change what {listing(sorted(aliases))} points to. Pin a dated snapshot."
+        message = f"The provider can change the model behind {and_listing(sorted(aliases))}. Pin a dated snapshot."
         yield Finding("model_alias", "warn", message)
 
 

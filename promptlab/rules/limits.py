@@ -9,6 +9,7 @@ import pandas as pd
 
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.measures import measure_table
+from promptlab.errors import advice
 from promptlab.metrics.kinds.pass_rate import PassRate
 from promptlab.metrics.metric import Metric
 from promptlab.policy import Limits, measure_of
@@ -196,25 +197,34 @@ def _always(evidence: Evidence, name: str, observed: Observed, applies: Flags) -
 def budgets(evidence: Evidence) -> Findings:
     if not evidence.policy.budgets:
         return
-    measures, baseline = measure_table(evidence).set_index("measure"), evidence.sides[0]
+    measures = measure_table(evidence).set_index("measure")
     for name, budget in evidence.policy.budgets.items():
         row = measures.reindex([name]).iloc[0]
-        unknown = math.isnan(row["candidate"]) or row["coverage"] < 1 - MOST_LACKING
-        if budget.max_increase is not None:
-            recorded = baseline[f"count:{measure_of(name)}"].sum()
-            unknown |= math.isnan(row["increase"]) or recorded < (1 - MOST_LACKING) * baseline["attempts"].sum()
         if budget.max is not None and row["candidate"] > budget.max * (1 + 1e-9):
             message = f"{name} is {amount(row['candidate'])}, over its budget of {budget.max:g}."
             yield Finding("budget", "block", message)
         elif budget.max_increase is not None and row["increase"] > budget.max_increase + 1e-9:
             rise = f"{name} rose from {amount(row['baseline'])} to {amount(row['candidate'])}"
             yield Finding("budget", "block", f"{rise}, more than the {100 * budget.max_increase:g}% allowed.")
-        elif unknown:
-            yield Finding(
-                "budget",
-                "inconclusive",
-                f"{name} has a budget, and is recorded for under 95% of attempts. Record it for all.",
-            )
+        elif math.isnan(row["candidate"]) or row["coverage"] < 1 - MOST_LACKING:
+            message = f"{name} has a budget, and is recorded for under 95% of attempts. Record it for all."
+            yield Finding("budget", "inconclusive", message)
+        elif budget.max_increase is not None and (lack := _no_rise_to_measure(evidence, name, row)):
+            yield Finding("budget", "inconclusive", f"{name} has a limit on its rise, but {lack}")
+
+
+def _no_rise_to_measure(evidence: Evidence, name: str, row: pd.Series) -> str | None:
+    """What the baseline lacks, where the candidate has the measure."""
+    baseline = evidence.sides[0]
+    if evidence.baseline is None:
+        return "there is no baseline."
+    if baseline[f"count:{measure_of(name)}"].sum() < (1 - MOST_LACKING) * baseline["attempts"].sum():
+        return "the baseline records it for under 95% of attempts. Run the baseline again, and record it for all."
+    if math.isnan(row["baseline"]):
+        return advice(
+            "an accepted release keeps percentiles only for dev cases. Add its log, and name it with --baseline."
+        )
+    return "no case has it in both versions." if math.isnan(row["increase"]) else None
 
 
 def unbudgeted(evidence: Evidence) -> Findings:

@@ -124,13 +124,21 @@ def severity(evidence: Evidence) -> Findings:
 def against_noise(evidence: Evidence, pair: Pair) -> str:
     """The breaks beside the noise floor, as the start of a sentence."""
     noise, broke = pair.noise(evidence.rerun), f"{plural(int((pair.change == BROKE).sum()), 'case')} broke"
+    too_few = f"{broke}, on too few attempts to tell any one break from noise"
     if noise.floor is None:
-        return f"{broke}, on too few attempts to tell any one break from noise"
+        return too_few
     if noise.measured:
         return f"{broke}, against {noise.floor:,.0f} in a rerun of the baseline"
     floor = round(noise.floor, 2 if noise.floor < 1 else 1)
     expected = f"about {amount(floor)}" if floor else "almost none"
-    return f"{broke}, where noise alone would break {expected}"
+    # The estimate is of the cases with enough attempts, so only their breaks can be held against it.
+    breaks = pair.change == BROKE
+    confirmed, others = int((breaks & pair.confirmed).sum()), int((breaks & ~pair.confirmed).sum())
+    if not others or pair.metric.relative:
+        return f"{broke}, where noise alone would break {expected}"
+    if not confirmed:
+        return too_few
+    return f"{broke}, {others:,} on too few attempts to judge and {confirmed:,} where noise would break {expected}"
 
 
 def flips(evidence: Evidence) -> Findings:

@@ -125,7 +125,7 @@ def _lacking(contest: Contest) -> Reasons:
     for version in versions[:MOST_ALIKE]:
         name, share = names[version], scored_share(board, version)
         cases = counted(board, f"Not fully scored in {name}", usual & (share < 1), version, noun="case")
-        lacks = f"{name} lacks {percent(1 - share[usual].mean())} of the results, in "
+        lacks = f"{name} lacks {percent(1 - share[usual].mean())} of the results that most versions have, in "
         outcome = "is not ranked" if version in unranked else "is not picked: its place may rest on what is missing"
         found.append(("warn", Linked(lacks, cases, f", so it {outcome}.")))
     if versions[MOST_ALIKE:]:

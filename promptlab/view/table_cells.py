@@ -61,6 +61,8 @@ def result_columns(evidence: Evidence, table: pd.DataFrame, heading: str) -> Col
 
     def flipped(row: Row, change: str) -> Cell:
         pair = evidence.pairs[row["metric"]]
+        if not row["metric"].better:
+            return Cell(UNKNOWN, "muted")
         if not row[change]:
             return Cell("0", "muted")
 
@@ -80,6 +82,7 @@ def result_columns(evidence: Evidence, table: pd.DataFrame, heading: str) -> Col
         return cell if shown else None
 
     paired = table["paired"].any()
+    directed = paired and any(metric.better for metric in table["metric"])
     has_baseline = any(not row.metric.relative and row.baseline_cases for row in table.itertuples())
     return {
         ">Cases": lambda row: to_its_cases(evidence, row, f"{row['cases']:,}"),
@@ -87,7 +90,7 @@ def result_columns(evidence: Evidence, table: pd.DataFrame, heading: str) -> Col
         ">Candidate": candidate,
         heading: only_if(paired, lambda row: change_cell(row["metric"], row)),
         ">p": only_if(paired, lambda row: p_value(row["p_adjusted"])),
-        ">Fixed": only_if(paired, lambda row: flipped(row, "fixed")),
-        ">Broke": only_if(paired, lambda row: flipped(row, "broke")),
+        ">Fixed": only_if(directed, lambda row: flipped(row, "fixed")),
+        ">Broke": only_if(directed, lambda row: flipped(row, "broke")),
         ">Threshold": only_if(table["threshold"].notna().any(), threshold_cell),
     }

@@ -11,11 +11,13 @@ def _is_known(value: float | None) -> TypeGuard[float]:
 
 
 def percent(share: float | None, digits: int = 1) -> str:
-    """Never rounds a rate to 0% or 100% that is not."""
+    """Never rounds a rate to 0% or 100% that is not: such a rate gets one more digit."""
     if not _is_known(share):
         return UNKNOWN
-    step = 10.0**-digits
-    shown = min(max(100 * share, step), 100 - step) if 1e-12 < share < 1 - 1e-12 else 100 * share
+    shown = 100 * share
+    if 1e-12 < share < 1 - 1e-12 and round(shown, digits) in (0, 100):
+        digits += 1
+        shown = min(max(shown, 10.0**-digits), 100 - 10.0**-digits)
     return f"{shown:.{digits}f}%"
 
 

@@ -112,7 +112,7 @@ def test_a_version_with_few_cases_takes_none_from_the_others():
     ranking = lab.rank(rivals(CLOSE | {"pilot": "+" * 10, "down": "?" * 100}))
     assert ranking.versions["cases"].tolist() == [100, 100, 100, 0, 10] and ranking.best == "a"
     assert ranking.versions["rank_best"].isna().tolist() == [False, False, False, True, True]
-    assert "pilot lacks 90.0% of the results, in 90 cases, so it is not ranked" in said(ranking)
+    assert "pilot lacks 90.0% of the results that most versions have, in 90 cases, so it is not ranked" in said(ranking)
 
 
 def test_a_leader_that_breaks_a_protected_case_is_not_recommended():

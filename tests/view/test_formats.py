@@ -163,7 +163,8 @@ def test_init_writes_a_policy_that_changes_nothing_and_whose_suggestions_all_wor
 
 
 def test_figures_do_not_round_a_difference_away():
-    assert [figures.percent(x) for x in (0.99996, 1, 0.00001, None)] == ["99.9%", "100.0%", "0.1%", "–"]
+    assert [figures.percent(x) for x in (0.99996, 1, 0.00001, None)] == ["99.99%", "100.0%", "0.01%", "–"]
+    assert figures.percent(1 / 2361) == "0.04%"
     assert [figures.points(x) for x in (-0.0002, 0, 0.0667)] == ["−0.02", "0.0", "+6.7"]
     assert [figures.decimal(x, 2, signed=True) for x in (-1.277, 0, 0.00042)] == ["−1.28", "0.00", "+0.0004"]
     assert [figures.amount(x) for x in (0.000123456, 1234.5, 100, -2.5)] == ["0.000123", "1,234", "100", "−2.5"]

@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import replace
+from pathlib import Path
 
 from promptlab.judges.calibration import Calibration
 from promptlab.judges.classes import Classes
@@ -13,7 +14,7 @@ from promptlab.view.json_text import strict_json
 from promptlab.view.section import Section
 from promptlab.view.sections import calibration_tables as tables
 from promptlab.view.sections.calibration_kinds import Reasons, figure
-from promptlab.view.sections.calibration_next import command, next_step
+from promptlab.view.sections.calibration_next import Step, command, next_step
 from promptlab.view.sections.calibration_tables import view_of
 from promptlab.view.sections.disagreements import disagreements
 from promptlab.view.sections.method import provenance
@@ -56,6 +57,10 @@ _JSON_KEYS = (
 
 def calibration(result: Calibration) -> Section:
     """How far the judge can be trusted."""
+    return _answer(result, next_step(result))
+
+
+def _answer(result: Calibration, step: Step) -> Section:
     view, request = view_of(result), result.request
     reasons = [("inconclusive", result.problem)] if result.problem else []
     reasons += [("warn", f"One calibration does not carry across {by}: {view.ranges(by)}.") for by in result.uneven]
@@ -74,7 +79,6 @@ def calibration(result: Calibration) -> Section:
         notes.append(f"The judge's pin: {shorten(result.pin)}.")
     aspect = when(request.where and request.text, f", on {listing(value for _, value in request.where)}")
     subject = shorten(f"{result.judge} against {listing(request.humans, 3)}{aspect}")
-    step = next_step(result)
     reasons.insert(min(len(reasons), _MOST_REASONS), ("next", step.words))
     first = opening(_TITLES[result.basis], subject, level, word, answer, reasons, view.tiles(), notes + result.notes)
     if not step.command:
@@ -117,7 +121,7 @@ def judge_method(result: Calibration) -> Section:
     return Section("Method", [Facts(facts.items()), *provenance(files, command(request))])
 
 
-def as_text(result: Calibration) -> str:
+def as_text(result: Calibration, saved: Path | None = None) -> str:
     """The answer comes last, where a terminal leaves the reader."""
     sections = [
         disagreements(result),
@@ -128,14 +132,14 @@ def as_text(result: Calibration) -> str:
         # The others' agreement is a chart, whose figures the answer has.
         tables.agreement(result) if isinstance(result.kind, Classes) else Section(),
         tables.more_labels(result),
-        Section("Calibration", calibration(result).blocks),
+        Section("Calibration", _answer(result, next_step(result, saved)).blocks),
     ]
     return text.as_text(sections)
 
 
-def as_json(result: Calibration) -> str:
+def as_json(result: Calibration, saved: Path | None = None) -> str:
     """The headline's figures at the top level, and every other attribute under its own name."""
     request = result.request
-    about: dict[str, object] = {"kind": result.kind.name, "next": next_step(result).words}
+    about: dict[str, object] = {"kind": result.kind.name, "next": next_step(result, saved).words}
     about |= {"judge": result.judge, "pin": result.pin if request.text else None, "human": request.humans}
     return strict_json(about | result.overall | {name: getattr(result, name) for name in _JSON_KEYS})

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from promptlab.errors import advice
 from promptlab.judges.binary import Binary
@@ -26,8 +27,11 @@ class Step:
     command: Sequence[str] = ()
 
 
-def next_step(result: Calibration) -> Step:
-    """The first thing that stands between these labels and a gate that can rely on the judge."""
+def next_step(result: Calibration, saved: Path | None = None) -> Step:
+    """The first thing that stands between these labels and a gate that can rely on the judge.
+
+    `saved` is the file that the calibration is being saved to, if any.
+    """
     request, runs = result.request, result.runs
     has_means = isinstance(result.kind, Rating | Pairwise) and not runs.empty
     if result.sample == "picked":
@@ -46,15 +50,15 @@ def next_step(result: Calibration) -> Step:
         words = "Once you have stopped changing the judge, score it on the held-out labels, with --held-out."
         return Step(advice(words), command(replace(request, held_out=True)))
     if has_means:
-        return _towards_a_mean(result)
+        return _towards_a_mean(result, saved)
     if isinstance(result.kind, Binary):
-        return _save(result)
+        return _save(result, saved)
     if result.kappa < WEAK:
         return Step(_MEND)
     return Step("Keep this judge's prompt and model fixed, and label again when the outputs change.")
 
 
-def _towards_a_mean(result: Calibration) -> Step:
+def _towards_a_mean(result: Calibration, saved: Path | None) -> Step:
     request, declined = result.request, result.runs["declined"]
     if not request.log_paths:
         return Step(
@@ -71,7 +75,7 @@ def _towards_a_mean(result: Calibration) -> Step:
     if declined.all() or unpaired:
         words = f"Label about {_draw(result):,} more, as a correction takes {FEWEST_LABELS} cases in every version"
         return _label(result, words)
-    return _save(result)
+    return _save(result, saved)
 
 
 def _draw(result: Calibration) -> int:
@@ -95,11 +99,13 @@ def _label(result: Calibration, words: str) -> Step:
     return Step(f"{words}.", ["label", *map(str, request.log_paths), *option_words(options)])
 
 
-def _save(result: Calibration) -> Step:
+def _save(result: Calibration, saved: Path | None) -> Step:
     again, draw = command(result.request), int(result.needed["draw"])
     words = 'Save it with promptlab calibrate --save, set calibration = "calibration.json" in the policy, and gate.'
-    words += when(draw, f" About {plural(draw, 'more label')} would reach the precision wanted.")
-    return Step(words, [*again, "--save", "calibration.json"] if again else ())
+    more = when(draw, f" About {plural(draw, 'more label')} would reach the precision wanted.")
+    if saved:
+        return Step(f"Name {saved.as_posix()} in the policy, and gate.{more}")
+    return Step(words + more, [*again, "--save", "calibration.json"] if again else ())
 
 
 def command(request: Request) -> list[str]:

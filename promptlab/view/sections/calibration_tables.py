@@ -151,9 +151,9 @@ def more_labels(result: Calibration) -> Section:
     aim, takes = f"the agreement {within}", f"about {more['draw']:,} more {BASES[result.basis]}"
     if isinstance(result.kind, Binary):
         aim = f"both rates {within}"
+        kinds = (more["failures"], "more failure", "more failures"), (more["passes"], "more pass", "more passes")
         takes = (
-            f"about {plural(more['failures'], 'more failure')} and "
-            f"{plural(more['passes'], 'more pass', 'more passes')} "
+            f"about {' and '.join(plural(*kind) for kind in kinds if kind[0])} "
             f"among the {BASES[result.basis]}, which a random draw of {plural(more['draw'], 'output')} should hold"
         )
     elif isinstance(result.kind, Rating):

@@ -47,9 +47,9 @@ def scores(diff: Comparison) -> Section:
         for pair in drawn[:MOST_HEATMAPS]
     ]
     tables: list[Block] = [block for pair in drawn for block in (Heading(pair.metric.title), as_grid(evidence, pair))]
-    reading = (
-        "Beside each figure is its 95% interval, and each p-value is adjusted for the number of grades. "
-        "A case broke on a score if it got worse by half the scale."
+    reading = "Beside each figure is its 95% interval, and each p-value is adjusted for the number of grades."
+    reading += when(
+        any(pair.metric.better for pair in pairs), " A case broke on a score if it got worse by half the scale."
     )
     if not drawn:
         return Section("Scores", [grid, reading])

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from promptlab.analysis.cases import valued
 from promptlab.analysis.comparison import Comparison, evidence_of
 from promptlab.analysis.drops import directed, lopsided_drops, notable_drops
@@ -74,6 +76,8 @@ def _notes(diff: Comparison) -> list[str]:
         found.append(f"{what} {unclear}; these cases could miss a true change of up to {missed}.")
     if 0 < row["paired"] < max(row["cases"], row["baseline_cases"]) and not metric.relative:
         found.append(_beyond_shared(evidence))
+    if evidence.groups is not None and np.ptp(np.unique_counts(evidence.groups).counts):
+        found.append("Each group counts once, whatever its size, so the figures are not plain means of the cases.")
     # The first screen has room for only a few notes, and those on the reviews must be among them.
     account = evidence.account
     on_reviews = [note for note in account.notes if account.reviews and note.startswith(f"{account.reviews}: ")]
