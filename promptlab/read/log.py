@@ -82,7 +82,7 @@ class Log:
 
     def gather(self, reduce: Callable[[Log], pa.Table]) -> tuple[pa.Table, Account]:
         """The rows that `reduce` gives, for the caller to add up: from each file apart, given an executor."""
-        if self.executor and len(self.reading.sources) > 1:
+        if self.executor and len(self.reading.sources) > 1 and self._steps_fit_each_file:
             shards = [replace(self, reading=reading, executor=None) for reading in self.reading.shards()]
             tables, accounts, natives = zip(*self.executor.map(partial(_reduce_shard, reduce), shards), strict=True)
             # Another tool's case ids, the fields, and whether a score is always 0 or 1 depend on the other files.
@@ -90,6 +90,11 @@ class Log:
             if not any(natives) and all(own == settled[0] for own in settled):
                 return pa.concat_tables(tables, promote_options="permissive"), Account.of_all(accounts)
         return self.reading.first_pass(partial(reduce, self)), self.account
+
+    @property
+    def _steps_fit_each_file(self) -> bool:
+        """The step that applies reviews names columns of the whole log, which one file may lack."""
+        return "reviews" not in self.tables or len({frozenset(each.columns) for each in self.reading.gradings}) == 1
 
     def derive(self, step: str | None = None, known: Account | None = None, **tables: pa.Table) -> Log:
         """This log as `step`, a SELECT from `obs` and `tables` that keeps its columns, changes it."""

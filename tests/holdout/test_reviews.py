@@ -68,6 +68,8 @@ def test_rows_keep_their_order_and_shards_agree():
         write(f"runs/{version}.csv", rows.to_csv(index=False))
     with ThreadPoolExecutor(2) as pool:
         assert compare("runs", executor=pool).counts == compare().counts
+        write("runs/v9.csv", plain[plain["version"] == "v9"].drop(columns="input").to_csv(index=False))
+        assert compare("runs", executor=pool).counts == compare().counts
 
 
 def test_reviews_of_sealed_cases_stay_sealed():
