@@ -137,7 +137,7 @@ def locate(wanted: str, headers: Sequence[str]) -> str | None:
         return JOIN.join(parts) if all(parts) else find(wanted, headers)
     hashed = HASHED.fullmatch(wanted)
     if hashed:
-        column = locate(hashed[1], headers)
+        column = locate(hashed[1], headers) or find(role_of(hashed[1]), headers)  # As in a converted table.
         return f"hash({column})" if column else None
     is_path = "." in wanted and wanted.partition(".")[0] in headers
     return find(wanted, headers) or find(f"metadata.{wanted}", headers) or (wanted if is_path else None)

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import promptlab as lab
-from tests.logs import compare, log, sides
+from tests.logs import compare, log, sides, write
 
 
 def test_a_column_called_text_is_not_the_output():
@@ -52,3 +52,12 @@ def test_a_loaded_frame_is_graded_as_its_file_is(columns, again):
     pd.testing.assert_frame_equal(loaded.results, direct.results)
     assert lab.gate(loaded).findings == lab.gate(direct).findings
     assert lab.gate(loaded).ships
+
+
+def test_a_policy_that_hashes_the_question_also_reads_the_converted_table(cli):
+    frame = log("++--", "+-+-", question=lambda _, i: f"Question {i}")
+    frame.drop(columns="case_id").to_csv("log.csv", index=False)
+    write("promptlab.toml", 'columns.case_id = "hash(question)"')
+    cli("convert", "log.csv", "--out", "tidy.csv")
+    original = lab.load("log.csv")
+    pd.testing.assert_frame_equal(lab.load("tidy.csv")[original.columns], original)
