@@ -6,7 +6,8 @@ from functools import cached_property
 
 from promptlab.read import sql
 from promptlab.read.cells import SAMPLE, Cells
-from promptlab.read.directions import fits_name, known_direction, names_grade
+from promptlab.read.directions import fits_name, known_direction, names_grade, names_success
+from promptlab.read.roles import MATCHED
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.schema import BEFORE, Kind, normal
@@ -14,6 +15,7 @@ from promptlab.write.spreadsheet import ESCAPED
 
 PASS_WORDS = ("pass", "passed", "fail", "failed")
 """Unlike yes and no, these say which way is good."""
+_DEEPEST, _MOST_FIELDS = 3, 100
 _AT_ONCE = 25
 """Columns counted in one query, whose time and memory grow with the square of their number."""
 
@@ -27,8 +29,12 @@ class Contents:
     verdicts: int
     pass_words: int
     distinct: int
-    dates: int
-    """Numbers as large as a time since 1970."""
+    fractions: int
+    least: int
+    most: int
+    """The range of its numbers, rounded outwards."""
+    longest: int
+    """Characters in the longest cell."""
 
     @property
     def all_verdicts(self) -> bool:
@@ -38,6 +44,11 @@ class Contents:
     def all_numbers(self) -> bool:
         """Verdicts count, as 1 and 0."""
         return self.numbers == self.filled > 0
+
+    @property
+    def all_times(self) -> bool:
+        """Whether its numbers are as large as a time since 1970, in seconds or milliseconds."""
+        return self.all_numbers and 10**9 <= self.least <= self.most < 10**13
 
     @property
     def mostly_numbers(self) -> bool:
@@ -75,12 +86,39 @@ class Draft:
     @cached_property
     def nested(self) -> list[str]:
         """The fields inside the free columns that hold JSON objects."""
-        return [path for header in self.free for path in self.cells.fields_of(header)]
+        paths: list[str] = []
+        level = self.free
+        for _ in range(_DEEPEST):
+            tests = {name: f"bool_or(prefix(ltrim({self.cells[name].text}), '{{'))" for name in level}
+            holders = [name for name, holds in self.cells.summarise(tests, SAMPLE).items() if holds] if level else []
+            # An object with very many keys is keyed by data, such as tokens or documents.
+            level = [path for own in map(self.cells.fields_of, holders) if len(own) <= _MOST_FIELDS for path in own]
+            paths += level
+        return paths
+
+    @property
+    def leaves(self) -> list[str]:
+        """The free columns, with the fields of an object in its place."""
+        holders = {path.rpartition(".")[0] for path in self.nested}
+        taken = {*holders, *self.named.values(), *self.set_aside}
+        return [header for header in (*self.free, *self.nested) if header not in taken]
 
     @property
     def nested_grades(self) -> list[str]:
-        """Those that are named like grades, or are inside an object that is."""
-        return [path for path in self.nested if names_grade(path.rpartition(".")[2]) or _holds_grades(path)]
+        """The innermost fields that are named like grades, or are inside an object that is."""
+        paths = [path for path in self.leaves if path not in self.table.headers and _is_nested_grade(path)]
+        # What lies deeper than a grade is more likely one of its details.
+        depths = [path.count(".") for path in paths if known_direction(path) or names_success(path)]
+        return [path for path in paths if path.count(".") <= min(depths, default=_DEEPEST)]
+
+    @property
+    def asks_for_match(self) -> bool:
+        """Whether the user said that exact match decides, whatever else grades the rows."""
+        return any(MATCHED.fullmatch(wanted) for wanted in self.settings.columns.values())
+
+    def place(self, header: str) -> int:
+        """Where a column stands in the table. Nested fields come last."""
+        return (*self.table.headers, header).index(header)
 
     def is_open(self, role: str) -> bool:
         return role not in self.named and role not in self.settled
@@ -90,6 +128,10 @@ class Draft:
         headers = list(headers)
         self._samples |= self._contents([header for header in headers if header not in self._samples], SAMPLE)
         return {header: self._samples[header] for header in headers}
+
+    def forget(self, header: str) -> None:
+        """For a column that is now read another way."""
+        self._samples.pop(header, None)
 
     def whole(self, headers: Collection[str]) -> dict[str, Contents]:
         """What each of `headers` holds in all rows."""
@@ -135,14 +177,20 @@ class Draft:
     def _counting(self, header: str) -> str:
         """SQL for the fields of `Contents`, as a list."""
         cell = self.cells[header]
+        number = f"try_cast({cell.text} AS DOUBLE)"
         return f"""[
             count(nullif({cell.ungraded}, true)),
             count({cell.value("score").parsed}),
             count({cell.value("verdict").parsed}),
             count(nullif({cell.word} IN ({sql.texts(PASS_WORDS)}), false)),
             count(DISTINCT CASE WHEN NOT ({cell.blank}) THEN hash({cell.sql}) END),
-            count(nullif(try_cast({cell.text} AS DOUBLE) >= 1e9, false))]"""
+            count(nullif({number} % 1 <> 0, false)),
+            coalesce(try_cast(floor(min({number})) AS BIGINT), 0),
+            coalesce(try_cast(ceil(max({number})) AS BIGINT), 0),
+            coalesce(max(length({cell.text})), 0)]"""
 
 
-def _holds_grades(path: str) -> bool:
-    return normal(path.rpartition(".")[0]) in ("metrics", "grades", "checks", "evaluation", "judge")
+def _is_nested_grade(path: str) -> bool:
+    *_, holder, name = path.split(".")
+    holds_grades = normal(holder) in ("metrics", "grades", "checks", "evaluation", "judge") or names_success(holder)
+    return names_grade(name) or holds_grades

@@ -4,16 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from promptlab.read import sql
-from promptlab.read.directions import known_direction, names_size, names_success
+from promptlab.read.categories import Passing
+from promptlab.read.directions import known_direction, names_count, names_size, names_step, names_success
 from promptlab.read.draft import Contents, Draft
+from promptlab.read.last_resort import ask_about_other_flags, last_resort
 from promptlab.read.preference_codes import ask_about_codes
-from promptlab.read.roles import locate, role_of, words_of
+from promptlab.read.roles import JOIN, PLAIN, locate, role_of, words_of
 from promptlab.read.running import running_scores
-from promptlab.read.verdict_column import check_last_resort, check_not_only_calls
-from promptlab.read.wide import version_columns
-from promptlab.read.wide_scores import Versions, named_versions, scored_versions
+from promptlab.read.wide import Versions, Wide, wide_layout
 from promptlab.schema import CHECK, SCORE, SIDES, TIE, is_grade, kind_of, normal, score_column
-from promptlab.wording.phrases import listing
 
 _SETTINGS = "temp temperature k top_k top_p max_tokens chunk_size chunk_overlap year"
 
@@ -28,7 +27,7 @@ class Roles:
     """The inferred scores of which nothing says which way is better."""
     versions: Versions = field(default_factory=dict)
     """In a wide table, each version's own columns."""
-    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    categories: Mapping[str, Passing] = field(default_factory=dict)
     """For each verdict that is made from a column of categories, those that pass. For a preference, its codes."""
     metric: str | None = None
     """In a long table, the column that names each row's metric."""
@@ -42,27 +41,18 @@ class Roles:
     """What would have been scores, were they not running tallies."""
 
 
-def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: bool) -> Roles:
+def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) -> Roles:
     """The roles of a table, given those that its headers have named."""
     named = draft.named
-    scored = scored_versions(draft) if may_be_wide else {}
-    shared = {role: header for role, header in named.items() if not is_grade(role)}
-    if len(scored) > 1 and (None in draft.settings.sides or scored.keys() >= set(draft.settings.sides)):
-        return Roles(shared, versions=scored)
-    by_side, undirected = named_versions(draft) if may_be_wide else ({}, frozenset[str]())
-    if by_side:
-        ask_about_codes(draft)
-        grades = [repr(header) for own in by_side.values() for role, header in own.items() if is_grade(role)]
-        draft.notes.append(f"{draft.label}: the grades are in {listing(grades, 10)}.")
-    if by_side or len(scored) > 1:
-        return Roles(shared, undirected=undirected, versions=by_side or scored)
+    ask_about_codes(draft)
+    wide = wide_layout(draft) if may_be_wide else Wide()
+    if wide.versions:
+        draft.set_aside.update(wide.headers)
+        shared = {role: header for role, header in named.items() if not is_grade(role)}
+        return Roles(shared, undirected=wide.undirected, versions=wide.versions, categories=categories)
+
     ungraded = not any(map(is_grade, named))
     by_match = ungraded and {"output", "expected"} <= named.keys()
-    versions = version_columns(draft) if ungraded and not by_match and may_be_wide else ()
-    if len(versions) > 1:
-        return Roles(named, versions={header: {"passed": header} for header in versions})
-
-    ask_about_codes(draft)
     inferred = _grades(draft, any_number=ungraded and not by_match)
     tallies = running_scores(draft, inferred)
     draft.notes += [f"{draft.label}: {what}, so it is no score." for what in tallies.values()]
@@ -72,19 +62,28 @@ def infer(draft: Draft, categories: Mapping[str, tuple[str, ...]], may_be_wide: 
         for role, header in inferred.items()
         if kind_of(role) == "score" and role not in draft.settings.scores and not draft.direction(header)
     )
+    checks = [header for role, header in inferred.items() if role.startswith(CHECK)]
+    has_verdict = not all(map(names_step, checks))
+    has_score = any(kind_of(role) == "score" and role not in undirected for role in inferred)
     answers: dict[str, str] = {}
-    if any(role.startswith(CHECK) for role in inferred):
-        if ungraded:
-            check_not_only_calls(draft, [header for role, header in inferred.items() if role not in undirected])
-        # Beside a verdict, a number is a grade only if its name says so.
-        plain = {role for role in undirected if not _named_as_a_score(inferred[role])}
-        inferred = {role: header for role, header in inferred.items() if role not in plain}
-        undirected -= plain
+    if ungraded and has_verdict:
+        ask_about_other_flags(draft, checks)
     elif ungraded:
-        answers = {role: header for role, header in draft.settings.answers.items() if locate(header, draft.free)}
-        answers = answers or check_last_resort(draft, has_score=bool(inferred.keys() - undirected))
+        shown = draft.settings.answers
+        is_shown = shown and all(locate(header, draft.table.headers) for header in shown.values())
+        answers = dict(shown) if is_shown else last_resort(draft, has_score)
         named |= answers
-        inferred = {role: header for role, header in inferred.items() if header not in answers.values()}
+
+    def is_no_grade(header: str) -> bool:
+        """Beside a verdict, a number is a grade only if its name says so. Beside a score, a count is none."""
+        found = draft.sample([header])[header]
+        is_count = not found.fractions and found.least >= 0 and (names_count(header) or found.most > 100)
+        return not _named_as_a_score(header) and (has_verdict or (is_count and (has_score or bool(answers))))
+
+    left_out = {PLAIN.sub(r"\1", header) for header in answers.values()}
+    left_out.update(filter(is_no_grade, (inferred[role] for role in undirected)))
+    inferred = {role: header for role, header in inferred.items() if header not in left_out}
+    undirected = undirected.intersection(inferred)
     # The first score is the headline.
     order = sorted(inferred, key=lambda role: (not draft.direction(inferred[role]), not _says_score(inferred[role])))
     inferred = {role: inferred[role] for role in order}
@@ -136,13 +135,14 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
             return CHECK + normal(name)
         if found.all_verdicts and names_success(header) and not declared and not verdict_chosen:
             return CHECK + normal(name)
-        could_grade = any_number and not _describes_run(header, found)
+        could_grade = any_number and header not in of_the_key and not _describes_run(header, found)
         named_so = known_direction(header) or (ungraded and normal(header).endswith("_score"))
         if declared or (named_so and found.mostly_numbers) or (could_grade and found.all_numbers):
             return score_column(name)
         return None
 
     ungraded = not any(map(is_grade, draft.named))
+    of_the_key = [part for role in ("case_id", "version") for part in draft.named.get(role, "").split(JOIN)]
     verdict_chosen = "passed" in draft.settled and not any_number
     # The first rows can rule a column out. It takes all of them to rule it in.
     sample = draft.sample([*draft.free, *(draft.nested_grades if ungraded else ())])
@@ -163,11 +163,7 @@ def _note_blank(draft: Draft, header: str) -> None:
 
 def _describes_run(header: str, found: Contents) -> bool:
     """Whether a column of numbers is a setting, an id, a time or a size, none of which grades an answer."""
-    return (
-        normal(header) in _SETTINGS.split()
-        or found.dates == found.filled
-        or (names_size(header) and not found.all_verdicts)
-    )
+    return normal(header) in _SETTINGS.split() or found.all_times or (names_size(header) and not found.all_verdicts)
 
 
 def _says_score(header: str) -> bool:

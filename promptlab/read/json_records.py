@@ -6,7 +6,8 @@ from promptlab.errors import InputError
 from promptlab.read.files import File
 from promptlab.read.json_attempts import attempt_fields, attempts_of
 from promptlab.read.json_graders import listed_grades
-from promptlab.read.json_keyed import Keyed, find_cases
+from promptlab.read.json_keyed import CONTAINERS, Keyed, find_cases
+from promptlab.read.json_lists import from_columns, from_rows, from_split, from_unnamed_cases
 from promptlab.read.json_runs import Nested, nested_rows
 from promptlab.read.json_shapes import shape_of, usual_shape
 from promptlab.read.json_values import Record, Unreadable, as_list, document, lines, place
@@ -22,16 +23,23 @@ Placed = list[tuple[int | str, Record]]
 def read_records(file: File, ids: Collection[str]) -> Table:
     """The rows of any JSON file, in memory. `ids` are the fields that the user chose as ids."""
     file = file.decoded()
-    if _has_lines(file):
-        return _table(file, list(line_records(file)), "line")
+    if _has_lines(file, b"[]"):
+        return _table(file, list(enumerate(from_rows([row for _, row in lines(file, as_written=True)]), 1)), "record")
+    if _has_lines(file, b"{}"):
+        placed = list(line_records(file))
+        with place(file, "top level"):
+            nested = nested_rows([record for _, record in placed])
+        if nested and nested.is_joined:
+            return _table(file, list(enumerate(nested.rows, 1)), "record", nested.notes)
+        return _table(file, list(placed), "line")
 
     with place(file, "top level"):
         value = document(file, as_written=True)
-        found = _find_rows(value, ids) if isinstance(value, dict) else nested_rows(value) or _listed(value)
+        found = _find_rows(value, ids) if isinstance(value, dict) else _listed(value)
     fields = value.items() if isinstance(value, dict) else ()
     version = {key: text for key, text in fields if normal(key) == "version" and isinstance(text, str)}
     if isinstance(found, Nested):
-        return _table(file, [(n, version | row) for n, row in enumerate(found.rows, 1)], "record", [found.note])
+        return _table(file, [(n, version | row) for n, row in enumerate(found.rows, 1)], "record", found.notes)
     if isinstance(found, Keyed):
         by_key: Placed = [(repr(key), version | row) for key, rows in found.cases.items() for row in rows]
         return _table(file, by_key, "key", [found.note()])
@@ -55,7 +63,9 @@ def list_records(file: File) -> list[Record]:
 
 def _table(file: File, rows: Placed, unit: str, notes: Sequence[str] = ()) -> Table:
     """A row for each attempt."""
-    rows = [(where, record | listed_grades(record)) for where, record in rows]
+    odd = [where for where, record in (rows[:1] + rows[-1:]) if _is_no_row(record, [own for _, own in rows[1:-1]])]
+    notes = [*notes, *(f"left out {unit} {where}, which has other fields than the rows." for where in odd)]
+    rows = [(where, record | listed_grades(record)) for where, record in rows if where not in odd]
     fields = attempt_fields([record for _, record in rows], any_name=unit == "key")
     if fields:
         rows = [(where, attempt) for where, record in rows for attempt in attempts_of(record, fields)]
@@ -70,12 +80,19 @@ def _table(file: File, rows: Placed, unit: str, notes: Sequence[str] = ()) -> Ta
     )
 
 
-def _has_lines(file: File) -> bool:
-    """Whether a file is JSON Lines. One object on one line is a document."""
+def _is_no_row(record: Record, others: Sequence[Record]) -> bool:
+    """Whether a first or last record is a run's settings or totals: it has no id, and mostly fields of its own."""
+    fields = {key for other in others for key in other}
+    names_case = any(role_of(key) in ("case_id", "input") for key in record.keys() & fields)
+    return len(others) > 1 and not names_case and 2 * len(record.keys() & fields) < len(record)
+
+
+def _has_lines(file: File, brackets: bytes) -> bool:
+    """Whether a file is JSON Lines, each in these brackets. One value on one line is a document."""
     with file.plain.open("rb") as stream:
         filled_lines = (line.strip() for line in stream if not line.isspace())
         first = next(filled_lines, b"")
-        return first.startswith(b"{") and first.endswith(b"}") and any(filled_lines)
+        return first[:1] + first[-1:] == brackets and any(filled_lines)
 
 
 def _find_rows(value: Record, ids: Collection[str]) -> list[Record] | Keyed | Nested:
@@ -86,66 +103,40 @@ def _find_rows(value: Record, ids: Collection[str]) -> list[Record] | Keyed | Ne
 
     names, cells = value.get("columns"), value.get("data")
     if isinstance(names, list) and isinstance(cells, list) and all(isinstance(row, list) for row in cells):
-        return _from_split(names, cells)
+        return from_split(names, cells)
     own_ids = {key: field for key, field in value.items() if is_case_id(key)}
     for column in own_ids.values():
         if isinstance(column, list) and column and shape_of(column[0]) != "object":
-            return _from_columns(value, len(column))
+            return from_columns(value, len(column))
     if shape_of(value.get("case_id")) not in (None, "object", "list"):
         return [value]
 
-    nested = nested_rows(value)
-    if nested:
-        return nested
-
     lists = {key: rows for key, rows in value.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)}
     with_ids = {key: rows for key, rows in lists.items() if any(map(is_case_id, rows[0]))}
-    if len(with_ids) == 1 or (len(lists) == 1 and _is_longest(value, *lists)):
-        [rows] = (with_ids or lists).values()
-        return _objects(rows)
-
-    keyed = None if with_ids or _is_one_row(value, own_ids) else find_cases(value)
-    if keyed:
-        return keyed
-    if len(lists) > 1:
+    if _is_one_row(value, own_ids, has_cases=bool(with_ids)):
+        return [value]
+    found = nested_rows(value) or from_unnamed_cases(value) or (None if with_ids else find_cases(value))
+    if found:
+        return found
+    if len(with_ids or lists) > 1:
         raise Unreadable(f"it has several lists that could be its rows ({listing(with_ids or lists)}). Keep one.")
-    return _objects(*lists.values()) if lists else [value]
+    return _objects(*(with_ids or lists).values()) if lists else [value]
 
 
-def _is_longest(value: Record, key: str) -> bool:
-    """Whether no object beside the list under `key` has more entries, and so a better claim to be the cases."""
-    return all(len(field) <= len(value[key]) for field in value.values() if isinstance(field, dict))
-
-
-def _is_one_row(value: Record, own_ids: Record) -> bool:
-    """Whether an object with an id is a case, as in a folder with a file for each, and not a run."""
+def _is_one_row(value: Record, own_ids: Record, has_cases: bool) -> bool:
+    """Whether an object with an id is a case, as in a folder with a file for each, and not a run with its totals."""
     has_id = any(shape_of(field) not in ("object", "list") for field in own_ids.values())
     has_result = any(is_grade(role_of(key)) or role_of(key) in ("output", "scores") for key in value)
-    return has_id and has_result
+    has_rows = has_cases or any(normal(key) in CONTAINERS and shape_of(own) == "list" for key, own in value.items())
+    return has_id and has_result and not has_rows
 
 
-def _from_columns(value: Record, length: int) -> list[Record]:
-    """The rows of `{"case_id": ["a", "b"], "passed": [true, false]}`."""
-    columns = {key: field for key, field in value.items() if isinstance(field, list)}
-    uneven = [key for key, column in columns.items() if len(column) != length]
-    if uneven:
-        raise Unreadable(f"its list {uneven[0]!r} is not as long as its list of cases. Give each case one value.")
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _from_split(names: list[object], rows: list[list[object]]) -> list[Record]:
-    """The rows of `{"columns": ["case_id", "passed"], "data": [["a", true]]}`, as pandas and MLflow write."""
-    if any(len(row) != len(names) for row in rows):
-        raise Unreadable("a row of its data is not as long as its list of columns. Give each column one value.")
-    return [dict(zip(map(str, names), row, strict=True)) for row in rows]
-
-
-def _listed(value: object) -> list[Record]:
-    """The rows of a list of objects, or of bare verdicts or scores."""
+def _listed(value: object) -> list[Record] | Nested:
+    """The rows of a list of objects, of lists, or of bare verdicts or scores."""
     shape = usual_shape(value) if isinstance(value, list) else None
     if shape in ("verdict", "number"):
         return [{"score" if shape == "number" else "passed": grade} for grade in as_list(value)]
-    return _objects(value)
+    return from_rows(as_list(value)) if shape == "list" else nested_rows(value) or _objects(value)
 
 
 def _objects(value: object) -> list[Record]:

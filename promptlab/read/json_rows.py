@@ -146,7 +146,9 @@ def read_json(files: Sequence[File], guess: Guess, ids: Collection[str]) -> dict
 
     for framing, alike in to_survey.items():
         for file, keys in zip(alike, _fields(alike, framing), strict=True):
-            if _can_be_columns(keys):
+            # A record that is unlike the others may be a run's settings or totals, which Python can leave out.
+            is_mixed = "case_id" not in keys and _first_object(file).keys() != set(keys)
+            if _can_be_columns(keys) and not (is_mixed and file.plain.stat().st_size < _GUESS_FROM):
                 headers = _in_order(keys, file)
                 tables[file] = JsonRows(str(file.path), file.name, headers, file=file, framing=framing, chosen_ids=ids)
     return {file: tables.get(file) or read_records(file, ids) for file in files}
@@ -156,10 +158,12 @@ def _framing(file: File) -> Framing | None:
     """None for a file whose rows are not simply its lines or its list."""
     first_line, _, rest = file.head.lstrip().partition(b"\n")
     first = _first_object(file)
-    if attempt_fields([first], any_name=False) or listed_grades(first):
+    if re.match(rb"\[\s*\[", file.head.lstrip()):
+        return None
+    if attempt_fields([first], any_name=False) or listed_grades(first) or may_hold_rows(first):
         return None
     if first_line.startswith(b"["):
-        return None if may_hold_rows(first) else "array"
+        return "array"
     if first_line.rstrip().endswith(b"}") and rest.strip():
         return "newline_delimited"
     return None

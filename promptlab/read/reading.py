@@ -16,18 +16,20 @@ from promptlab.errors import Ambiguous, Choice, InputError, completed
 from promptlab.read import sql
 from promptlab.read.account import Account, check_directions
 from promptlab.read.agreeing import check_categories, parts_of, refuse_appended_run, refuse_call_status
-from promptlab.read.case_column import NoCaseColumn
+from promptlab.read.case_column import WhichCase
+from promptlab.read.case_key import pairing_key, wide_key
 from promptlab.read.cells import SAMPLE
 from promptlab.read.field_search import with_field_checks
 from promptlab.read.files import open_file
 from promptlab.read.formats import is_companion
-from promptlab.read.grading import EXACT_MATCH, Grading, could_be_verdicts, grade
+from promptlab.read.grading import Grading, could_be_verdicts, grade
 from promptlab.read.json_rows import Guess
-from promptlab.read.pairing import pairs_one_to_one, refuse_shifted_rows, refuse_unpaired
+from promptlab.read.matchable import is_matchable
+from promptlab.read.pairing import may_pair_nothing, refuse_shifted_rows, refuse_unpaired
 from promptlab.read.part import Part
 from promptlab.read.recognise import from_frame, open_tables
 from promptlab.read.repeats import settle_repeats
-from promptlab.read.roles import names_in, role_of
+from promptlab.read.roles import ROW, names_in, role_of
 from promptlab.read.selecting import select
 from promptlab.read.settings import Settings
 from promptlab.read.sources import Source
@@ -62,34 +64,35 @@ class Reading:
             refuse_appended_run(parts)
             refuse_call_status(parts)
         binary = self._always_0_or_1(parts) if self.settings.graded else []
-        torn = [part for part in parts if part.roles.inferred and {"output", "expected"} <= part.roles.named.keys()]
-        matches = bool(torn and select(torn, f"SELECT 1 FROM obs WHERE {EXACT_MATCH} LIMIT 1").num_rows)
+        matches = self.settings.graded and is_matchable(parts)
         return with_field_checks([grade(part, self.settings, binary, matches) for part in parts], self.settings)
 
     def _parts_with_ids(self) -> list[Part]:
-        """A column with no usual name is the case id, unasked, if it pairs the versions' rows one to one."""
+        """Where one table leaves the case id in doubt, it is what the versions' rows pair by."""
         try:
-            return self._parts(self.sources, self._names)
-        except NoCaseColumn as question:
-            header = next(filter(self._pairs_rows, question.likely), None)
-            if header is None:
+            parts = self._parts(self.sources, self._names)
+            key = self._pairing_key(may_repeat=False) if self.settings.graded and may_pair_nothing(parts) else None
+            if key is None:
+                return parts
+        except WhichCase as question:
+            if self.settings.case_column:
                 raise
-        self.settings = replace(self.settings, case_column=header)
+            key = self._pairing_key(may_repeat=True) or question.fallback
+            if key is None and not self.settings.several_files:
+                key = wide_key(question, lambda key: self._trial({"case_id": key})._parts(self.sources, {}))
+            if key is None:
+                raise
+        self.settings = replace(self.settings, case_column=key)
         return self._parts(self.sources, self._names)
 
-    def _pairs_rows(self, header: str) -> bool:
-        trial = self._trial({"case_id": header})
-        each_alone = replace(trial.settings, graded=False, several_files=False)
-        try:
-            if pairs_one_to_one(trial._parts(self.sources, trial._names, each_alone)):
-                return True
-            # The versions of a wide table only show once its grades are found.
-            return all(self.settings.sides) and pairs_one_to_one(trial._parts(self.sources, trial._names))
-        except InputError:
-            return False
+    def _pairing_key(self, may_repeat: bool) -> str | None:
+        by_path = zip((source.origin for source in self.sources), self._open(self.sources), strict=True)
+        return pairing_key(by_path, self.settings, may_repeat)
 
     def _trial(self, columns: Mapping[str, str]) -> Reading:
-        trial = Reading(self.sources, self.settings.choosing(columns))
+        # A row's place may have been taken only because the table could be wide, which a choice can deny.
+        key = None if self.settings.case_column == ROW else self.settings.case_column
+        trial = Reading(self.sources, replace(self.settings.choosing(columns), case_column=key))
         trial._tables = self._tables
         return trial
 

@@ -3,20 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.answers import NO_VERDICTS, answer_columns, as_verdict, by_exact_match
-from promptlab.read.categories import has_partial_credit, split_passing, ways_to_pass
+from promptlab.read.categories import as_verdict, has_partial_credit, ways_to_pass
+from promptlab.read.crosscheck import MAY_BE_OUTPUTS, as_an_answer, other_readings, other_readings_of_score
 from promptlab.read.directions import known_direction, names_grade, names_success
 from promptlab.read.draft import Draft
-from promptlab.read.matching import matches
-from promptlab.read.roles import could_each_be, hinted, words_of
+from promptlab.read.roles import could_each_be, hinted
 from promptlab.schema import CHECK, is_grade, normal, score_column
 
 _OF_THE_CALL = ("success", "ok", "result", "outcome")
 """Names that may only say that the call worked."""
-_IN_ITS_PLACE = {"result": "output", "outcome": "output", "verdict": "output", "correct": "expected"}
-"""Names that may be those of an answer, and which of the two."""
 _MOST_SPELLINGS = 6
-_OTHER_SIDE = {"output": "expected", "expected": "output"}
+_NEARLY_ALL = 0.9
 
 
 def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
@@ -28,10 +25,15 @@ def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
     if [normal(header) for header in claimants] == ["passed"]:
         _ask_about_counts(draft, claimants[0])
         return claimants[0]
+    shares = [header for header in claimants if _is_share(draft, header)]
+    if shares and draft.is_open("score"):
+        draft.named["score"] = shares[0]
+    claimants = [header for header in claimants if header not in draft.named.values()]
     fitting = [header for header in claimants if _fits(draft, header)]
     if not fitting and not _has_verdicts(draft):
         fitting = [header for header, found in draft.sample(hinted("passed", draft.free)).items() if found.all_verdicts]
     if not fitting:
+        _ask_about_score(draft)
         return _unfitting(draft, claimants[0]) if claimants and not any(map(is_grade, draft.named)) else None
 
     header, *others = fitting
@@ -39,9 +41,12 @@ def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
     if found.distinct > _MOST_SPELLINGS and not found.all_verdicts and _has_other_grade(draft):
         problem = f"{draft.label}: {header!r} holds many words besides pass and fail."
         raise Ambiguous(problem, [Choice("the other columns hold the grades", {"passed": ""})])
+    choices = [] if found.all_verdicts or others else ways_to_pass(draft, [header])
+    if choices:
+        raise Ambiguous(f"{draft.label}: {header!r} has other values than pass and fail.", choices)
     if any(_disagree(draft, header, other) for other in others):
         raise Ambiguous(could_each_be(draft.label, fitting, "passed"), [as_verdict(name) for name in fitting])
-    rivals = list(_rivals(draft, header, is_hint=header not in claimants))
+    rivals = list({str(rival.flags): rival for rival in _rivals(draft, header, header not in claimants)}.values())
     if rivals:
         problem = f"{draft.label}: {header!r} could be the verdict, and the other columns allow another reading."
         raise Ambiguous(problem, [*rivals, as_verdict(header)])
@@ -49,60 +54,26 @@ def verdict_column(draft: Draft, claimants: Sequence[str]) -> str | None:
     return header
 
 
-def check_last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
-    """Ask before a log with no grade by name is left to exact match, or to nothing, where its values suggest more.
-
-    Gives the columns for exact match, if it finds them under other names.
-    """
-    if "passed" in draft.settled:
-        return {}
-    # Beside a well-known score, a column such as `guardrail_status` more likely says how a step went.
-    of_a_step = [header for header in draft.free if has_score and "status" in words_of(header)]
-    by_category = ways_to_pass(draft, [header for header in draft.free if header not in of_a_step])
-    if not {"output", "expected"} <= draft.named.keys():
-        if by_category:
-            problem = f"{draft.label} has no verdicts, and a column of categories seems to grade the outputs."
-            raise Ambiguous(problem, [*by_category, NO_VERDICTS])
-        return answer_columns(draft)
-    match = matches(*(draft.parsed(draft.named[role], "text") for role in ("output", "expected")))
-    graders = [name for name in draft.free if names_grade(name)]
-    graders += draft.nested_grades
-    rivals = []
-    for header, found in draft.sample(graders).items():
-        if found.all_verdicts and not known_direction(header):
-            if draft.any_row(f"{draft.parsed(header, 'verdict')} <> ({match})"):
-                rivals.append(as_verdict(header))
-        elif found.all_numbers and not found.all_verdicts and _contradicts(draft, header, match):
-            rivals.append(Choice(f"{header} is the grade", {score_column(header): header}))
-    rivals += [choice for choice in by_category if choice not in rivals and not _is_match(draft, choice, match)]
-    if rivals:
-        problem = f"{draft.label}: another column seems to grade the outputs, and it disagrees with exact match."
-        raise Ambiguous(problem, [*rivals, by_exact_match({})])
-    return {}
-
-
-def check_not_only_calls(draft: Draft, grades: Sequence[str]) -> None:
-    """Ask if all that grades the rows is a field such as `call.success`, and it is never false."""
-    of_calls = all(header in draft.nested and normal(header.rpartition(".")[2]) in _OF_THE_CALL for header in grades)
-    if of_calls and not any(draft.any_row(f"NOT {draft.parsed(header, 'verdict')}") for header in grades):
-        problem = f"{draft.label}: {grades[0]!r} is never false, so it may only say that a call worked."
-        raise Ambiguous(f"{problem} No other column is named as a grade.", list(map(as_verdict, grades)))
+def _ask_about_score(draft: Draft) -> None:
+    if [*filter(is_grade, draft.named)] == ["score"] and "score" not in draft.settled:
+        score = draft.named["score"]
+        by_match = other_readings_of_score(draft, score)
+        if by_match:
+            problem = f"{draft.label}: right answers do not get the best {score!r}, so it may not be a grade."
+            raise Ambiguous(problem, [*by_match, Choice(f"{score} is the grade", {"score": score})])
 
 
 def _ask_about_counts(draft: Draft, header: str) -> None:
     """A `passed` that holds other numbers than 0 and 1 may count an attempt's tests, beside the real verdict."""
     found = draft.sample([header])[header]
     if found.all_numbers and not found.all_verdicts:
-        others = [name for name, own in draft.sample(draft.free).items() if 2 * own.pass_words > own.filled]
+        others = [
+            name
+            for name, own in draft.sample(draft.free).items()
+            if 2 * own.pass_words > own.filled or (own.all_verdicts and names_success(name))
+        ]
         if others:
             raise Ambiguous(f"{draft.label}: {header!r} holds counts, and not verdicts.", list(map(as_verdict, others)))
-
-
-def _is_match(draft: Draft, choice: Choice, match: str) -> bool:
-    """Whether the verdicts that `choice` selects are those of exact match, so that there is nothing to ask."""
-    header, passing = split_passing("passed", choice.columns["passed"], draft.table.headers)
-    verdict = draft.cells[header].among(passing).parsed if passing else draft.parsed(header, "verdict")
-    return not draft.any_row(f"({verdict}) <> ({match})")
 
 
 def _has_verdicts(draft: Draft) -> bool:
@@ -110,6 +81,12 @@ def _has_verdicts(draft: Draft) -> bool:
     score = draft.named.get("score")
     has_checks = any(role.startswith(CHECK) for role in draft.named)
     return has_checks or bool(score and draft.sample([score])[score].all_verdicts)
+
+
+def _is_share(draft: Draft, header: str) -> bool:
+    """Whether a column such as `correct` gives partial credit, from 0 to 1."""
+    found = draft.sample([header])[header]
+    return names_success(header) and found.all_numbers and found.fractions > 0 and (found.least, found.most) == (0, 1)
 
 
 def _fits(draft: Draft, header: str) -> bool:
@@ -123,16 +100,14 @@ def _unfitting(draft: Draft, header: str) -> str | None:
     if any(found.all_verdicts and names_success(name) for name, found in draft.sample(draft.free).items()):
         return None
     if not draft.sample([header])[header].mostly_numbers and _has_other_grade(draft):
-        if _IN_ITS_PLACE.get(normal(header)) == "output" and draft.is_open("output") and _is_free_text(draft, header):
+        if normal(header) in MAY_BE_OUTPUTS and draft.is_open("output") and _is_free_text(draft, header):
             draft.named["output"] = header
         return None
-    choices = []
-    role = _as_answer(draft, header)
-    if role:
-        choices.append(by_exact_match({role: header}))
+    answers = as_an_answer(draft, header)
+    choices = answers.choices(draft) if answers else []
     if draft.sample([header])[header].all_numbers:
         choices.append(Choice(f"{header} is a score", {"score": header}))
-    choices += ways_to_pass(draft, [header])
+    choices = [*ways_to_pass(draft, [header]), *choices]
     if choices:
         raise Ambiguous(f"{draft.label}: {header!r} does not hold verdicts.", choices)
     return header
@@ -150,48 +125,27 @@ def _is_free_text(draft: Draft, header: str) -> bool:
 
 def _rivals(draft: Draft, header: str, is_hint: bool) -> Iterator[Choice]:
     """The other readings of a table whose `header` does hold verdicts."""
-    role = _as_answer(draft, header)
-    if role and _same_vocabulary(draft, header, draft.named[_OTHER_SIDE[role]]):
-        yield by_exact_match({role: header})
+    yield from other_readings(draft, header)
     if not is_hint and normal(header) not in _OF_THE_CALL:
         return
+    # A column that passes nearly everything may only say that the call worked. One that fails more is a verdict.
     verdict = draft.parsed(header, "verdict")
-    for other, found in draft.sample(draft.free).items():
-        unjudged = found.all_numbers and not found.all_verdicts and names_grade(other) and not known_direction(other)
-        if unjudged and draft.is_open(score_column(other)) and not draft.any_row(f"NOT {verdict}"):
-            yield Choice(f"{other} is the grade", {score_column(other): other})
-        is_grade_too = found.pass_words == found.filled or (names_grade(other) and not is_hint)
-        if other == header or known_direction(other) == "lower" or not (found.all_verdicts and is_grade_too):
-            continue
-        # A column that passes everything says only that the call worked. One that fails some is a verdict itself.
-        if _disagree(draft, header, other) and (found.pass_words or not draft.any_row(f"NOT {verdict}")):
+    is_lenient = (draft.cells.summarise({0: f"avg({verdict}::INTEGER)"})[0] or 0) >= _NEARLY_ALL
+    for other, found in draft.sample(name for name in draft.free if name != header).items():
+        is_score = found.all_numbers and not found.all_verdicts and names_grade(other)
+        if is_score and is_lenient and draft.is_open(score_column(other)):
+            yield Choice(
+                f"{other} is the grade", {"passed": ""} if known_direction(other) else {score_column(other): other}
+            )
+        is_verdict = found.all_verdicts and known_direction(other) != "lower"
+        may_judge = found.pass_words == found.filled or (is_lenient and names_grade(other) and not is_hint)
+        if is_verdict and may_judge and _disagree(draft, header, other):
             yield as_verdict(other)
     score = draft.named.get("score")
     passes_a_zero = score and draft.any_row(f"{verdict} AND {draft.parsed(score, 'score')} = 0")
-    if score and passes_a_zero and (draft.whole([score])[score].all_verdicts or not draft.any_row(f"NOT {verdict}")):
+    if score and passes_a_zero and (draft.whole([score])[score].all_verdicts or is_lenient):
         yield Choice(f"{score} is the grade", {"passed": ""})
-
-
-def _as_answer(draft: Draft, header: str) -> str | None:
-    """The answer that `header` could be: the one that the table lacks, if it has the other."""
-    role = _IN_ITS_PLACE.get(normal(header))
-    return role if role and draft.is_open(role) and _OTHER_SIDE[role] in draft.named else None
-
-
-def _same_vocabulary(draft: Draft, header: str, answer: str) -> bool:
-    """Whether the answers are themselves words such as yes and no, and the same ones as `header` uses."""
-    if not draft.whole([answer])[answer].all_verdicts:
-        return False
-    return draft.any_row(f"{draft.cells[header].word} IN (SELECT {draft.cells[answer].word} FROM raw)")
 
 
 def _disagree(draft: Draft, one: str, other: str) -> bool:
     return draft.any_row(f"{draft.parsed(one, 'verdict')} IS DISTINCT FROM {draft.parsed(other, 'verdict')}")
-
-
-def _contradicts(draft: Draft, header: str, match: str) -> bool:
-    """Whether an output that is not the expected one has as good a score as any that is."""
-    score = draft.parsed(header, "score")
-    merit = f"-{score}" if known_direction(header) == "lower" else score
-    best = f"max({merit}) FILTER (NOT ({match})) >= max({merit}) FILTER ({match})"
-    return bool(draft.cells.summarise({0: best})[0])

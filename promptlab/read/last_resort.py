@@ -1,0 +1,117 @@
+"""A table in which no name gives a verdict: what else could grade it, and whether there is only one such thing."""
+
+from collections.abc import Sequence
+
+from promptlab.errors import Ambiguous, Choice
+from promptlab.read.answers import Answers, agreeing_answers, as_matched, named_answers
+from promptlab.read.categories import as_verdict, split_passing, ways_to_pass
+from promptlab.read.crosscheck import other_readings
+from promptlab.read.directions import known_direction, names_grade, names_result, names_step, names_success
+from promptlab.read.draft import Draft
+from promptlab.read.names import names_expected
+from promptlab.read.roles import words_of
+from promptlab.schema import CHECK, normal, score_column
+from promptlab.wording.phrases import listing
+
+_SHORT_ANSWER = 50
+
+
+def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
+    """The columns for exact match, if they are not those already named. It asks if something else may be the grade.
+
+    `has_score` says that a well-known score grades the table, so that only strong signs are worth a question.
+    """
+    results = [header for header in draft.leaves if names_result(header) and known_direction(header)]
+    if "passed" in draft.settled or any(found.all_verdicts for found in draft.whole(results).values()):
+        return {}
+    named = named_answers(draft)
+    pairs = agreeing_answers(draft, any_name=not has_score and not named)
+    if named and not pairs and has_score and draft.sample([named.output])[named.output].longest > _SHORT_ANSWER:
+        named = None
+    answers = pairs[0] if pairs else named
+    rivals = [choice for choice in _graders(draft, answers, has_score) if not _agrees(draft, choice, answers)]
+    is_one_pair = len({pair.expected for pair in pairs}) < 2 or answers == named
+    if not rivals and answers is None:
+        return {}
+    matched = as_matched(draft, answers) if answers and is_one_pair and not rivals else None
+    if matched:
+        return matched.roles if matched != named else {}
+
+    nothing = Choice("no attempt passes or fails", {"expected" if named else "passed": ""})
+    if answers is None:
+        problem = f"{draft.label} has no verdicts, and a column of categories seems to grade the outputs."
+        raise Ambiguous(problem, [*rivals, nothing])
+    by_match = [choice for pair in pairs[:2] or [answers] for choice in pair.choices(draft)]
+    problem = f"{draft.label} has no verdicts, and exact match of {answers.output!r} may not be how it was graded."
+    raise Ambiguous(problem, [*rivals, *by_match, *([] if rivals else [nothing])])
+
+
+def ask_about_other_flags(draft: Draft, checks: Sequence[str]) -> None:
+    """Checks that were only inferred must not decide while a flag such as `llm_judge` says otherwise, unheard."""
+    others = [header for header in (*draft.free, *draft.nested_grades) if header not in checks and _may_judge(header)]
+    flags = [header for header, found in draft.sample(others).items() if found.all_verdicts and found.distinct > 1]
+    flags = [header for header in flags if draft.is_open(CHECK + normal(header)) and not names_success(header)]
+    if "passed" in draft.settled:
+        return
+    by_match = other_readings(draft, checks[0]) if len(checks) == 1 else []
+    if by_match:
+        raise Ambiguous(f"{draft.label}: {checks[0]!r} may not be the verdict.", [*by_match, as_verdict(checks[0])])
+    verdict = f"least({', '.join(draft.parsed(header, 'verdict') for header in checks)})"
+    rivals = [header for header in flags if draft.any_row(f"{draft.parsed(header, 'verdict')} <> {verdict}")]
+    if rivals:
+        problem = f"{draft.label}: {rivals[0]!r} may be the verdict, and it disagrees with {listing(checks)}."
+        raise Ambiguous(problem, [as_verdict(header) for header in (*rivals, *checks)])
+
+
+def _may_judge(header: str) -> bool:
+    """Whether a flag's name says that it is a verdict, though not which way is good."""
+    words = words_of(header.rpartition(".")[2])
+    is_named = names_grade(header) or words & {"result", "test", "tests"}
+    return bool(is_named) and not (known_direction(header) or names_expected(header) or words & {"is", "has", "error"})
+
+
+def _graders(draft: Draft, answers: Answers | None, has_score: bool) -> list[Choice]:
+    """The readings in which a column of flags, categories or numbers is the grade."""
+    own = answers.roles.values() if answers else ()
+    others = [header for header in dict.fromkeys([*draft.free, *draft.nested_grades]) if header not in own]
+    sample = draft.sample(others)
+    flags = [header for header in others if sample[header].all_verdicts and known_direction(header) != "lower"]
+    steps = list(filter(names_step, flags))
+    flags = [
+        header for header in flags if sample[header].distinct > 1 or not answers or "status" not in words_of(header)
+    ]
+    flags = [header for header in flags if header not in steps and not names_expected(header)]
+    graded = list(filter(_may_judge, flags))
+
+    choices = []
+    if answers and answers != named_answers(draft) and len(flags) > 1 and not graded:
+        # One pair of answers may be one of many, each with its flag.
+        choices = [Choice(f"{listing(flags)} are checks", {CHECK + normal(header): header for header in flags})]
+    elif answers:
+        choices = list(map(as_verdict, graded or (flags if answers != named_answers(draft) else [])))
+    elif not has_score and any(map(names_success, steps)):
+        choices = list(map(as_verdict, [*(graded or flags), *filter(names_success, steps)]))
+    # Beside a well-known score, a column such as `guardrail_status` more likely says how a step went.
+    judged = [header for header in others if header not in steps and not (has_score and "status" in words_of(header))]
+    choices += [choice for choice in ways_to_pass(draft, judged) if choice not in choices]
+    numbers = [header for header in others if sample[header].all_numbers and not sample[header].all_verdicts]
+    numbers = [header for header in numbers if "status" not in words_of(header)]
+    numbers = [header for header in numbers if answers and names_grade(header) and _contradicts(draft, header, answers)]
+    return choices + [Choice(f"{header} is the grade", {score_column(header): header}) for header in numbers]
+
+
+def _agrees(draft: Draft, choice: Choice, answers: Answers | None) -> bool:
+    """Whether the verdicts that `choice` selects are those of exact match, so that there is nothing to ask."""
+    if answers is None or "passed" not in choice.columns:
+        return False
+    header, passing = split_passing("passed", choice.columns["passed"], draft.table.headers)
+    verdict = passing.verdict(draft.cells[header]) if passing else draft.parsed(header, "verdict")
+    return not draft.any_row(f"({verdict}) <> ({answers.match(draft)})")
+
+
+def _contradicts(draft: Draft, header: str, answers: Answers) -> bool:
+    """Whether an output that is not the expected one has as good a score as any that is."""
+    score, match = draft.parsed(header, "score"), answers.match(draft)
+    merit = f"-{score}" if known_direction(header) == "lower" else score
+    best = f"max({merit}) FILTER (NOT ({match})) >= max({merit}) FILTER ({match})"
+    return bool(draft.cells.summarise({0: best})[0])
