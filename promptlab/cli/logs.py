@@ -1,6 +1,6 @@
 """Commands that describe or rewrite a log."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -89,15 +89,17 @@ def convert(
                 )
             else:
                 draft.write_text(to_csv(frame), "utf-8", newline="")
-    tell([*about["notes"], *_lost_directions(about["scores"], out)])
+    tell([*about["notes"], *_lost_directions(about["scores"], frame.columns, out)])
     print(f"Wrote {plural(len(frame), 'attempt')} to {out}.")
 
 
-def _lost_directions(scores: Mapping[str, Mapping[str, object]], out: Path) -> Iterator[str]:
+def _lost_directions(scores: Mapping[str, Mapping[str, object]], columns: Collection[str], out: Path) -> Iterator[str]:
     """A table has no place for a direction, and a reader goes by the score's name."""
     for column, spec in scores.items():
         name = grade_name(column)
-        if spec["better"] not in (None, assumed_direction(name)):
+        if spec["better"] is None and column in columns and assumed_direction(name):
+            yield f"{out} cannot say that the direction of {name} is unknown, so higher will be taken as better."
+        elif spec["better"] not in (None, assumed_direction(name)):
             yield (
                 f"{out} cannot say that {name} is better when {spec['better']}. "
                 f'Read it with a policy that has better = "{spec["better"]}" under [scores.{name}].'

@@ -75,7 +75,7 @@ def score_specs(part: Part, settings: Settings) -> dict[str, ScoreSpec]:
     specs = {}
     for column in part.columns:
         if kind_of(column) == "score":
-            unknown = column in part.roles.undirected or column in part.first.graders.undirected
+            unknown = column in {*part.roles.undirected, *part.first.graders.undirected, *settings.undirected}
             usual = None if unknown else assumed_direction(grade_name(column))
             stated = part.first.graders.scores.get(column, ScoreSpec())
             specs[column] = settings.scores.get(column, ScoreSpec()).over(stated).over(ScoreSpec(better=usual))

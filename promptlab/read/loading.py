@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -27,7 +26,6 @@ def as_frame(rows: pa.Table, account: Account) -> pd.DataFrame:
     if not account.decided_by and any(is_grade(column) for column in rows.column_names if column != "passed"):
         copies.append("passed")
     rows = rows.drop_columns([ORIGIN, *copies])
-    account = replace(account, scores={name: spec for name, spec in account.scores.items() if name not in copies})
 
     for index, name in enumerate(rows.column_names):
         if not kind_of(name) or name == "messages":  # In a tool's metadata, that may be a count.

@@ -132,14 +132,15 @@ def open_log(logs: Logs, settings: Settings, executor: Executor | None = None) -
         present = set(frames[0]["version"].unique()) if "version" in frames[0] else set()
         known = replace(known, origins=tuple(pair for pair in known.origins if pair[0] in present))
 
-    read_with = settings.fingerprint
+    read_with, given = settings.fingerprint, {*settings.scores, *settings.columns}
     if len(frames) == len(sources) and all(account.read_with == read_with for account in loaded):
         settings = settings.once_applied()
     if len(frames) == len(sources) and len({account.read_with for account in loaded}) == 1 and loaded[0].read_with:
         settings = settings.after(loaded[0].read_with, {column for frame in frames for column in frame})
     declared = {name: spec.over(remembered.get(name, spec)) for name, spec in settings.scores.items()}
     settings = replace(settings, scores=remembered | declared, several_paths=sources[-1].origin > 0)
-    settings = replace(settings, several_files=len(sources) > 1)
+    undirected = frozenset(name for name, spec in remembered.items() if not spec.better) - given
+    settings = replace(settings, several_files=len(sources) > 1, undirected=undirected)
     for source, account in zip((s for s in sources if not isinstance(s.data, Path)), loaded, strict=True):
         if settings.pass_at is not None and "passed" not in settings.columns and account.read_with in (None, read_with):
             _refuse_two_verdicts(Reading([source], settings))

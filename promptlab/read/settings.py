@@ -31,6 +31,8 @@ class Settings:
     """The columns for exact match that one of the files showed to be so."""
     tallies: frozenset[str] = frozenset()
     """The inferred scores that one of the files showed to be running tallies."""
+    undirected: frozenset[str] = frozenset()
+    """The scores of a loaded frame whose direction was unknown, and which their names must not now give one."""
 
     @property
     def bars(self) -> dict[str, float]:

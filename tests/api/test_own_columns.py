@@ -61,3 +61,28 @@ def test_a_policy_that_hashes_the_question_also_reads_the_converted_table(cli):
     cli("convert", "log.csv", "--out", "tidy.csv")
     original = lab.load("log.csv")
     pd.testing.assert_frame_equal(lab.load("tidy.csv")[original.columns], original)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"old_f1": 0.5, "new_f1": 0.6, "old_oddness": 0.1, "new_oddness": 0.9},
+        {
+            "version": ["old", "new"] * 30,
+            "case_id": [i // 2 for i in range(60)],
+            "em_score": 1,
+            "odd_score": [0.1, 0.9] * 30,
+        },
+    ],
+)
+def test_loading_neither_gives_a_score_a_direction_nor_drops_it(cli, columns):
+    pd.DataFrame({"case_id": range(60)} | columns).to_csv("log.csv", index=False)
+    for source in "log.csv", lab.load("log.csv"):
+        verdict = lab.gate(lab.compare(source, baseline="old", candidate="new"))
+        assert (verdict.verdict, verdict.findings[0].rule) == ("inconclusive", "direction_unknown")
+    declared = lab.Policy(
+        scores={name: {"better": "lower"} for name in verdict.comparison.scores["score"] if "odd" in name}
+    )
+    assert lab.gate(lab.compare(source, baseline="old", candidate="new", policy=declared)).verdict == "block"
+    converted = cli("convert", "log.csv", "--out", "tidy.csv")
+    assert "odd" in converted.out + converted.err
