@@ -82,7 +82,7 @@ class Log:
 
     def gather(self, reduce: Callable[[Log], pa.Table]) -> tuple[pa.Table, Account]:
         """The rows that `reduce` gives, for the caller to add up: from each file apart, given an executor."""
-        if self.executor and len(self.reading.sources) > 1:
+        if self.executor and len(self.reading.sources) > 1 and self._steps_fit_each_file:
             shards = [replace(self, reading=reading, executor=None) for reading in self.reading.shards()]
             tables, accounts, natives = zip(*self.executor.map(partial(_reduce_shard, reduce), shards), strict=True)
             # Another tool's case ids, the fields, and whether a score is always 0 or 1 depend on the other files.
@@ -90,6 +90,11 @@ class Log:
             if not any(natives) and all(own == settled[0] for own in settled):
                 return pa.concat_tables(tables, promote_options="permissive"), Account.of_all(accounts)
         return self.reading.first_pass(partial(reduce, self)), self.account
+
+    @property
+    def _steps_fit_each_file(self) -> bool:
+        """The step that applies reviews names columns of the whole log, which one file may lack."""
+        return "reviews" not in self.tables or len({frozenset(each.columns) for each in self.reading.gradings}) == 1
 
     def derive(self, step: str | None = None, known: Account | None = None, **tables: pa.Table) -> Log:
         """This log as `step`, a SELECT from `obs` and `tables` that keeps its columns, changes it."""
@@ -127,12 +132,15 @@ def open_log(logs: Logs, settings: Settings, executor: Executor | None = None) -
         present = set(frames[0]["version"].unique()) if "version" in frames[0] else set()
         known = replace(known, origins=tuple(pair for pair in known.origins if pair[0] in present))
 
-    read_with = settings.fingerprint
+    read_with, given = settings.fingerprint, {*settings.scores, *settings.columns}
     if len(frames) == len(sources) and all(account.read_with == read_with for account in loaded):
         settings = settings.once_applied()
+    if len(frames) == len(sources) and len({account.read_with for account in loaded}) == 1 and loaded[0].read_with:
+        settings = settings.after(loaded[0].read_with, {column for frame in frames for column in frame})
     declared = {name: spec.over(remembered.get(name, spec)) for name, spec in settings.scores.items()}
     settings = replace(settings, scores=remembered | declared, several_paths=sources[-1].origin > 0)
-    settings = replace(settings, several_files=len(sources) > 1)
+    undirected = frozenset(name for name, spec in remembered.items() if not spec.better) - given
+    settings = replace(settings, several_files=len(sources) > 1, undirected=undirected)
     for source, account in zip((s for s in sources if not isinstance(s.data, Path)), loaded, strict=True):
         if settings.pass_at is not None and "passed" not in settings.columns and account.read_with in (None, read_with):
             _refuse_two_verdicts(Reading([source], settings))

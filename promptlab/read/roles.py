@@ -143,7 +143,7 @@ def locate(wanted: str, headers: Sequence[str]) -> str | None:
         return JOIN.join(parts) if all(parts) else find(wanted, headers)
     made = HASHED.fullmatch(wanted) or PLAIN.fullmatch(wanted) or REDUCED.fullmatch(wanted)
     if made:
-        column = locate(made[1], headers)
+        column = locate(made[1], headers) or find(role_of(made[1]), headers)  # As in a converted table.
         return f"{wanted.partition('(')[0]}({column})" if column else None
     is_path = "." in wanted and wanted.partition(".")[0] in headers
     return find(wanted, headers) or find(f"metadata.{wanted}", headers) or (wanted if is_path else None)
