@@ -1,8 +1,8 @@
 """Commands that describe or rewrite a log."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -11,11 +11,15 @@ from promptlab.cli.common import HELD_OUT, READING, By, Logs, Options, takes, te
 from promptlab.errors import InputError
 from promptlab.read.account import Account
 from promptlab.read.decisions import refuse_unsigned
+from promptlab.read.direction_marks import mark_for
 from promptlab.read.directions import assumed_direction
-from promptlab.schema import grade_name
+from promptlab.schema import ScoreSpec, grade_name, normal
 from promptlab.wording.phrases import plural
 from promptlab.write.atomic import replacing
 from promptlab.write.spreadsheet import to_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 
@@ -76,9 +80,10 @@ def convert(
         raise InputError(f"{out} exists. Choose another name, or give --force to replace it.")
     with working("Converting"):
         frame = lab.load(logs, **options)
-        refuse_unsigned(Account.from_attrs(frame.attrs).decisions, "A converted table")
-        about, frame.attrs = frame.attrs["promptlab"], {}
-        if out.exists() and any(out.samefile(file) for file in about["files"]):
+        account, frame.attrs = Account.from_attrs(frame.attrs), {}
+        refuse_unsigned(account.decisions, "A converted table")
+        _mark_directions(frame, account.scores)
+        if out.exists() and any(out.samefile(file) for file in account.files):
             raise InputError(f"{out} is one of the logs being read. Choose another name.")
         with replacing(out, new=not force) as draft:
             if kind == ".parquet":
@@ -89,18 +94,16 @@ def convert(
                 )
             else:
                 draft.write_text(to_csv(frame), "utf-8", newline="")
-    tell([*about["notes"], *_lost_directions(about["scores"], frame.columns, out)])
+    tell(list(account.notes))
     print(f"Wrote {plural(len(frame), 'attempt')} to {out}.")
 
 
-def _lost_directions(scores: Mapping[str, Mapping[str, object]], columns: Collection[str], out: Path) -> Iterator[str]:
-    """A table has no place for a direction, and a reader goes by the score's name."""
+def _mark_directions(frame: "pd.DataFrame", scores: Mapping[str, ScoreSpec]) -> None:
+    """Say in the table what a reader could not tell from the scores' names."""
+    own_names = {normal(column): column for column in frame}
     for column, spec in scores.items():
         name = grade_name(column)
-        if spec["better"] is None and column in columns and assumed_direction(name):
-            yield f"{out} cannot say that the direction of {name} is unknown, so higher will be taken as better."
-        elif spec["better"] not in (None, assumed_direction(name)):
-            yield (
-                f"{out} cannot say that {name} is better when {spec['better']}. "
-                f'Read it with a policy that has better = "{spec["better"]}" under [scores.{name}].'
-            )
+        if column not in frame and "passed" in frame and name in own_names and not spec.better:
+            frame[column] = frame[own_names[name]]  # Beside a verdict, it would not be inferred again.
+        if column in frame and spec.better != assumed_direction(name):
+            frame[mark_for(name, spec.better)] = float("nan")

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from promptlab.read import sql
 from promptlab.read.cells import SAMPLE, Cells
+from promptlab.read.direction_marks import is_mark
 from promptlab.read.directions import fits_name, known_direction, names_grade, names_success
 from promptlab.read.roles import MATCHED
 from promptlab.read.settings import Settings
@@ -80,7 +81,7 @@ class Draft:
     @property
     def free(self) -> list[str]:
         """The headers that have no role yet."""
-        taken = {ESCAPED, BEFORE, *self.named.values(), *self.set_aside}
+        taken = {ESCAPED, BEFORE, *filter(is_mark, self.table.headers), *self.named.values(), *self.set_aside}
         return [header for header in self.table.headers if header not in taken and normal(header)]
 
     @cached_property

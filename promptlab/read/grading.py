@@ -7,6 +7,7 @@ from typing import Literal
 
 from promptlab.errors import InputError
 from promptlab.read import sql
+from promptlab.read.direction_marks import marked_directions
 from promptlab.read.directions import assumed_direction, names_result, names_step
 from promptlab.read.field_checks import FieldChecks
 from promptlab.read.matching import matches
@@ -71,12 +72,12 @@ def all_pass(checks: Iterable[str], outage: str | None, blanks_apply: bool) -> s
 
 
 def score_specs(part: Part, settings: Settings) -> dict[str, ScoreSpec]:
-    """What is known of each score: from the policy, else the tool, else its name."""
-    specs = {}
+    """What is known of each score: from the policy, else the tool or a mark, else its name."""
+    specs, marked = {}, marked_directions(part.first.headers)
     for column in part.columns:
         if kind_of(column) == "score":
             unknown = column in {*part.roles.undirected, *part.first.graders.undirected, *settings.undirected}
-            usual = None if unknown else assumed_direction(grade_name(column))
+            usual = None if unknown else marked.get(column, assumed_direction(grade_name(column)))
             stated = part.first.graders.scores.get(column, ScoreSpec())
             specs[column] = settings.scores.get(column, ScoreSpec()).over(stated).over(ScoreSpec(better=usual))
     return specs

@@ -8,6 +8,7 @@ from promptlab.errors import InputError
 from promptlab.read import sql
 from promptlab.read.assigning import assign, start
 from promptlab.read.cells import Cells
+from promptlab.read.direction_marks import is_mark
 from promptlab.read.directions import is_grader
 from promptlab.read.hidden import names_from_text
 from promptlab.read.long_layout import merged
@@ -212,7 +213,7 @@ class Part:
     def _others(self, chosen: Mapping[str, str], fields: Fields) -> Iterator[tuple[str, int]]:
         """The places of columns without a role, and of those given one by hand, by names that nothing else has."""
         taken = {*fields, *ROLES, ORIGIN}
-        used = {"", ESCAPED, self.roles.metric, *self.roles.named.values()}
+        used = {"", ESCAPED, *filter(is_mark, self.first.headers), self.roles.metric, *self.roles.named.values()}
         used |= {header for own in self.roles.versions.values() for header in own.values()}
         by_hand = {normal(name) for name in chosen.values() if name} - set(fields)
         by_hand |= {normal(header) for role, header in self.roles.named.items() if role in self.roles.categories}

@@ -365,14 +365,6 @@ def test_verdicts_that_came_from_a_score_are_not_kept_when_it_is_turned_round():
         lab.gate(diff, write("other.toml", 'scores.leak.better = "lower"'))
 
 
-def test_convert_says_which_direction_its_table_cannot_carry(cli):
-    write("log.csv", "case_id,score_edits,score_toxicity\n1,3,0.2\n2,5,0.4\n")
-    write("promptlab.toml", 'scores.edits.better = "lower"')
-    said = cli("convert", "log.csv", "--out", "tidy.csv").err
-    assert 'better = "lower" under [scores.edits]' in said
-    assert "toxicity" not in said
-
-
 def test_one_small_move_does_not_narrow_a_familys_interval():
     frame = scored([0.6, 0.31, 0.97], [0.61, 0.31, 0.97], family=lambda _, i: "lone" if i == 0 else "rest")
     row = compare(frame).families.set_index("family").loc["lone"]

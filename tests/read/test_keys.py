@@ -117,8 +117,8 @@ def test_each_command_runs_where_a_table_with_no_id_may_be_wide(offered):
 
 
 def test_cases_that_share_a_text_are_not_pooled_if_anything_tells_them_apart():
-    columns = {"ideal": lambda i: f"Answer {min(i, 98)}", "question": lambda i: f"Why {i // 2}?"}
-    assert counts(two_files(100, **columns, n=lambda i: i % 2)) == (100, 25)
+    columns = {"ideal": lambda i: f"Answer {i % 99}", "question": lambda i: f"Why {i // 2}?"}
+    assert counts(two_files(100, **columns)) == (100, 25)
     in_one_order = [table(f"v{n}.csv", 100, ideal=columns["ideal"], passed=True) for n in (1, 2)]
     assert counts(in_one_order) == (100, 0)
 

@@ -5,7 +5,7 @@ import pytest
 
 import promptlab as lab
 from promptlab.errors import Ambiguous
-from tests.logs import compare, findings, pass_rates, scored, table
+from tests.logs import compare, findings, pass_rates, scored, table, write
 from tests.reviews import decision, protected_breaks
 
 
@@ -78,3 +78,25 @@ def test_an_unknown_number_only_warns_where_it_moved_the_way_of_a_better_grade(w
 
     verdict = lab.gate(lab.compare([run("v1.csv", 0), run("v2.csv", shift)]))
     assert {finding.rule: finding.level for finding in verdict.findings} == {"direction_unknown": level}
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
+def test_a_converted_table_keeps_its_scores_directions(cli, ending):
+    def run(name, by):
+        answers = {"output": "yes", "expected": "yes", "passed": True}
+        return table(name, 40, id=str, **answers, score_steps=lambda i: i % 5 + by, score_errors=lambda i: i % 3)
+
+    policy = write("lower.toml", 'scores.steps.better = "lower"\nscores.errors.better = "higher"')
+    logs = [run("v1.csv", 0), run("v2.csv", 2)]
+    assert cli("convert", *logs, "--policy", policy, "--out", f"once.{ending}").code == 0
+    assert cli("convert", f"once.{ending}", "--out", f"twice.{ending}").code == 0
+    diff = lab.compare(f"twice.{ending}", baseline="v1", candidate="v2")
+    assert diff.scores.set_index("score")["better"].to_dict() == {"steps": "lower", "errors": "higher"}
+    assert lab.gate(diff).verdict == "block"
+    assert not [column for column in lab.load(f"twice.{ending}") if "better" in column]
+
+
+def test_a_converted_table_keeps_a_number_of_unknown_direction(cli):
+    logs = [table(f"v{n}.csv", 40, id=str, accuracy=1, style=lambda i, n=n: n + i % 5 / 10) for n in (1, 2)]
+    assert cli("convert", *logs, "--out", "both.csv").code == 0
+    assert cli("gate", "both.csv", "--baseline", "v1", "--candidate", "v2").code == cli("gate", *logs).code

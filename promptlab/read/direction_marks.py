@@ -1,0 +1,28 @@
+"""Empty columns by which a converted table keeps the directions that its scores' names would get wrong."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from promptlab.schema import score_column
+
+Direction = Literal["higher", "lower"] | None
+_PREFIXES: dict[Direction, str] = {"higher": "better_higher_", "lower": "better_lower_", None: "better_unknown_"}
+
+
+def mark_for(name: str, better: Direction) -> str:
+    """The header that says which way the score `name` is better."""
+    return _PREFIXES[better] + name
+
+
+def is_mark(header: str) -> bool:
+    return header.startswith(tuple(_PREFIXES.values()))
+
+
+def marked_directions(headers: Iterable[str]) -> dict[str, Direction]:
+    """By each score's column."""
+    return {
+        score_column(header.removeprefix(prefix)): better
+        for header in headers
+        for better, prefix in _PREFIXES.items()
+        if header.startswith(prefix)
+    }
