@@ -15,7 +15,7 @@ from promptlab.judges.request import Request
 from promptlab.read.roles import column_named, role_of
 from promptlab.wording.phrases import listing
 
-_BOOKKEEPING = (OUTPUT_DIGEST, ON_TRUST, "held_out", "held", "truth", "tied", "case", "unit")
+_BOOKKEEPING = (OUTPUT_DIGEST, ON_TRUST, "held_out", "held", "truth", "verdict", "tied", "case", "unit")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +75,9 @@ def from_columns(rows: pd.DataFrame, request: Request, tested: bool) -> Judged:
 
 
 def _slice_columns(rows: pd.DataFrame, request: Request) -> tuple[str, ...]:
+    taken = [name for name in request.by if name in _BOOKKEEPING and role_of(name) != "case_id"]
+    if taken:
+        raise InputError(f"A study has a column of its own called {taken[0]!r}. To slice by yours, rename it.")
     graders = rows.filter(regex="^(judge|human|verdict|label|length):")
     known = [column for column in rows if column not in graders and column not in _BOOKKEEPING]
     by = tuple(column_named(name, known, "The log with its labels") for name in request.by)

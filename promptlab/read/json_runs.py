@@ -79,7 +79,9 @@ def _below(node: Any, depth: int) -> Nested | None:
     entries = [(key, entry) for key, entry in _entries(node) if isinstance(entry, dict | list) and entry]
     records = [(key, entry) for key, entry in entries if isinstance(entry, dict)]
     groups = [group for key, entry in entries if (group := _group(key, entry, depth))]
-    largest = max(groups, key=lambda group: len(group.inner.rows), default=None)
+    # A run's breakdowns can have more rows than the field that is called its cases.
+    named = [group for group in groups if normal(group.key or "") == "cases"]
+    largest = max(named or groups, key=lambda group: len(group.inner.rows), default=None)
     alike = [group for group in groups if largest and _are_alike(group.inner.fields, largest.inner.fields)]
     joined = _joined(alike) if len(alike) > max(1, len(entries) / 2) or _are_lists(alike) else None
     if joined:
@@ -157,7 +159,10 @@ def _of_cases(groups: Sequence[_Group]) -> Nested | None:
     """Each group is a case, and its rows are versions or attempts. None if they are only its details."""
     first = groups[0].inner
     sample = [row for group in groups[:FIRST] for row in group.inner.rows]
-    of_versions = _keys_are_runs(first) if first.is_keyed else any(map(names_version, first.fields))
+    if first.is_keyed:
+        of_versions = _keys_are_runs(first) or _keys_gave_answers(first)
+    else:
+        of_versions = any(map(names_version, first.fields))
     if first.is_keyed and not (of_versions or first.is_joined):
         return None
     if first.path or groups[0].key is None:
@@ -188,6 +193,12 @@ def _keys_are_runs(found: Nested) -> bool:
         return True
     is_named = 2 * sum(len(key) > 1 and could_be_a_version(key) for key in keys) > len(keys)
     return is_named or len(found.rows) > 3 * len(keys) ** 2
+
+
+def _keys_gave_answers(found: Nested) -> bool:
+    """Whether each key has an output and a verdict, which a grader would not, and is no mere number of an attempt."""
+    stems = {str(row[_KEY]).rstrip("0123456789") for row in found.rows}
+    return len(stems) > 1 and "output" in map(role_of, found.fields) and any(map(has_verdict, found.rows))
 
 
 def _with_keys_as(column: str, rows: Iterable[Record]) -> list[Record]:

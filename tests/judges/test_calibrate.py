@@ -275,3 +275,10 @@ def test_a_judge_scoring_in_a_stored_ledger_still_matches():
     assert Path("ledger.jsonl").read_bytes() == stored
     with pytest.raises(lab.InputError, match="already scored"):
         lab.calibrate(labels.assign(judge=1), pin="j1", held_out=True)
+
+
+@pytest.mark.parametrize("name", ["verdict", "truth", "unit"])
+def test_a_slice_named_like_a_column_of_the_study_is_refused(name):
+    labels = pd.DataFrame({"human": [True, False] * 10, "judge": True, name: ["a", "b", "c", "d"] * 5})
+    with pytest.raises(lab.InputError, match=f"its own called '{name}'"):
+        lab.calibrate(labels, "judge", "human", by=name)

@@ -207,3 +207,15 @@ def test_a_run_with_an_id_and_a_score_of_its_own_is_no_case():
 def test_numbered_runs_of_a_model_are_its_attempts():
     document = [{"model": name, "seed": seed, "rows": rows(marks)} for name, marks in RUNS.items() for seed in (1, 2)]
     assert pass_rates(saved(document)) == {"old": 1, "new": 0.25}
+
+
+def test_each_cases_results_under_names_that_say_nothing_beside_a_longer_breakdown():
+    def results(i):
+        return {"e4b": {"pass": True, "output": "x"}, "tuned": {"pass": i < 2, "output": "y"}}
+
+    breakdown = {f"topic{i}": {"passed": 3, "total": 9} for i in range(30)}
+    document = {
+        "models": [{"key": name, "per_topic": breakdown} for name in ("e4b", "tuned")],
+        "cases": [{"id": f"c{i}", "results": results(i)} for i in range(8)],
+    }
+    assert pass_rates(saved(document)) == {"e4b": 1, "tuned": 0.25}
