@@ -84,5 +84,6 @@ def test_loading_neither_gives_a_score_a_direction_nor_drops_it(cli, columns):
         scores={name: {"better": "lower"} for name in verdict.comparison.scores["score"] if "odd" in name}
     )
     assert lab.gate(lab.compare(source, baseline="old", candidate="new", policy=declared)).verdict == "block"
-    converted = cli("convert", "log.csv", "--out", "tidy.csv")
-    assert "odd" in converted.out + converted.err
+    assert cli("convert", "log.csv", "--out", "tidy.csv").code == 0
+    converted = lab.gate(lab.compare("tidy.csv", baseline="old", candidate="new"))
+    assert (converted.verdict, converted.findings[0].rule) == ("inconclusive", "direction_unknown")
