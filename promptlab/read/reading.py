@@ -22,13 +22,13 @@ from promptlab.read.cells import SAMPLE
 from promptlab.read.field_search import with_field_checks
 from promptlab.read.files import open_file
 from promptlab.read.formats import is_companion
+from promptlab.read.given_twice import given_twice, told_apart
 from promptlab.read.grading import Grading, could_be_verdicts, grade
 from promptlab.read.json_rows import Guess
 from promptlab.read.matchable import is_matchable
 from promptlab.read.pairing import may_pair_nothing, refuse_shifted_rows, refuse_unpaired
 from promptlab.read.part import Part
 from promptlab.read.recognise import from_frame, open_tables
-from promptlab.read.repeats import settle_repeats
 from promptlab.read.roles import ROW, names_in, role_of
 from promptlab.read.selecting import select
 from promptlab.read.settings import Settings
@@ -116,7 +116,7 @@ class Reading:
         ).to_pylist()
         for row in found:
             if row["twice"] is not None:
-                raise trial._told_apart() or trial._given_twice(row["version"], row["twice"])
+                raise trial._about_duplicate(row["version"], row["twice"])
             if row["torn"]:
                 role = row["torn"]
                 raise Ambiguous(f"A case has more than one {role}.", [Choice(f"cases have no {role}", {role: ""})])
@@ -156,7 +156,7 @@ class Reading:
         """`scan()`, which reads every row. If nothing is open yet, it first tries on a guess at the fields."""
         if self._tables:
             return scan()
-        self._guess = True
+        self._guess, settings = True, self.settings
         try:
             self.gradings  # noqa: B018  Finding the roles opens the files.
             for table in self._guessed():
@@ -165,6 +165,7 @@ class Reading:
         except BaseException as error:
             may_have_guessed_wrong = self._guessed() and isinstance(error, InputError | duckdb.Error)
             self._close()
+            self.settings = settings  # A case id may have been chosen among the guessed fields.
             if not may_have_guessed_wrong:
                 raise
             return scan()
@@ -189,34 +190,12 @@ class Reading:
 
     def duplicate(self, version: str, case_id: str) -> InputError:
         """The error for a case that has one repeat twice: a question if a column explains it, else both places."""
-        question = self._told_apart()
-        return completed(question, self._attempt) if question else self._given_twice(version, case_id)
+        error = self._about_duplicate(version, case_id)
+        return completed(error, self._attempt) if isinstance(error, Ambiguous) else error
 
-    def _told_apart(self) -> Ambiguous | None:
-        try:
-            for part in (grading.part for grading in self.gradings):
-                if not part.first.native:
-                    settle_repeats(part.draft, alone=not self.settings.several_files, thorough=True)
-        except Ambiguous as question:
-            return question
-        return None
-
-    def _given_twice(self, version: str, case_id: str) -> InputError:
-        seen: dict[int, str] = {}
-        key = f"version = {sql.text(version)} AND case_id = {sql.text(case_id)} AND repeat IS NOT NULL"
-        for part in (grading.part for grading in self.gradings):
-            for table in part.tables:
-                rows = part.select(table)
-                found = sql.run(f"SELECT repeat, promptlab_row FROM ({rows}) WHERE {key} ORDER BY 2", table.data())
-                for repeat, row in zip(*found.to_pydict().values(), strict=True):
-                    if repeat in seen:
-                        return InputError(
-                            f"{table.place(row)}: version {version!r}, case {case_id!r}, repeat {repeat} is "
-                            f"given twice (first at {seen[repeat]}). Remove one, number the attempts apart, "
-                            "or give each run its own name with NAME=PATH."
-                        )
-                    seen[repeat] = table.place(row)
-        return InputError(f"Version {version!r} has an attempt at case {case_id!r} twice. Remove one.")
+    def _about_duplicate(self, version: str, case_id: str) -> InputError:
+        parts = [grading.part for grading in self.gradings]
+        return told_apart(parts, alone=not self.settings.several_files) or given_twice(parts, version, case_id)
 
     def _always_0_or_1(self, parts: Sequence[Part]) -> list[str]:
         """The scores that are really verdicts. The first rows rule most scores out, and spare them a whole pass."""
