@@ -64,10 +64,10 @@ def test_summeval(corpus):
     path, where = corpus / "real/summeval/ratings.csv", {"aspect": "coherence"}
     result = lab.calibrate(path, "gpt4", EXPERTS, where=where)
     assert result.overall["labels"] - result.overall["missing"] == 1191
-    assert (result.spearman, result.bias) == pytest.approx((0.446, 1.003), abs=0.003)
+    assert (result.spearman, result.bias) == pytest.approx((0.446, 1.003), abs=0.0005)
     versions = result.slices.query("by == 'version'").set_index("slice").loc[["M9", "M20"]]
-    assert list(versions["judge_mean"]) == pytest.approx([4.40, 2.95], abs=0.025)
-    assert list(versions["people_mean"]) == pytest.approx([2.38, 3.66], abs=0.006)
+    assert list(versions["judge_mean"]) == pytest.approx([4.40, 2.95], abs=0.005)
+    assert list(versions["people_mean"]) == pytest.approx([2.38, 3.66], abs=0.005)
     change = result.changes.set_index(["baseline", "candidate"]).loc["M9", "M20"]
     assert change["wrong_sign"] and change["raw_upper"] < 0 < change["corrected_lower"]
     assert "gets the sign wrong" in repr(lab.show.calibration(result))
