@@ -131,7 +131,7 @@ class Cells:
         root, *path = name.split(".")
         if root not in self._first.headers:
             raise unknown("column", name, filter(None, self._first.headers), self._first.label)
-        self._holds_objects(root)
+        self._holds_objects(root)  # This notices if they are written as Python prints them.
         cell = self._field(root, path)
         if not self.ask(f"SELECT 1 FROM raw WHERE {cell.sql} IS NOT NULL LIMIT 1").num_rows:
             raise InputError(f"{self._first.label}: no row has a value at {name}. Check the name in --column.")

@@ -147,7 +147,7 @@ def read_json(files: Sequence[File], guess: Guess, ids: Collection[str]) -> dict
     for framing, alike in to_survey.items():
         for file, keys in zip(alike, _fields(alike, framing), strict=True):
             # A record that is unlike the others may be a run's settings or totals, which Python can leave out.
-            is_mixed = "case_id" not in keys and _first_object(file).keys() != set(keys)
+            is_mixed = "case_id" not in keys and _first_object(file.head).keys() != set(keys)
             if _can_be_columns(keys) and not (is_mixed and file.plain.stat().st_size < _GUESS_FROM):
                 headers = _in_order(keys, file)
                 tables[file] = JsonRows(str(file.path), file.name, headers, file=file, framing=framing, chosen_ids=ids)
@@ -157,22 +157,23 @@ def read_json(files: Sequence[File], guess: Guess, ids: Collection[str]) -> dict
 def _framing(file: File) -> Framing | None:
     """None for a file whose rows are not simply its lines or its list."""
     first_line, _, rest = file.head.lstrip().partition(b"\n")
-    first = _first_object(file)
+    first = _first_object(file.head)
     if re.match(rb"\[\s*\[", file.head.lstrip()):
         return None
-    if attempt_fields([first], any_name=False) or listed_grades(first) or may_hold_rows(first) or is_one_entry(first):
+    if attempt_fields([first], any_name=False) or listed_grades(first) or may_hold_rows(first):
         return None
     if first_line.startswith(b"["):
         return "array"
     if first_line.rstrip().endswith(b"}") and rest.strip():
-        return "newline_delimited"
+        is_keyed_by_case = is_one_entry(first) and first.keys() != _first_object(rest).keys()
+        return None if is_keyed_by_case else "newline_delimited"
     return None
 
 
-def _first_object(file: File) -> Record:
-    """As much of the first record as the file's head has."""
+def _first_object(head: bytes) -> Record:
+    """As much of the first record as `head` has."""
     try:
-        first = parse(file.head.lstrip(b"[ \t\r\n"), partial=True, as_written=True)
+        first = parse(head.lstrip(b"[ \t\r\n"), partial=True, as_written=True)
     except Unreadable:
         return {}
     return first if isinstance(first, dict) else {}

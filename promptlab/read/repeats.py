@@ -6,7 +6,6 @@ from itertools import product
 
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.case_column import WhichCase, spelled_as_id
-from promptlab.read.cells import SAMPLE
 from promptlab.read.directions import names_grade
 from promptlab.read.draft import Draft
 from promptlab.read.names import (
@@ -65,7 +64,7 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
     may_name_versions = "version" not in draft.named and any(map(names_version, suspects))
     if numbered and not thorough and not (may_name_versions or any(map(names_metric, suspects))):
         return
-    repeats = _repeats(draft, suspects, SAMPLE if numbered and not thorough else None)
+    repeats = _repeats(draft, suspects, in_first_rows=numbered and not thorough)
     if not repeats.cases:
         return
 
@@ -73,7 +72,7 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
         nested = list(filter(names_version, draft.nested))
         if nested:
             suspects += nested
-            repeats = _repeats(draft, suspects, SAMPLE if numbered and not thorough else None)
+            repeats = _repeats(draft, suspects, in_first_rows=numbered and not thorough)
 
     metrics = [spread.header for spread in repeats.spreads if spread.varies and names_metric(spread.header)]
     if metrics and draft.is_open(METRIC) and not thorough:
@@ -87,7 +86,7 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
     if clear and alone and draft.is_open("version") and not thorough:
         draft.named["version"] = JOIN.join(clear)
         by_name = []
-        repeats = _repeats(draft, [header for header in suspects if header not in clear], SAMPLE if numbered else None)
+        repeats = _repeats(draft, [header for header in suspects if header not in clear], in_first_rows=numbered)
     if not repeats.cases or not draft.settings.graded:
         return
 
@@ -174,15 +173,15 @@ def _key(draft: Draft) -> list[str]:
     return [*files, *(draft.parsed(draft.named[role], "label") for role in roles)]
 
 
-def _repeats(draft: Draft, suspects: Sequence[str], rows: int | None) -> Repeats:
-    source = "raw" if rows is None else f"(FROM raw LIMIT {rows})"
+def _repeats(draft: Draft, suspects: Sequence[str], in_first_rows: bool) -> Repeats:
+    ask = draft.cells.ask_first if in_first_rows else draft.cells.ask
     few = [header for header, found in draft.sample(suspects).items() if found.distinct <= _MOST_VALUES]
     tallies = "".join(f", histogram({draft.cells[header].text}) AS h{i}" for i, header in enumerate(few))
-    grouped = f"FROM {source} GROUP BY hash({', '.join(_key(draft))}) HAVING count(*) > 1"
-    if not draft.cells.ask(f"SELECT 1 {grouped} LIMIT 1").num_rows:
+    grouped = f"FROM raw GROUP BY hash({', '.join(_key(draft))}) HAVING count(*) > 1"
+    if not ask(f"SELECT 1 {grouped} LIMIT 1").num_rows:
         return Repeats(0)
     summaries = "".join(f", {_summary(f'h{i}')} AS s{i}" for i in range(len(few)))
-    [found] = draft.cells.ask(f"SELECT count(*) AS cases{summaries} FROM (SELECT 1{tallies} {grouped})").to_pylist()
+    [found] = ask(f"SELECT count(*) AS cases{summaries} FROM (SELECT 1{tallies} {grouped})").to_pylist()
     spreads = [_spread(header, **found[f"s{i}"]) for i, header in enumerate(few)]
     return Repeats(found["cases"], tuple(spreads))
 
@@ -240,7 +239,7 @@ def _version_so_far(draft: Draft, headers: Sequence[str], alone: bool) -> list[s
 
 
 def _holds_metrics(draft: Draft, header: str) -> bool:
-    values = draft.cells.ask(f"SELECT DISTINCT {draft.cells[header].text} FROM (FROM raw LIMIT {SAMPLE})")[0]
+    values = draft.cells.ask_first(f"SELECT DISTINCT {draft.cells[header].text} FROM raw")[0]
     return any(map(names_grade, filter(None, values.to_pylist())))
 
 

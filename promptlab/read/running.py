@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.cells import SAMPLE
 from promptlab.read.draft import Draft
 from promptlab.schema import is_grade, kind_of
 
@@ -59,7 +58,7 @@ def _first_run(draft: Draft, headers: list[str]) -> dict[str, Numbers]:
     version = draft.cells[draft.named["version"]].text if "version" in draft.named else "''"
     numbers = ", ".join(f"{draft.parsed(header, 'score')}::DOUBLE AS n{i}" for i, header in enumerate(headers))
     run = f"concat(file_index, '/', {version})"
-    runs, *columns = draft.cells.ask(f"SELECT {run}, {numbers} FROM raw LIMIT {SAMPLE}").columns
+    runs, *columns = draft.cells.ask_first(f"SELECT {run}, {numbers} FROM raw").columns
     names = np.array(runs.to_pylist())
     return {
         header: np.array(column.to_pylist(), float)[names == names[0]]
