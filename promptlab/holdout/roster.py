@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from promptlab.holdout.splits import HELD_OUT, Split
-from promptlab.metrics.reduction import input_fingerprint
+from promptlab.metrics.reduction import text_fingerprint
 from promptlab.policy import Policy
 from promptlab.read import sql
 from promptlab.read.loading import as_frame
@@ -94,7 +94,7 @@ def case_roster(log: Log, policy: Policy, split: Split, columns: Sequence[str]) 
     facts = {
         "group": 'min("group")' if "group" in log.columns else "NULL::VARCHAR",
         "protected": "coalesce(bool_or(protected), false)" if "protected" in log.columns else "false",
-        INPUT_DIGEST: input_fingerprint(portable=True) if "input" in log.columns else "NULL::DOUBLE",
+        INPUT_DIGEST: text_fingerprint("input", portable=True) if "input" in log.columns else "NULL::DOUBLE",
     }
     cases = log.query(f"SELECT case_id, {sql.aliased(facts)} FROM obs GROUP BY 1 ORDER BY 1").to_pandas()
 

@@ -107,9 +107,11 @@ def _about_attempts(log: Log, portable: bool) -> dict[str, str]:
     if "cached" in columns:
         sums["cached"] = "count_if(cached)::BIGINT"
     if "input" in columns:
-        sums["input"] = input_fingerprint(portable) if portable else _least_fingerprint("hash(input)")
+        sums["input"] = (
+            text_fingerprint("input", portable=True) if portable else _least_fingerprint("input", "hash(input)")
+        )
     if "expected" in columns:
-        sums[EXPECTED_SUM] = _least_fingerprint(f"hash({sql.trimmed('expected')})", "expected")
+        sums[EXPECTED_SUM] = text_fingerprint("expected", portable=False)
     if "expected" in columns and "output" in columns:
         sums[LABEL_SUM] = label_fingerprint()
     for column in log.account.unjudged:
@@ -122,13 +124,13 @@ def _about_attempts(log: Log, portable: bool) -> dict[str, str]:
     return sums
 
 
-def input_fingerprint(portable: bool) -> str:
-    """The aggregate that tells one case's input from another's, however its white space and accents were saved."""
-    text = sql.trimmed("input")
-    return _least_fingerprint(f"md5_number_lower({text})" if portable else f"hash(nfc_normalize({text}))")
+def text_fingerprint(column: str, portable: bool) -> str:
+    """The aggregate that tells one case's text from another's, however its white space and accents were saved."""
+    text = sql.trimmed(column)
+    return _least_fingerprint(column, f"md5_number_lower({text})" if portable else f"hash(nfc_normalize({text}))")
 
 
-def _least_fingerprint(number: str, column: str = "input") -> str:
+def _least_fingerprint(column: str, number: str) -> str:
     """`number` is cut to the 53 bits that a float holds."""
     return f"min(CASE WHEN {column} IS NOT NULL THEN ({number} >> 11)::DOUBLE END)"
 
@@ -147,5 +149,5 @@ def _with_tidy_inputs(cases: pd.DataFrame, log: Log) -> pd.DataFrame:
 
 
 def _tidy_inputs(cases: list[str], log: Log) -> pa.Table:
-    fingerprint = input_fingerprint(portable=False) if "input" in log.columns else "NULL::DOUBLE"
+    fingerprint = text_fingerprint("input", portable=False) if "input" in log.columns else "NULL::DOUBLE"
     return log.query(f"SELECT version, case_id, {fingerprint} AS tidy FROM obs GROUP BY ALL", cases)

@@ -272,4 +272,5 @@ def test_a_misspelt_policy_cannot_let_a_release_through(cli, policy, said):
 def test_another_answer_key_is_reported():
     assert findings(log(STEADY, STEADY, expected=sides("a", " a\n"))) == {}
     assert findings(log(STEADY, STEADY, expected=sides("a", None))) == {}
+    assert findings(log(STEADY, STEADY, expected=sides("caf\u00e9", "cafe\u0301"))) == {}
     assert findings(log(STEADY, STEADY, expected=sides("12", "13"))) == {"expected_differs": "warn"}
