@@ -136,9 +136,9 @@ def _conditions(given: list[str]) -> dict[str, str] | None:
 
 def _save(result: "Calibration", path: Path) -> str:
     """Write the calibration, and say what to do with it."""
-    from promptlab.judges import saved
+    from promptlab.judges.saving import save
 
-    saved.save(result, path)
+    save(result, path)
     return f'Wrote {path}. To apply it, set calibration = "{path.as_posix()}" in the policy.'
 
 

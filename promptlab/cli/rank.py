@@ -34,7 +34,7 @@ def rank(
         report(shipped.notebook("rank"), {"logs": logs, **asked}, out)
         return
     with working("Ranking"):
-        import_meanwhile("promptlab.view.sections.ranking", "scipy.special")
+        import_meanwhile("promptlab.view.sections.ranking", "promptlab.report.lean_scipy")
         ranking = lab.rank(logs, **asked)
 
     from promptlab.analysis.ranking import contest_of

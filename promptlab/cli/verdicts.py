@@ -34,7 +34,7 @@ def gate(logs: list[str], format: str, options: Options) -> None:
     Example: promptlab gate old.jsonl new.jsonl --format markdown
     """
     with working("Judging"):
-        import_meanwhile("promptlab.view.verdicts", "scipy.special")
+        import_meanwhile("promptlab.view.verdicts", "promptlab.report.lean_scipy")
         verdict = lab.gate(lab.compare(logs, **options))
 
         from promptlab.view.verdicts import FORMATS

@@ -16,7 +16,8 @@ from promptlab.judges.labels import TEXTS
 from promptlab.judges.pairwise import OUTPUTS, SIDES, SWAPPED, Pairwise
 from promptlab.judges.rating import Rating
 from promptlab.judges.request import Request
-from promptlab.judges.study import Basis, Study
+from promptlab.judges.saved import Basis
+from promptlab.judges.study import Study
 from promptlab.judges.thresholds import curve
 from promptlab.stats.exact import significant
 

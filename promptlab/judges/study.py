@@ -6,7 +6,6 @@ A row is one output. It has the people's `truth`, whether it is `held` out, and 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -21,12 +20,10 @@ from promptlab.judges.kind import SAMPLE
 from promptlab.judges.labels import without_a_log
 from promptlab.judges.request import Request
 from promptlab.judges.run_prints import run_prints
+from promptlab.judges.saved import Basis
 from promptlab.metrics.sides import group_codes
 from promptlab.read.hidden import hidden, names_from_text
 from promptlab.wording.phrases import listing, plural
-
-Basis = Literal["all", "dev", "held_out"]
-"""Which labels a headline is on, or counts as being on."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -51,6 +51,8 @@ class JsonRows(Table):
     """Once mended, the rows as Python read them, with every decimal in quotes."""
     top: File | None = None
     """A copy of a large file's first rows."""
+    firsts: Sequence[Record] = ()
+    """A large file's first records, which show the scan what to expect."""
 
     is_text = True
 
@@ -81,8 +83,11 @@ class JsonRows(Table):
             named = (f"{sql.text(key)}: '{kind}'" for key, kind in zip(self.headers, types.values(), strict=True))
             typing = f"columns = {{{', '.join(named)}}}"
 
-        read = {column: _as_number(column) if column in numbers else _unquoted(column) for column in raw}
-        cells = [f"{read.get(column, column)} AS {column}" for column in self.columns]
+        cells = []
+        for column, header in zip(self.columns, self.headers, strict=True):
+            read = _as_number if column in numbers else _as_text
+            cell = read(column, [record.get(header) for record in self.firsts]) if column in raw else column
+            cells.append(f"{cell} AS {column}")
         return f"""
             SELECT {", ".join(cells)}, file_index
             FROM read_json({arguments}, {typing}, records = true) t({self.cells})
@@ -146,7 +151,7 @@ def read_json(files: Sequence[File], guess: Guess, chosen: Chosen) -> dict[File,
     to_survey: dict[Framing, list[File]] = defaultdict(list)
     for file in files:
         framing = None if hold_chosen(firsts[file], chosen) else framing_of(file, firsts[file])
-        guessed = _guessed(file, framing, ids, guess) if guess and framing else None
+        guessed = _guessed(file, firsts[file], framing, ids, guess) if guess and framing else None
         if guessed:
             tables[file] = guessed
         elif framing:
@@ -178,7 +183,9 @@ def _holds_more_later(table: JsonRows, firsts: Sequence[Record]) -> bool:
         return True  # Python names the fault.
 
 
-def _guessed(file: File, framing: Framing, ids: Collection[str], guess: Guess) -> JsonRows | None:
+def _guessed(
+    file: File, firsts: Sequence[Record], framing: Framing, ids: Collection[str], guess: Guess
+) -> JsonRows | None:
     """A large file's table, with the fields of its first rows."""
     if file.plain.stat().st_size < _GUESS_FROM:
         return None
@@ -209,6 +216,7 @@ def _guessed(file: File, framing: Framing, ids: Collection[str], guess: Guess) -
         chosen_ids=ids,
         regular=True,
         top=top,
+        firsts=firsts,
     )
 
 
@@ -258,14 +266,21 @@ def _arguments(files: Sequence[File], framing: Framing, longest: int = MAX_RECOR
     )
 
 
-def _unquoted(column: str) -> str:
-    """SQL for a cell of raw JSON as text."""
-    return f"""json_transform({column}, '"VARCHAR"')"""
+def _as_text(column: str, firsts: Sequence[object]) -> str:
+    """SQL for a cell of raw JSON as text. One that all `firsts` have, as a version or a pin, is parsed only once."""
+    unquoted = """json_transform({}, '"VARCHAR"')""".format
+    seen = {to_json(value) for value in firsts}
+    if len(seen) != 1 or not isinstance(firsts[0], str) or not min(seen).isprintable():
+        return unquoted(column)
+    usual = sql.text(min(seen))
+    return f"CASE WHEN {column}::VARCHAR = {usual} THEN {unquoted(usual)} ELSE {unquoted(column)} END"
 
 
-def _as_number(column: str) -> str:
-    """SQL for a cell of raw JSON that should be a number or a boolean. Anything else fails the guess."""
+def _as_number(column: str, firsts: Sequence[object]) -> str:
+    """SQL for a cell of raw JSON that should be a number, or a boolean if `firsts` are. Any other fails the guess."""
     text = f"{column}::VARCHAR"
+    if not any(value is None or isinstance(value, bool) for value in firsts):
+        return f"{text}::DOUBLE"
     return f"CASE WHEN {text} = 'true' THEN 1 WHEN {text} = 'false' THEN 0 ELSE {text}::DOUBLE END"
 
 

@@ -25,7 +25,7 @@ if __name__ == "__main__":
     import_meanwhile("pandas", "promptlab.api.releases")
     handshake.enter_context(importing())
     app.shell.events.register("pre_run_cell", lambda _: handshake.close())
-    import_meanwhile("promptlab.view.show", "scipy.special", "altair")
+    import_meanwhile("promptlab.view.show", "promptlab.report.lean_scipy", "altair")
 
     outputs_ahead = ahead.OutputsAhead()
     app.shell.events.register("post_run_cell", lambda _: outputs_ahead(app.shell.user_ns.values()))

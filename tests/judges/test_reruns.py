@@ -8,7 +8,7 @@ import pytest
 
 import promptlab as lab
 from promptlab.api.judges import blind_sheet
-from promptlab.judges.saved import save
+from promptlab.judges.saving import save
 
 CASES = 300
 GATE = ("gate", "run.csv", "--baseline", "v1", "--candidate", "v2")

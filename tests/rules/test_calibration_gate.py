@@ -8,6 +8,7 @@ import pytest
 
 import promptlab as lab
 from promptlab.judges import saved as calibration
+from promptlab.judges.saving import save
 from promptlab.view.headline import tiles
 from promptlab.view.verdicts import as_json, text
 
@@ -30,7 +31,7 @@ def log(passes=96, cases=120, version="new", pin="j1", **more):
 
 
 def gate(logs, policy, table=None, pin="j1", baseline=None, **options):
-    calibration.save(lab.calibrate(labels() if table is None else table, pin=pin, **options), Path("c.json"))
+    save(lab.calibrate(labels() if table is None else table, pin=pin, **options), Path("c.json"))
     Path("promptlab.toml").write_text(f'calibration = "c.json"\n{policy}')
     return lab.gate(lab.compare(logs, baseline=baseline, candidate="new"))
 
@@ -125,7 +126,7 @@ def test_a_damaged_file_is_refused_and_never_replaced(old, new, words):
     with pytest.raises(lab.InputError, match=words):
         calibration.read(Path("c.json"))
     with pytest.raises(lab.InputError, match="exists"):
-        calibration.save(lab.calibrate(labels()), Path("c.json"))
+        save(lab.calibrate(labels()), Path("c.json"))
 
 
 def test_the_gate_loads_neither_scipy_stats_nor_statsmodels():

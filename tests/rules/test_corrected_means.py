@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import promptlab as lab
-from promptlab.judges.saved import save
+from promptlab.judges.saving import save
 from promptlab.view.verdicts import as_json, text
 
 STORED = Path(__file__).parents[1] / "fixtures/stored/calibration-means-1.json"

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import promptlab as lab
-from promptlab.judges import saved as calibration
+from promptlab.judges.saving import save
 from promptlab.stats import flips
 from tests.logs import compare, findings, log, write
 
@@ -98,7 +98,7 @@ def test_notice_is_ninety_days_and_only_for_the_model_in_use(model, days, level)
 def calibrated(frame, policy, pin="j1"):
     """The rules and levels under a judge that catches 40 of 50 failures and accepts 91 of 100 passes."""
     rows = [(0, 0)] * 40 + [(0, 1)] * 10 + [(1, 0)] * 9 + [(1, 1)] * 91
-    calibration.save(lab.calibrate(pd.DataFrame(rows, columns=["human", "judge"]), pin="j1"), Path("c.json"))
+    save(lab.calibrate(pd.DataFrame(rows, columns=["human", "judge"]), pin="j1"), Path("c.json"))
     return [found[:2] for found in judged(frame.assign(pin_judge=pin), f'calibration = "c.json"\n{policy}')]
 
 
