@@ -1,4 +1,4 @@
-"""Imports that a command puts off until Python would stand idle, as it does while DuckDB scans a log."""
+"""Imports that a command puts off until Python would stand idle, as it does while DuckDB reads a log."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -32,7 +32,8 @@ _PINS_KEPT_EVERY = 128
 
 def summed(log: Log, *, by: Sequence[str] = (), portable: bool = False) -> Sums:
     """`by` splits cases further. `portable` takes slower input fingerprints that any later release matches."""
-    rows, account = log.gather(partial(scan, by=tuple(by), portable=portable))
+    with importing():
+        rows, account = log.gather(partial(scan, by=tuple(by), portable=portable))
     merger, count = Merger(rows), rows.num_rows
     del rows
     log.check(count, merger.twice())
@@ -61,8 +62,7 @@ def scan(log: Log, by: tuple[str, ...], portable: bool) -> pa.Table:
         aside["pins"] = f"any_value({_together(pins)}) FILTER (hash(case_id) % {_PINS_KEPT_EVERY} = 0)"
     if "latency_ms" in columns:
         aside["latencies"] = "list(latency_ms::FLOAT)"
-    with importing():
-        rows = log.query(f"SELECT {sql.aliased(keys | sums | aside)} FROM obs GROUP BY {', '.join(keys.values())}")
+    rows = log.query(f"SELECT {sql.aliased(keys | sums | aside)} FROM obs GROUP BY {', '.join(keys.values())}")
 
     tables = [rows.select([name for name in keys | sums if name != "pinned"])]
     if pins:
