@@ -20,8 +20,8 @@ class Result:
         return as_html(self)
 
 
-class attribute(Generic[T]):
-    """Like `cached_property`, but each reader gets a copy, so that editing it changes nothing."""
+class shared(Generic[T]):
+    """Like `cached_property`, but made once however many threads ask, and never set."""
 
     def __init__(self, make: Callable[[Any], T]) -> None:
         self._make, self._key, self.__doc__ = make, f"_made_{make.__name__}", make.__doc__
@@ -34,7 +34,15 @@ class attribute(Generic[T]):
             if self._key not in vars(result):
                 vars(result)[self._key] = self._make(result)
         value: T = vars(result)[self._key]
-        return deepcopy(value)
+        return value
 
     def __set__(self, result: object, value: object) -> None:
         raise AttributeError("A result cannot be changed.")
+
+
+class attribute(shared[T]):
+    """Each reader gets a copy, so that editing it changes nothing."""
+
+    def __get__(self, result: object, owner: type | None = None) -> T:
+        value = super().__get__(result)
+        return value if result is None else deepcopy(value)

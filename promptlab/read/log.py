@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 KEY_BITS = {"block": "repeat >> 6", "bits": "bit_or(1::UBIGINT << (repeat & 63)::UBIGINT)", "numbered": "count(repeat)"}
 """A case's repeats as one bit each. Fewer bits than rows means a duplicate, and shards' bits combine."""
+_HELD = "promptlab_held"
 _TWICE = f"""SELECT version, case_id FROM (SELECT version, case_id, {sql.aliased(KEY_BITS)} FROM obs GROUP BY ALL)
     WHERE numbered > bit_count(bits) ORDER BY ALL LIMIT 1"""
 
@@ -75,12 +76,18 @@ class Log:
         steps, tables, wanted = self.steps, {**self.tables, **tables}, "true"
         if cases is not None:
             tables["wanted"], wanted = sql.ids(cases), "case_id IN (FROM wanted)"
+        if _HELD in tables:
+            return sql.run(f"WITH obs AS (FROM {_HELD} WHERE {wanted}) FROM ({statement})", tables)
         if self.disguise:
             columns = dict.fromkeys([*self._textless, BEFORE] if "reviews" in self.tables else self._textless)
             # The cases were asked for by their disguised ids, so they can only be picked after that step.
             steps = (*steps, self.disguise.step(columns), f"FROM obs WHERE {wanted}")
             tables, wanted = tables | self.disguise.tables, "true"
         return self.reading.select(statement, steps, tables, wanted)
+
+    def held(self, cases: Iterable[str]) -> Log:
+        """Some cases' rows in memory, for several queries at the price of one pass. No step can be added to them."""
+        return replace(self, tables={**self.tables, _HELD: self.query("FROM obs", cases)})
 
     def gather(self, reduce: Callable[[Log], pa.Table]) -> tuple[pa.Table, Account]:
         """The rows that `reduce` gives, for the caller to add up: from each file apart, given an executor."""

@@ -17,8 +17,8 @@ def hash_ahead(files: Iterable[str]) -> None:
         _in_the_background(partial(file_checksum, Path(file)))
 
 
-class OutputsAhead:
-    """Called with a notebook's variables after each cell. It compares the outputs of the first comparison in them."""
+class TextAhead:
+    """Called with a notebook's variables after each cell. It reads the text for the first comparison in them."""
 
     def __init__(self) -> None:
         self._started = False
@@ -29,7 +29,10 @@ class OutputsAhead:
         diffs = [value for value in values if isinstance(value, Comparison)]
         if diffs and not self._started:
             self._started = True
-            _in_the_background(lambda: diffs[0].outputs)
+            from promptlab.view.excerpt import excerpt_of, outputs_to_show
+
+            excerpt_of(diffs[0])  # It is chosen here, so that the other thread has only the log to read.
+            _in_the_background(lambda: outputs_to_show(diffs[0]))
 
 
 def _in_the_background(work: Callable[[], object]) -> None:

@@ -27,6 +27,6 @@ if __name__ == "__main__":
     app.shell.events.register("pre_run_cell", lambda _: handshake.close())
     import_meanwhile("promptlab.view.show", "promptlab.report.lean_scipy", "altair")
 
-    outputs_ahead = ahead.OutputsAhead()
-    app.shell.events.register("post_run_cell", lambda _: outputs_ahead(app.shell.user_ns.values()))
+    text_ahead = ahead.TextAhead()
+    app.shell.events.register("post_run_cell", lambda _: text_ahead(app.shell.user_ns.values()))
     app.start()

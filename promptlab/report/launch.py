@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_client.manager import KernelManager
+from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 
 from promptlab.report import ahead
 
@@ -39,5 +40,8 @@ def launched(logs: Sequence[str]) -> Iterator[KernelManager]:
             manager.start_kernel(env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             yield manager
         finally:
-            if manager.has_kernel:
+            if isinstance(manager.provisioner, LocalProvisioner) and (process := manager.provisioner.process):
+                # Jupyter would only look for its end a tenth of a second later.
+                process.kill()
+                process.wait()
                 manager.shutdown_kernel(now=True)

@@ -54,7 +54,7 @@ def stamp_on(html: str) -> Stamp | None:
 
 def _with_plain_line_ends(text: str) -> str:
     """Git may change line ends, and that is nobody's work."""
-    return re.sub(r"\r+\n?", "\n", text)
+    return re.sub(r"\r\r*\n?", "\n", text)
 
 
 def stamped_notebook(notebook: Any) -> str:

@@ -35,14 +35,23 @@ def has_text(log: Log) -> bool:
     return any(column in log.columns for column in (*TEXTS, "messages"))
 
 
-def texts(evidence: Evidence, order: Ints) -> list[dict[str, Any]]:
+def attempts_at(evidence: Evidence, cases: Ints) -> Ints:
+    return np.asarray(evidence.sides[0]["attempts"][cases] + evidence.sides[1]["attempts"][cases])
+
+
+def first_cases(ids: pd.Series, attempts: Ints, most: int) -> list[str]:
+    """The cases that start within the first `most` attempts."""
+    return list(ids[attempts.cumsum() - attempts < most])
+
+
+def texts(evidence: Evidence, order: Ints, log: Log) -> list[dict[str, Any]]:
     """A comparison's text for the cases at `order`, by side."""
-    attempts = (evidence.sides[0]["attempts"] + evidence.sides[1]["attempts"])[order]
     cells = attempt_cells(evidence.log, [pair.metric for pair in valued(evidence)], bool(evidence.verdicts))
     # One question and one answer would only repeat the input and the output.
     if "messages" in evidence.log.columns and ("output" not in cells or any(own.converses for own in evidence.conduct)):
         cells["messages"] = f"CASE WHEN strlen(messages) <= {LONGEST_TRANSCRIPT} THEN messages ELSE 'too long' END"
-    found = case_texts(evidence.log, [evidence.baseline, evidence.candidate], evidence.ids.iloc[order], attempts, cells)
+    versions = [evidence.baseline, evidence.candidate]
+    found = case_texts(log, versions, evidence.ids.iloc[order], attempts_at(evidence, order), cells)
     return [dict(zip(SIDES, sides, strict=True)) for sides in found]
 
 
@@ -50,8 +59,7 @@ def case_texts(
     log: Log, versions: Sequence[str | None], ids: pd.Series, attempts: Ints, cells: dict[str, str]
 ) -> list[list[dict[str, Any]]]:
     """Each version's text on the cases `ids`, from the first until the budget is spent. One pass over the log."""
-    most = MOST_CONVERSATIONS if "messages" in cells else MOST_ATTEMPTS
-    wanted = ids[attempts.cumsum() - attempts < most].tolist()
+    wanted = first_cases(ids, attempts, MOST_CONVERSATIONS if "messages" in cells else MOST_ATTEMPTS)
     rows = log.query(
         f"""SELECT version, case_id, repeat, {sql.aliased(cells)}
         FROM obs WHERE version IN ({sql.texts(filter(None, versions))})""",

@@ -14,6 +14,7 @@ from promptlab.analysis.pairs import Pair
 from promptlab.analysis.reviewed import decisions_on, flips, read_cases
 from promptlab.metrics.metric import CHANGES, UNSTABLE
 from promptlab.metrics.sums import UNTYPED
+from promptlab.read.log import Log
 from promptlab.read.review_sheet import COLUMNS, FORMAT
 from promptlab.read.reviews import applied_rows
 from promptlab.stats.intervals import Floats, Ints
@@ -92,8 +93,8 @@ def leading(evidence: Evidence, order: Ints, start: int) -> list[int]:
     return list(places[places >= start].tolist())
 
 
-def explorer_data(evidence: Evidence, order: Ints) -> dict[str, Any]:
-    """The cases at the positions `order`, and the text of as many as fit. Each list points into `order`."""
+def explorer_data(evidence: Evidence, order: Ints, log: Log) -> dict[str, Any]:
+    """The cases at the positions `order`, and from `log` the text of as many as fit. Each list points into `order`."""
     headline = evidence.headline
     place = np.full(len(evidence.ids), -1)
     place[order] = range(len(order))
@@ -142,7 +143,7 @@ def explorer_data(evidence: Evidence, order: Ints) -> dict[str, Any]:
             "checks": sets(failed_checks(evidence)),
         },
         "readable": has_text(evidence.log),
-        "texts": texts(evidence, order) if has_text(evidence.log) else [],
+        "texts": texts(evidence, order, log) if has_text(evidence.log) else [],
         "flips": {"total": int(flipped.sum()), "readUnlisted": int((flipped & read & (place < 0)).sum())},
         "reviews": review_data(evidence, _filed(evidence)),
     }

@@ -150,7 +150,8 @@ class Explorer(anywidget.AnyWidget):
         self._order = listed(self._listed, len(self._listed.ids))
         self._turn += 1
         with self.hold_sync():
-            self._data = explorer_data(self._listed, self._order) | {"choices": self._choices, "turn": self._turn}
+            self._data = explorer_data(self._listed, self._order, self._listed.log)
+            self._data |= {"choices": self._choices, "turn": self._turn}
             self._publish()
 
     def _publish(self) -> None:
@@ -196,7 +197,7 @@ class Explorer(anywidget.AnyWidget):
             self.send(reply)
 
     def _texts_at(self, places: list[int]) -> dict[str, Any]:
-        found = texts(self._listed, self._order[places]) if places and self._data["readable"] else []
+        found = texts(self._listed, self._order[places], self._listed.log) if places and self._data["readable"] else []
         return {"turn": self._turn, "places": places, "texts": found}
 
     def _save(self, message: dict[str, Any]) -> None:

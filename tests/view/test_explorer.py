@@ -17,7 +17,7 @@ def said(version, i):
 
 
 def data(diff):
-    return explorer.explorer_data(evidence_of(diff), explorer.listed(evidence_of(diff)))
+    return explorer.explorer_data(evidence_of(diff), explorer.listed(evidence_of(diff)), evidence_of(diff).log)
 
 
 def test_text_goes_to_the_worst_cases_and_the_page_says_what_it_left_out(monkeypatch):
@@ -99,6 +99,6 @@ def test_explore_says_what_it_takes():
 
 def test_a_case_only_moves_on_a_score_of_unknown_direction():
     evidence = evidence_of(compare(scored([1, 5, 3, 3, 3], [5, 1, 2, 4, 3], column="turns")))
-    data = explorer.explorer_data(evidence, explorer.listed(evidence))
+    data = explorer.explorer_data(evidence, explorer.listed(evidence), evidence.log)
     assert (data["flags"]["moved"], data["flags"]["worse"]) == ([0, 1, 2, 3], [])
     assert [str(row[1]) for row in case_grid(evidence, 10).rows] == ["moved"] * 4

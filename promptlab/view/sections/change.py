@@ -12,6 +12,7 @@ from promptlab.analysis.measures import QUANTILES
 from promptlab.policy import Budget
 from promptlab.view import plot
 from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure, Grid, Row
+from promptlab.view.excerpt import outputs_to_show
 from promptlab.view.picks import with_case_links
 from promptlab.view.section import Section
 from promptlab.wording.numbers import UNKNOWN, amount, percent, points, span
@@ -22,8 +23,6 @@ MEASURE_NAMES = {
     "latency_median": "Latency, median (ms)",
     "latency_p95": "Latency, 95th percentile (ms)",
 }
-LEAST_AGREEMENT = 0.05
-"""Below this, outputs that are no labels are free text, which is never the same twice."""
 
 
 def card(diff: Comparison) -> Section:
@@ -116,11 +115,8 @@ def _measures(diff: Comparison, table: pd.DataFrame) -> Grid:
 
 def outputs(diff: Comparison) -> Section:
     """How far the versions' answers agree, whatever their verdicts. Classes and fields take the label mix's place."""
-    found = diff.outputs
-    evidence = evidence_of(diff)
+    found, evidence = outputs_to_show(diff), evidence_of(diff)
     if not found:
-        return Section()
-    if found.agreement < LEAST_AGREEMENT and found.mix.empty and "nothing" not in evidence.account.decided_by:
         return Section()
     quiet = diff.changed_outputs.query("change == 'unchanged'")["case_id"].tolist() if evidence.verdicts else []
     changed = f"{plural(len(quiet), 'case')} got another output and the same verdict: {listing(quiet, 5)}."
