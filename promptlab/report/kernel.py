@@ -12,7 +12,6 @@ from promptlab.report.speed import tune_python
 
 if __name__ == "__main__":
     tune_python()
-    ahead.hash_ahead(os.environ.pop(ahead.LOGS, "").splitlines())
     InputError.for_command_line = True
 
     from ipykernel.kernelapp import IPKernelApp
@@ -27,6 +26,6 @@ if __name__ == "__main__":
     app.shell.events.register("pre_run_cell", lambda _: handshake.close())
     import_meanwhile("promptlab.view.show", "promptlab.report.lean_scipy", "altair")
 
-    text_ahead = ahead.TextAhead()
-    app.shell.events.register("post_run_cell", lambda _: text_ahead(app.shell.user_ns.values()))
+    read_ahead = ahead.Ahead(os.environ.pop(ahead.LOGS, "").splitlines())
+    app.shell.events.register("post_run_cell", lambda _: read_ahead(app.shell.user_ns.values()))
     app.start()

@@ -141,9 +141,9 @@ def _folded(rows: list[Attempt], longest: int) -> dict[str, Any]:
         fresh = alike | {"output": cut(row.get("output") or "", longest), "attempts": []}
         output = outputs.setdefault(tuple(alike.values()), fresh)
         output["attempts"].append(number)
-        for name in ("error_type", "checks", "scores", "error", "reason"):
-            text = cut(row.get(name) or "", longest)
-            if text and text not in output.setdefault(name, []):
+        for name in filter(row.get, ("error_type", "checks", "scores", "error", "reason")):
+            text = cut(row[name], longest)
+            if text not in output.setdefault(name, []):
                 output[name].append(text)
     asked = {name: cut(row[name], longest) for row in reversed(rows) for name in ("input", "expected") if row.get(name)}
     return asked | {"outputs": list(outputs.values())}

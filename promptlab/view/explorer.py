@@ -69,7 +69,7 @@ def explorer_block(
 def listed(evidence: Evidence, most: int = MOST_CASES) -> Ints:
     """The cases' positions, worst first. Past `most`, a few are kept for each cell of the heatmap."""
     pair, worst = evidence.headline, worst_first(evidence)
-    rest = np.setdiff1d(np.arange(len(evidence.ids)), worst)
+    rest = np.delete(np.arange(len(evidence.ids)), worst)
     rest = rest[np.argsort(pair.metric.sign * pair.after.mean[rest], kind="stable")]
     # Every flip is there to be read, so however many cases wobble they must not crowd the fixes out.
     matters = pair.degraded | evidence.protected | broke_on_any(evidence)

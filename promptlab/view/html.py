@@ -48,7 +48,7 @@ def _breakable(text: str) -> Markup:
 
 def _packed(pick: Pick) -> str:
     """A bit for each case, compressed, since a page has hundreds of picks and may have 500,000 cases."""
-    return base64.b64encode(zlib.compress(np.packbits(pick.members()).tobytes())).decode()
+    return base64.b64encode(zlib.compress(np.packbits(pick.members()).tobytes(), level=1)).decode()
 
 
 def as_json(value: object) -> str:

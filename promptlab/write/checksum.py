@@ -4,6 +4,11 @@ import hashlib
 import json
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
+
+_locks: dict[Path, Lock] = {}
+_AT_ONCE = 16 << 20
+"""Bytes. After each piece, a thread has to wait for its turn in the interpreter."""
 
 
 def checksum(content: object, digits: int = 16) -> str:
@@ -14,10 +19,14 @@ def checksum(content: object, digits: int = 16) -> str:
 def file_checksum(path: Path) -> str:
     """The first 16 digits of a file's SHA-256. A file is read again only if it has changed."""
     status = path.stat()
-    return _file_checksum(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    with _locks.setdefault(path.absolute(), Lock()):  # A report may be at it on another thread.
+        return _file_checksum(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @lru_cache(maxsize=64)
 def _file_checksum(path: Path, *state: int) -> str:
+    digest, piece = hashlib.sha256(), memoryview(bytearray(_AT_ONCE))
     with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
+        while size := stream.readinto(piece):
+            digest.update(piece[:size])
+    return digest.hexdigest()[:16]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
@@ -172,7 +173,7 @@ class Score(Metric):
     def show_drop(self, drop: float) -> str:
         return f"{drop:g}"
 
-    @property
+    @cached_property
     def decimals(self) -> int:
         """Enough to show a thousandth of a 0–1 scale, as a percentage with one decimal does."""
         return max(0, 3 - math.ceil(math.log10(self.width)))
