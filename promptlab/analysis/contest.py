@@ -16,7 +16,7 @@ from promptlab.metrics.metric import Metric
 from promptlab.stats.exact import holm_together
 from promptlab.stats.intervals import Flags
 from promptlab.stats.ranks import frontier, rank_ranges
-from promptlab.wording.phrases import listing
+from promptlab.wording.phrases import listing, when
 
 FRONTIERS = {"cost": "on_frontier", "latency_ms": "on_latency_frontier"}
 """Each price of a version, and the column that says whether it is worth that."""
@@ -48,9 +48,11 @@ class Shortlist:
 def check_rankable(board: Scoreboard) -> None:
     metric = board.metric
     if metric.better is None:
+        is_flag = metric.scale == (0, 1) and metric.step == 1
         raise InputError(
             f"Nothing says whether {metric.name} is better when higher or lower, so it cannot be ranked. "
             f'Put better = "higher" or "lower" under [scores.{metric.name}] in the policy.'
+            + when(is_flag, f" If it is the verdict, give --column passed={metric.name}.")
         )
     if not _is_comparable(board, metric):
         raise InputError(

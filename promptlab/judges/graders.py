@@ -5,10 +5,11 @@ from typing import Literal
 
 import pandas as pd
 
+from promptlab.errors import InputError
 from promptlab.judges.kind import filled, mostly_numbers
 from promptlab.read.directions import SIZES, vocabulary
 from promptlab.read.roles import find, words_of
-from promptlab.wording.phrases import LONGEST_NAME
+from promptlab.wording.phrases import LONGEST_NAME, listing
 
 _JUDGES = vocabulary("judge llm grader autograder evaluator")
 _PEOPLE = vocabulary("human annotator expert manual your my")
@@ -28,16 +29,29 @@ def grader_column(tables: Sequence[pd.DataFrame], who: Literal["judge", "human"]
     table = tables[0]
     words = {header: words_of(header) for header in table if not any(find(name, [header]) for name in taken)}
     own, others = (_JUDGES, _PEOPLE) if who == "judge" else (_PEOPLE, _JUDGES)
+    of_who = [name for name in words if words[name] & own and not words[name] & (others | _NO_GRADES)]
     # A bare `annotator` or `evaluator` says who graded, and not how.
-    named = [name for name in words if words[name] & own and (words[name] & _GRADES or words[name] == {"llm"})]
-    named = [name for name in named if not words[name] & (others | _NO_GRADES)]
+    named = [name for name in of_who if words[name] & _GRADES or words[name] == {"llm"}]
     if who == "human" and taken and not any(own & each and not each & _NO_GRADES for each in words.values()):
         named = [name for name in words if words[name] <= _TRUTHS]
+    # `human_tone` goes with `judge_tone`.
+    theirs = [words_of(name) for name in taken if find(name, list(table))] or words.values()
+    aspects = [each - others for each in theirs if each & others and each - others]
+    twins = [name for name in of_who if words[name] - own in aspects and _holds_grades(table[name])]
     found = [name for name in named if _holds_grades(table[name])]
-    if len(found) != 1:
-        return who
-    table.attrs["notes"] += (f"Read {found[0]} as the {'labels' if who == 'human' else 'judge'}.",)
-    return str(found[0])
+    if twins and (not found or (taken and len(found) > 1)):
+        found = twins
+    what = "labels" if who == "human" else "judge"
+    if len(found) == 1:
+        table.attrs["notes"] += (f"Read {found[0]} as the {what}.",)
+        return str(found[0])
+    rivals = found or [name for name in of_who if words[name] - own and _holds_grades(table[name])]
+    if len(rivals) > 1:
+        raise InputError(
+            f"{table.attrs['label']} has several columns that could be the {what}: {listing(rivals, 20)}. "
+            "Name the columns with --human and --judge."
+        )
+    return who
 
 
 def _holds_grades(column: pd.Series) -> bool:

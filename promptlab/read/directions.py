@@ -21,6 +21,7 @@ _AS_ACCURACY = re.compile(r"(?<![^_])(pass_?(at_?)?(\d+|k)|(pass|success)_rate)(
 _QUALITIES = vocabulary(
     "faithfulness groundedness relevance relevancy coherence consistency fluency helpfulness truthfulness rating"
 )
+_QUALITIES |= vocabulary("specificity completeness factuality clarity conciseness")
 _HIGHER = _RATIOS | _RESULTS | _QUALITIES
 _LOWER = vocabulary("toxicity bias hallucination hallucinations hallucinated wer cer ter loss perplexity")
 _LOWER |= vocabulary("brier mae mape mse rmse")

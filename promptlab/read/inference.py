@@ -95,9 +95,7 @@ def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) ->
     left_out.update(filter(is_no_grade, (inferred[role] for role in undirected)))
     inferred = {role: header for role, header in inferred.items() if header not in left_out}
     undirected = undirected.intersection(inferred)
-    # The first score is the headline.
-    order = sorted(inferred, key=lambda role: (not draft.direction(inferred[role]), not _says_score(inferred[role])))
-    inferred = {role: inferred[role] for role in order}
+    inferred = _headline_first(draft, inferred)
     return Roles(named, inferred, undirected, categories=categories, answers=answers, tallies=frozenset(tallies))
 
 
@@ -191,8 +189,15 @@ def _is_count(header: str, found: Contents) -> bool:
     return not found.fractions and found.least >= 0 and (names_count(header) or found.most > 100)
 
 
-def _says_score(header: str) -> bool:
-    return "score" in words_of(header)
+def _headline_first(draft: Draft, inferred: Mapping[str, str]) -> dict[str, str]:
+    """The first score is the headline. Beside their F1, precision and recall each tell only half."""
+    words = {role: words_of(header) for role, header in inferred.items()}
+    halves = {"precision", "recall"} if any("f1" in own for own in words.values()) else set()
+
+    def place(role: str) -> tuple[bool, ...]:
+        return not draft.direction(inferred[role]), bool(words[role] & halves), "score" not in words[role]
+
+    return {role: inferred[role] for role in sorted(inferred, key=place)}
 
 
 def _named_as_a_score(header: str) -> bool:

@@ -22,6 +22,7 @@ SECTION_COLUMNS = ("section", "subsection", "part")
 """As `RUN_COLUMNS`, for the parts of one run."""
 _TOTALS = vocabulary("passed correct accuracy acc rate mean average avg")
 _DETAILS = vocabulary("checks assertions criteria rubric steps turns actions calls docs documents passages chunks")
+_SUITES = vocabulary("benchmark dataset suite subset subject category domain")
 _DESCRIPTIONS = vocabulary("summary totals stats config settings params meta metadata request task")
 Entry = tuple[str | None, Any]
 """A key, which is None in a list, and what it holds."""
@@ -162,13 +163,19 @@ def _of_runs(groups: Sequence[Group]) -> Nested:
     # A list such as `failures` beside `results` is no run, and its rows would count twice as a section.
     if (is_repeated and not is_shared) or any(normal(name) in CONTAINERS for name in names):
         raise Unreadable(f"it has several lists that could be its rows ({listing(names)}). Keep one.")
-    are_sections = has_cases and not is_shared
+    are_sections = not is_shared if has_cases else _are_suites(groups)
     column = unused(SECTION_COLUMNS if are_sections else RUN_COLUMNS, first.inner)
     # A run's family is that of its model.
     of_each = [described(one.inner.rows, one.own, "family") if are_sections else one.inner.rows for one in groups]
     rows = [{column: name} | row for name, own in zip(names, of_each, strict=True) for row in own]
     note = f"put the names {listing(map(repr, names), 5)} in the column {column}."
     return Nested(with_keys_as("case_id", rows), (note, *first.inner.notes), is_joined=True)
+
+
+def _are_suites(groups: Sequence[Group]) -> bool:
+    """Whether each group names a benchmark of its own. Their rows have no ids to show that the cases differ."""
+    keys = [key for key in groups[0].own if normal(key).removesuffix("_name") in _SUITES]
+    return any(len({str(group.own.get(key)) for group in groups}) == len(groups) for key in keys)
 
 
 def _under_their_keys(groups: Sequence[Group]) -> Nested:

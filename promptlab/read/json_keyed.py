@@ -14,7 +14,7 @@ from promptlab.read.json_shapes import has_role, names_field, shape_of, usual_sh
 from promptlab.read.json_values import Record, Unreadable, as_list
 from promptlab.read.roles import role_of
 from promptlab.schema import normal
-from promptlab.wording.phrases import listing
+from promptlab.wording.phrases import listing, plural
 
 _SUMMARIES = vocabulary(
     "summary overall aggregate aggregates total totals stats statistics metrics mean average avg count n "
@@ -153,8 +153,8 @@ def _check_attempts(entries: Record) -> None:
     too_long = max(map(len, lists.values()), default=0) > _MANY_TIMES * len(entries)
     if too_long or _share_names(lists.values()):
         raise Unreadable(
-            f"it has several lists ({_quoted(lists, 3)}), which could each be a case's attempts or a run's cases. "
-            "Keep one list, or give each row a case_id."
+            f"{plural(len(lists), 'list')} in it ({_quoted(lists, 3)}) could be a case's attempts or a run's cases. "
+            + _AS_ROWS
         )
 
 

@@ -11,7 +11,7 @@ from promptlab.read.json_groups import Nested, has_own_result
 from promptlab.read.json_keyed import CONTAINERS, Keyed, find_cases, is_summary
 from promptlab.read.json_lists import from_columns, from_rows, from_split, from_unnamed_cases
 from promptlab.read.json_objects import Chosen, chosen_ids, has_verdict, is_objects
-from promptlab.read.json_runs import TRAFFIC, is_one_row, nested_rows
+from promptlab.read.json_runs import TRAFFIC, is_one_row, named_runs, nested_rows
 from promptlab.read.json_shapes import shape_of, usual_shape
 from promptlab.read.json_values import Record, Unreadable, as_list, document, lines, place
 from promptlab.read.roles import hinted, role_of
@@ -136,7 +136,9 @@ def _find_rows(value: Record, chosen: Chosen) -> list[Record] | Keyed | Nested:
     with_ids = {key: rows for key, rows in lists.items() if any(map(is_case_id, rows[0]))}
     if _is_flat_row(value, own_ids, with_ids) or is_one_row(value, chosen):
         return [value]
-    found = nested_rows(value, chosen) or from_unnamed_cases(value) or _keyed(value, lists, with_ids)
+    found = (
+        nested_rows(value, chosen) or named_runs(value) or from_unnamed_cases(value) or _keyed(value, lists, with_ids)
+    )
     if found:
         return found
     graded = {key: rows for key, rows in with_ids.items() if is_objects(rows) and any(map(has_own_result, rows))}

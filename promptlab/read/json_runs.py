@@ -58,6 +58,14 @@ def nested_rows(document: object, chosen: Chosen) -> Nested | None:
     return replace(found, rows=with_keys_as("case_id", found.rows)) if len(found.path) > 1 else None
 
 
+def named_runs(document: Record) -> Nested | None:
+    """Lists of the same cases under names such as `v1` and `v2`, whose grades have no name that shows them."""
+    lists = {key: rows for key, rows in document.items() if is_objects(rows)}
+    if len(lists) < 2 or not all(map(could_be_a_version, lists)) or not overlap(list(lists.values()))[0]:
+        return None
+    return joined([Group(key, {}, Nested(rows)) for key, rows in lists.items()], (), are_wanted=False)
+
+
 def may_hold_rows(record: Record) -> bool:
     """Whether a file's first object could be a group. It may have been cut off before its rows' grades."""
     has_lists = not is_attempt(record) and any(is_objects(value) or _below(value, 2, {}) for value in record.values())

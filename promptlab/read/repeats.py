@@ -96,6 +96,9 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
     if not repeats.cases or not draft.settings.graded:
         return
 
+    if any(spread.counts_up and spread.is_crossed for spread in repeats.spreads):
+        # Where every case has the same numbered attempts, what differs in only some cases is how those turned out.
+        by_name = [spread for spread in by_name if spread.varies >= _NEARLY_ALL]
     telling = [spread.header for spread in repeats.spreads if spread in by_name or _is_design(spread, repeats)]
     objects = {path.partition(".")[0] for path in draft.nested} if telling else ()
     telling = _without_redundant(draft, [header for header in telling if header not in objects])

@@ -97,7 +97,9 @@ class Cell:
             case "repeat":
                 return Value(cell, self._whole(), self.blank, "Number the attempts 0, 1, 2")
             case "number":
-                return Value(cell, self._number(), self.blank, "Write a plain number, such as 1234 or 1234.5")
+                return Value(
+                    cell, self._number(), self.blank, "Write a plain number, such as 1234 or 1234.5, or leave it blank"
+                )
             case "flag":
                 return Value(cell, self._boolean((*TRUE_WORDS, "x")), self.blank, "Write true or false")
             case "verdict":

@@ -40,8 +40,17 @@ def test_the_only_column_named_like_each_is_read_and_named(cli, human, judge):
     ],
 )
 def test_rivals_and_unclear_names_are_left_to_the_user(columns):
-    with pytest.raises(lab.InputError, match="has no column"):
+    with pytest.raises(lab.InputError, match="Name the columns with human= and judge="):
         lab.calibrate(table("labels.csv", 40, id=str, **columns))
+
+
+def test_a_judge_and_its_labels_are_paired_by_their_aspect():
+    tone, facts = {"human_tone": truth, "judge_tone": judged}, {"human_facts": truth, "judge_facts": truth}
+    assert lab.calibrate(table("one.csv", 40, id=str, **tone, human_facts=judged)).tpr == 0.75
+    both = table("both.csv", 40, id=str, **facts, **tone)
+    assert lab.calibrate(both, human="human_tone").tpr == lab.calibrate(both, judge="judge_tone").tpr == 0.75
+    with pytest.raises(lab.InputError, match="could be the judge: judge_facts, judge_tone"):
+        lab.calibrate(both)
 
 
 def test_a_further_sheet_has_the_same_column(cli):
