@@ -33,6 +33,8 @@ class Layout:
     """The lines that those rows take up, and the empty ones among them."""
     regular: bool = False
     """Whether the delimiter splits the header, and gives most of the first rows as many cells."""
+    exact: bool = False
+    """Whether it splits the first line, and gives every row after it as many cells."""
 
 
 def read_csv(files: Iterable[Path], delimiter: str, width: int, options: str) -> str:
@@ -93,9 +95,11 @@ def _layout_of_line(line: str) -> Layout:
 def _best_layout(text: str) -> Layout:
     """By the first delimiter that gives regular rows and a case column, or else by the one that comes closest."""
     delimiters = [delimiter for delimiter in _DELIMITERS if delimiter == "," or delimiter in text]
-    layouts = []
+    layouts: list[Layout] = []
     for delimiter in delimiters:
         layout = _layout(text, delimiter)
+        if layout.titles and any(earlier.exact for earlier in layouts):
+            continue  # That is a table inside a cell, as a retrieved passage or an answer in Markdown may have.
         if layout.regular and names_cases(layout.header):
             return layout
         layouts.append(layout)
@@ -115,4 +119,7 @@ def _layout(text: str, delimiter: str) -> Layout:
 
     widths = [len(row) for row in rows[index:] if filled(row)]
     regular = len(header) > 1 and widths.count(len(header)) > len(widths) / 2
-    return Layout(delimiter, header, tuple(rows[:index]), tuple(lines[: header_line - 1]), regular)
+    # The last row may be cut off. If no other shows the header's width, its names must speak for it.
+    is_borne_out = len(widths) > 2 or any(kind_of(role_of(cell)) for cell in header)
+    exact = not index and len(header) > 1 and set(widths[:-1]) <= {len(header)} and is_borne_out
+    return Layout(delimiter, header, tuple(rows[:index]), tuple(lines[: header_line - 1]), regular, exact)

@@ -15,7 +15,9 @@ def vocabulary(text: str) -> frozenset[str]:
 
 
 _RATIOS = vocabulary("precision recall f1 bleu rouge rouge1 rouge2 rougel meteor chrf bertscore ndcg mrr auc")
-_RATIOS |= vocabulary("gleu sacrebleu codebleu bleurt comet sari cider spice ssim iou jaccard anls")
+_RATIOS |= vocabulary(
+    "bleu1 bleu2 bleu3 bleu4 gleu sacrebleu codebleu bleurt comet sari cider spice ssim iou jaccard anls"
+)
 _RESULTS = vocabulary("accuracy acc correctness reward em")
 _AS_ACCURACY = re.compile(r"(?<![^_])(pass_?(at_?)?(\d+|k)|(pass|success)_rate)(?![^_])")
 _QUALITIES = vocabulary(
@@ -71,6 +73,8 @@ def names_success(name: str, good: frozenset[str] = _SUCCESS) -> bool:
     """
     words = words_of(name)
     against = (_NOT_GRADES - {"length", "len"}) | _AMOUNTS | _NOT_MERITS
+    if re.search(r"(rounds|attempts|tries|iterations|steps|turns|calls)_(to|until|before)_", normal(name)):
+        return False  # It counts what a success took.
     if words & _TROUBLES:
         good -= _MATCHES
     if not {word.rstrip("0123456789") for word in words} <= _SOUGHT | {"hit", ""}:

@@ -8,6 +8,7 @@ from promptlab.read import sql
 from promptlab.read.categories import Passing
 from promptlab.read.directions import (
     SIZES,
+    assumed_direction,
     known_direction,
     names_count,
     names_size,
@@ -142,7 +143,7 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
     def grade_of(header: str, key: str, found: Contents) -> str | None:
         name = draft.settings.common_names.get(header, key)
         declared = score_column(name) in draft.settings.scores
-        is_success = found.all_verdicts and names_success(header) and not declared and not verdict_chosen
+        is_success = found.all_verdicts and _names_check(header) and not declared and not verdict_chosen
         if is_success or found.pass_words == found.filled > 0:
             return CHECK + normal(name)
         is_taken = any_number and header not in of_the_key and not _describes_run(header, found)
@@ -166,6 +167,13 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
         elif not found.filled and _named_as_a_score(header):
             _note_blank(draft, header)
     return inferred
+
+
+def _names_check(header: str) -> bool:
+    """Whether true is the good value, by a flag's own name or because it is one of an object of checks."""
+    holder, _, name = header.rpartition(".")
+    is_listed = normal(holder.rpartition(".")[2]) == "checks" and assumed_direction(name) == "higher"
+    return is_listed or names_success(header)
 
 
 def _note_blank(draft: Draft, header: str) -> None:

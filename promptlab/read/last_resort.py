@@ -6,7 +6,7 @@ from promptlab.errors import Ambiguous, Choice
 from promptlab.read.answers import Answers, agreeing_answers, as_matched, named_answers
 from promptlab.read.categories import as_verdict, split_passing, ways_to_pass, ways_to_reduce
 from promptlab.read.crosscheck import other_readings
-from promptlab.read.directions import known_direction, names_grade, names_result, names_step, names_success
+from promptlab.read.directions import GRADING, known_direction, names_grade, names_result, names_step, names_success
 from promptlab.read.draft import Draft
 from promptlab.read.names import names_expected
 from promptlab.read.roles import words_of
@@ -14,6 +14,7 @@ from promptlab.schema import CHECK, normal, score_column
 from promptlab.wording.phrases import listing
 
 _SHORT_ANSWER = 50
+_OF_THE_ATTEMPT = GRADING | {"result", "outcome", "test", "final", "overall"}
 
 
 def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
@@ -62,9 +63,15 @@ def ask_about_other_flags(draft: Draft, checks: Sequence[str]) -> None:
         raise Ambiguous(f"{draft.label}: {checks[0]!r} may not be the verdict.", [*by_match, as_verdict(checks[0])])
     verdict = f"least({', '.join(draft.parsed(header, 'verdict') for header in checks)})"
     rivals = [header for header in flags if draft.any_row(f"{draft.parsed(header, 'verdict')} <> {verdict}")]
+    choices = list(map(as_verdict, rivals))
+    # A status may have a word for each way to fail.
+    for header, found in draft.sample(name for name in draft.free if words_of(name) <= _OF_THE_ATTEMPT).items():
+        ways = ways_to_pass(draft, [header]) if found.pass_words and not found.all_verdicts else []
+        if ways and not _gives(draft, ways[0], verdict):
+            rivals, choices = [*rivals, header], [*choices, *ways]
     if rivals:
         problem = f"{draft.label}: {rivals[0]!r} may be the verdict, and it disagrees with {listing(checks)}."
-        raise Ambiguous(problem, [as_verdict(header) for header in (*rivals, *checks)])
+        raise Ambiguous(problem, [*choices, *map(as_verdict, checks)])
 
 
 def _may_judge(header: str) -> bool:
@@ -109,11 +116,14 @@ def _graders(draft: Draft, answers: Answers | None, has_score: bool) -> list[Cho
 
 def _agrees(draft: Draft, choice: Choice, answers: Answers | None) -> bool:
     """Whether the verdicts that `choice` selects are those of exact match, so that there is nothing to ask."""
-    if answers is None or "passed" not in choice.columns:
-        return False
+    return answers is not None and "passed" in choice.columns and _gives(draft, choice, answers.match(draft))
+
+
+def _gives(draft: Draft, choice: Choice, verdicts: str) -> bool:
+    """Whether the verdicts that `choice` selects never differ from `verdicts`, which is SQL."""
     header, passing = split_passing("passed", choice.columns["passed"], draft.table.headers)
-    verdict = passing.verdict(draft.cells[header]) if passing else draft.parsed(header, "verdict")
-    return not draft.any_row(f"({verdict}) <> ({answers.match(draft)})")
+    own = passing.verdict(draft.cells[header]) if passing else draft.parsed(header, "verdict")
+    return not draft.any_row(f"({own}) <> ({verdicts})")
 
 
 def _contradicts(draft: Draft, header: str, answers: Answers) -> bool:

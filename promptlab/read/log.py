@@ -20,6 +20,7 @@ from promptlab.read.disguise import Disguise
 from promptlab.read.hidden import holds_no_text
 from promptlab.read.loading import as_frame
 from promptlab.read.reading import Reading
+from promptlab.read.run_folders import without_descriptions
 from promptlab.read.selecting import select
 from promptlab.read.settings import Settings
 from promptlab.read.sources import find_sources
@@ -137,7 +138,7 @@ class Log:
 
 def open_log(logs: Logs, settings: Settings, executor: Executor | None = None) -> Log:
     """Every row of `logs`. Verbs do not call this: they go through the door, which seals what is held out."""
-    sources = find_sources(logs)
+    sources, notes = without_descriptions(find_sources(logs), settings.columns)
     frames = [source.data for source in sources if not isinstance(source.data, Path)]
     loaded = [Account.from_attrs(frame.attrs) for frame in frames]
     known = Account.of_all(loaded)
@@ -160,7 +161,11 @@ def open_log(logs: Logs, settings: Settings, executor: Executor | None = None) -
     for source, account in zip((s for s in sources if not isinstance(s.data, Path)), loaded, strict=True):
         if settings.pass_at is not None and "passed" not in settings.columns and account.read_with in (None, read_with):
             _refuse_two_verdicts(Reading([source], settings))
-    return Log(Reading(sources, settings), replace(known, scores={}, read_with=read_with), executor)
+    return Log(
+        Reading(sources, settings),
+        replace(known, notes=(*known.notes, *notes), scores={}, read_with=read_with),
+        executor,
+    )
 
 
 def _refuse_two_verdicts(frame: Reading) -> None:

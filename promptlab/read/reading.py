@@ -30,6 +30,7 @@ from promptlab.read.pairing import may_pair_nothing, refuse_shifted_rows, refuse
 from promptlab.read.part import Part
 from promptlab.read.recognise import from_frame, open_tables
 from promptlab.read.roles import FILE, FOLDER, ROW
+from promptlab.read.run_folders import blame_stray
 from promptlab.read.selecting import select
 from promptlab.read.settings import Settings
 from promptlab.read.siblings import check_siblings
@@ -55,8 +56,12 @@ class Reading:
         """Each part, with how its attempts pass or fail. What depends on values is settled for the whole log."""
         try:
             return self._graded()
-        except Ambiguous as question:
-            raise completed(question, self._attempt) from None
+        except InputError as error:
+            if stray := blame_stray(error, self._tables):
+                raise stray from None
+            if isinstance(error, Ambiguous):
+                raise completed(error, self._attempt) from None
+            raise
 
     def _graded(self) -> list[Grading]:
         parts = self._parts_with_ids()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from promptlab.errors import Ambiguous, Choice
+from promptlab.read import sql
 from promptlab.read.case_column import WhichCase, spelled_as_id
 from promptlab.read.directions import names_grade
 from promptlab.read.draft import Draft
@@ -19,7 +20,7 @@ from promptlab.read.names import (
     names_version,
 )
 from promptlab.read.roles import FILE, HASHED, JOIN, METRIC, words_of
-from promptlab.read.version_column import LONGEST_NAME
+from promptlab.read.version_column import LONGEST_NAME, has_sides_in_headers
 from promptlab.schema import normal
 from promptlab.wording.phrases import listing
 
@@ -89,7 +90,8 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
     by_name = repeats.varying(names_version)
     clear = [spread.header for spread in by_name if spread.varies >= _NEARLY_ALL and not _is_text(draft, spread.header)]
     clear = _without_redundant(draft, clear)
-    if clear and (alone or draft.named["case_id"] == FILE) and draft.is_open("version") and not thorough:
+    may_be_version = (alone or draft.named["case_id"] == FILE) and draft.is_open("version") and not thorough
+    if clear and may_be_version and not _are_beside_sides(draft, clear):
         draft.named["version"] = JOIN.join(clear)
         by_name = []
         repeats = _repeats(draft, [header for header in suspects if header not in clear], in_first_rows)
@@ -117,6 +119,14 @@ def is_run_again(draft: Draft) -> bool:
     """Whether every case comes once, and only then do some come again, as when a second run was appended."""
     cases = _count_cases(draft)
     return cases > 1 and _count_cases(draft, rows=cases) == cases
+
+
+def _are_beside_sides(draft: Draft, headers: Sequence[str]) -> bool:
+    """Whether the versions that the user named are in the table's headers, and are no values of these columns."""
+    if not has_sides_in_headers(draft):
+        return False
+    sides = sql.texts(filter(None, draft.settings.sides))
+    return not any(draft.any_row(f"{draft.parsed(header, 'label')} IN ({sides})") for header in headers)
 
 
 def _count_cases(draft: Draft, rows: int | None = None) -> int:

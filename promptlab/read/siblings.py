@@ -10,7 +10,7 @@ from promptlab.read.part import Part
 from promptlab.read.repeats import counts_up
 from promptlab.read.roles import FILE, FOLDER, JOIN
 from promptlab.read.selecting import select
-from promptlab.schema import ORIGIN
+from promptlab.schema import ORIGIN, normal
 
 
 def check_siblings(parts: Sequence[Part]) -> None:
@@ -21,6 +21,7 @@ def check_siblings(parts: Sequence[Part]) -> None:
         if part.first.path.name and part.draft.is_open("repeat"):
             by_path[part.origin].append(part)
     for own in by_path.values():
+        _ask_about_unlike(own)
         pooled = _pooled(own)
         if not pooled:
             continue
@@ -40,14 +41,30 @@ def check_siblings(parts: Sequence[Part]) -> None:
         own[0].notes.append(f"{problem}, and were read as attempts at them.")
 
 
-def _pooled(parts: Sequence[Part]) -> list[Path]:
+def _ask_about_unlike(parts: Sequence[Part]) -> None:
+    """A run may save its outputs in one file and their grades in another, and those are not two attempts."""
+    headers = [set(map(normal, part.first.headers)) for part in parts if not part.first.native]
+    pooled = _pooled(parts, by_file=True) if any(_are_unlike(headers[0], own) for own in headers) else []
+    of_file = {table.path: set(map(normal, table.headers)) for part in parts for table in part.tables}
+    if pooled and _are_unlike(*(of_file[file] for file in pooled)):
+        raise Ambiguous(
+            f"{pooled[0]} and {pooled[1]} have the same cases and other columns. Give only the one with the grades.",
+            [Choice("they are attempts at those cases", {"repeat": ""})],
+        )
+
+
+def _are_unlike(one: set[str], other: set[str]) -> bool:
+    return 2 * len(one & other) < min(len(one), len(other))
+
+
+def _pooled(parts: Sequence[Part], by_file: bool = False) -> list[Path]:
     """Two folders in which a version has the same case. Where headers only hint at the versions, two files."""
     place_of, by_name = {}, defaultdict(set)
     for part in parts:
         is_hinted = part.roles.versions and not any(map(could_be_a_version, part.roles.versions))
         says_version = part.name or part.roles.versions or "version" in part.roles.named
         for table in part.tables:
-            place_of[table] = table.path if is_hinted else table.path.parent
+            place_of[table] = table.path if is_hinted or by_file else table.path.parent
             by_name[None if says_version else table.name].add(place_of[table])
     if all(len(places) == 1 for places in by_name.values()):
         return []

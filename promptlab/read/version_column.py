@@ -16,8 +16,8 @@ def name_version_by_sides(draft: Draft) -> None:
     sides, named = [side for side in draft.settings.sides if side], draft.named.get("version")
     if len(sides) < 2 or "version" in draft.settled or normal(named or "") == "version":
         return
-    if all(any(mentions(header, side) for header in draft.leaves) for side in sides):
-        return  # The table is wide.
+    if has_sides_in_headers(draft):
+        return
     others = draft.headers_of("version", "group", "family", "pin_model")
     sample = draft.sample([*others, *(header for header in draft.leaves if not is_result(header))])
     few = [header for header, found in sample.items() if 0 < found.distinct <= _MOST_VERSIONS]
@@ -31,6 +31,11 @@ def name_version_by_sides(draft: Draft) -> None:
         for role in [role for role in ("group", "family") if draft.named.get(role) == holders[0]]:
             del draft.named[role]
         draft.named["version"] = holders[0]
+
+
+def has_sides_in_headers(draft: Draft) -> bool:
+    """Whether the versions that the user named are side by side, as in `draft_answer` and `revised_answer`."""
+    return all(side and any(mentions(header, side) for header in draft.leaves) for side in draft.settings.sides)
 
 
 def run_columns(draft: Draft) -> list[str]:

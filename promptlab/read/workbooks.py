@@ -14,6 +14,7 @@ import pyarrow as pa
 from promptlab.errors import InputError
 from promptlab.read.files import ZIP, File, check_expansion, empty
 from promptlab.read.header_row import TOP, as_headers, filled, find_header, names_cases, title_notes
+from promptlab.read.json_keyed import is_summary
 from promptlab.read.roles import role_of
 from promptlab.read.sheet_extent import check_extents
 from promptlab.read.table import Table, from_arrow, text_column
@@ -81,9 +82,10 @@ def read_workbook(file: File, wanted: Collection[str] = ()) -> list[Table]:
 
 
 def _without_ids(sheets: list[Sheet]) -> list[Sheet]:
-    """The widest sheet that has inputs, else the first, and those that have nearly all of its columns."""
+    """The widest sheet that has inputs, else the first that is no summary, and those with nearly all its columns."""
     with_inputs = [sheet for sheet in sheets if "input" in map(role_of, sheet.header)]
-    main = max(with_inputs, key=lambda sheet: filled(sheet.header), default=sheets[0])
+    first = next((sheet for sheet in sheets if not is_summary(sheet.name)), sheets[0])
+    main = max(with_inputs, key=lambda sheet: filled(sheet.header), default=first)
     columns = set(map(normal, main.header))
     return [sheet for sheet in sheets if len(columns & set(map(normal, sheet.header))) >= _NEARLY_ALL * len(columns)]
 

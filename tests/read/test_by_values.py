@@ -77,7 +77,7 @@ def fell(header, by=0.5, start=lambda i: 0.6 + i / 100):
     return [table(f"v{n}.csv", id=str, passed=1, **{header: lambda i, n=n: start(i) - by * n}) for n in (0, 1)]
 
 
-@pytest.mark.parametrize("logs", [lambda: fell("overlap"), lambda: fell("clarity", 2, lambda i: 4 + i % 2)])
+@pytest.mark.parametrize("logs", [lambda: fell("overlap"), lambda: fell("warmth", 2, lambda i: 4 + i % 2)])
 def test_a_number_with_no_role_that_clearly_moves_cannot_pass_in_silence(logs):
     logs = logs()
     [finding] = lab.gate(lab.compare(logs)).findings

@@ -121,7 +121,7 @@ def test_a_list_that_is_data_is_not_attempts(record):
     [
         ({"x": {"p": T, "q": F}, "y": {"p": T, "q": T}}, "its cases could be 'x', 'y', or 'p', 'q'"),
         ({"maths": dict.fromkeys("abcdefg", T), "safety": {"z": F}}, "several objects"),
-        ({"old": [T] * 9, "new": [F] * 9}, "could each be a case's attempts or a run's cases"),
+        ({"old": [T] * 9, "new": [F] * 9}, "could be a case's attempts or a run's cases"),
         ({"a": 0.5, "b": 0.7, "c": 0.6, "mean": 0.6}, "'mean' could be a case or a total"),
         ({"accuracy": 0.8, "f1": 0.7, "examples": 20}, "no case id column"),
         ({"a": T, "b": F, "c": "so-so"}, "key 'c': passed is 'so-so'"),
