@@ -12,6 +12,8 @@ from promptlab.wording.keywords import as_keywords
 from promptlab.wording.phrases import listing
 
 HEADING = "InputError: "
+_MOST_QUESTIONS = 5
+"""In a row. In a folder of unlike files, every answer can lead to another."""
 
 
 class InputError(ValueError):
@@ -123,12 +125,25 @@ class Ambiguous(InputError):
         return "\n".join(lines)
 
 
-def completed(question: Ambiguous, attempt: Callable[[Choice], Choice], *, only_first: bool = False) -> Ambiguous:
+def completed(question: Ambiguous, attempt: Callable[[Choice], Choice]) -> Ambiguous:
     """`question` and all that its answers lead to, as one question whose every choice was tried and works.
 
     `attempt` reads the input as a choice says, and raises what that would raise. The later questions show all their
     answers beside the first choice, and only their likeliest beside the others, which keeps the list short.
     """
+    try:
+        return _completed(question, attempt, only_first=False, depth=1)
+    except _Endless:
+        raise InputError(question.problem) from None
+
+
+class _Endless(Exception):
+    """One answer led to more questions than anyone would read."""
+
+
+def _completed(question: Ambiguous, attempt: Callable[[Choice], Choice], only_first: bool, depth: int) -> Ambiguous:
+    if depth > _MOST_QUESTIONS:
+        raise _Endless
     problem, choices, faults = question.problem, [], []
     for choice in question.choices:
         try:
@@ -137,7 +152,7 @@ def completed(question: Ambiguous, attempt: Callable[[Choice], Choice], *, only_
             # A choice that changes nothing would be asked about for ever.
             joined = [choice.then(later) for later in further.choices if choice.then(later).flags != choice.flags]
             try:
-                rest = completed(Ambiguous(further.problem, joined), attempt, only_first=only_first or bool(choices))
+                rest = _completed(Ambiguous(further.problem, joined), attempt, only_first or bool(choices), depth + 1)
             except InputError as fault:
                 faults.append(fault.message)
                 continue

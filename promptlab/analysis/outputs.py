@@ -10,6 +10,8 @@ from promptlab.read.log import Log
 from promptlab.stats.intervals import wilson
 
 OTHER, BLANK = "(other)", "(blank)"
+LEAST_AGREEMENT = 0.05
+"""Below this, outputs that are no labels are free text, which is never the same twice."""
 _MOST_LABELS, _LONGEST_LABEL = 12, 40
 _STORED = """sum(CASE WHEN stored OR (
         SELECT coalesce(bool_or(stored) FILTER ({0}_passes), bool_or(stored)) FROM answers WHERE {0} > 0)
@@ -41,6 +43,15 @@ class Outputs:
     """label, baseline, candidate, delta: each label's share of the cases."""
     consistency: dict[str, float]
     """For each version, the chance that two cases of one group get the same output."""
+
+
+def is_free_text(outputs: Outputs, below: float = LEAST_AGREEMENT) -> bool:
+    return outputs.agreement < below and outputs.mix.empty
+
+
+def are_outputs_judged(evidence: Evidence) -> bool:
+    """Whether outputs were matched with expected ones, or are all that there is to compare."""
+    return not {"match", "nothing"}.isdisjoint(evidence.account.decided_by)
 
 
 def compare_outputs(log: Log, baseline: str, candidate: str) -> Outputs | None:

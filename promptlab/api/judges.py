@@ -97,7 +97,8 @@ def calibrate(
         raise wrong_object("lab.calibrate", "where= as a dict from a column to its value", where)
     judges, humans = tuple(several(judge)), _humans(human)
     beside = () if log is not None else judges or ("judge",)
-    tables = [only_where(table, where or {}) for table in read_tables(_listed(labels), humans)]
+    tables = read_tables(_listed(labels), humans, [*judges, *several(by), *(where or {})])
+    tables = [only_where(table, where or {}) for table in tables]
     if beside and not judges:
         beside = (grader_column(tables, "judge", humans),)
     if not several(human):

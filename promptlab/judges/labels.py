@@ -24,11 +24,17 @@ TEXTS = ("input", "expected", "output", "reason")
 _ROLES = (*KEY, "family", "group", "protected", *TEXTS, "pin_judge")
 
 
-def read_tables(sources: Sequence[Source], humans: Sequence[str]) -> list[pd.DataFrame]:
-    """Each source as text. Not everyone has to label every sheet, so a person that one lacks gets a blank column."""
+def read_tables(sources: Sequence[Source], humans: Sequence[str], others: Sequence[str]) -> list[pd.DataFrame]:
+    """Each source as text, with the fields of objects that `humans` and `others` name.
+
+    Not everyone has to label every sheet, so a person that one lacks gets a blank column.
+    """
     wanted = [*humans, "fingerprint"]
     meaningful = {*map(role_of, wanted), *ROLES, *REQUIRED, LABEL_ID, label_names.SAMPLE, "split", "model", *ASPECTS}
-    tables = [read_table(source, wanted, lambda header: role_of(header) not in meaningful) for source in sources]
+    tables = [
+        read_table(source, wanted, lambda header: role_of(header) not in meaningful, [*humans, *others])
+        for source in sources
+    ]
     tables = [label_names.as_labels(table, humans) for table in tables]
     present = [[name for name in humans if find(name, list(table))] for table in tables]
     anywhere = {name for names in present for name in names}
@@ -127,7 +133,9 @@ def _graders(table: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
     try:
         headers = {name: column_named(name, table, where) for name in names}
     except InputError as error:
-        raise InputError(f"{error.message} Name the columns with --human and --judge.") from None
+        objects = [header for header in table if table[header].head().str.startswith("{").any()]
+        inside = f" A field of {objects[0]} is named as {objects[0]}.NAME." if objects else ""
+        raise InputError(f"{error.message} Name the columns with --human and --judge.{inside}") from None
     if len(set(headers.values())) < len(names):
         raise InputError(f"{where}: a column is named twice among {listing(names)}. Give each its own.")
     return headers

@@ -4,18 +4,19 @@ import re
 from collections.abc import Sequence
 from itertools import combinations
 
-from promptlab.errors import Ambiguous, Choice
+from promptlab.errors import Ambiguous, Choice, InputError
 from promptlab.read.cells import SAMPLE
 from promptlab.read.draft import Draft
 from promptlab.read.names import IDS, is_result, names_attempt, names_case, names_metric
 from promptlab.read.roles import FILE, JOIN, ROW, could_each_be, hinted, locate, words_of
 from promptlab.read.version_column import LONGEST_NAME, run_columns
 from promptlab.schema import normal
-from promptlab.wording.phrases import listing
+from promptlab.wording.phrases import listing, shorten
 
 _MOST_OFFERED, _MOST_CANDIDATES = 3, 24
 _NEARLY_ALL = 0.95
 _NUMBERED_CASE = re.compile(r"(q|question|case|task|test|item|problem)_?\d+")
+_LONGEST_HEADER = 500
 _FEWEST_COLUMNS = 10
 
 
@@ -97,6 +98,9 @@ def _repeated_beside(draft: Draft, header: str, rivals: Sequence[str]) -> list[s
 
 
 def _no_case_column(draft: Draft) -> WhichCase:
+    prose = max(draft.table.headers, key=len)
+    if len(prose) > _LONGEST_HEADER and not draft.named:
+        raise InputError(f"{draft.label} seems to have no header: its first row holds {shorten(prose)!r}. Add one.")
     problem = f"{draft.label} has no case id column; its columns are {listing(filter(None, draft.table.headers), 20)}."
     problem += _about_cases_as_columns(draft)
     rows, runs = draft.rows(), run_columns(draft)

@@ -147,7 +147,7 @@ class Cells:
         self._holds_objects(root)  # This notices if they are written as Python prints them.
         cell = self._field(root, path)
         if not self.ask(f"SELECT 1 FROM raw WHERE {cell.sql} IS NOT NULL LIMIT 1").num_rows:
-            raise InputError(f"{self._first.label}: no row has a value at {name}. Check the name in --column.")
+            raise InputError(f"{self._first.label}: no row has a value at {name}. Check the name.")
         return cell
 
     def _reduced(self, header: str, by: Literal["min", "avg"]) -> Cell:

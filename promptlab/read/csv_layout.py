@@ -33,8 +33,8 @@ class Layout:
     """The lines that those rows take up, and the empty ones among them."""
     regular: bool = False
     """Whether the delimiter splits the header, and gives most of the first rows as many cells."""
-    exact: bool = False
-    """Whether it splits the first line, and gives every row after it as many cells."""
+    has_long_cells: bool = False
+    """Whether it splits the first line and every row after it alike, into cells that may hold several lines."""
 
 
 def read_csv(files: Iterable[Path], delimiter: str, width: int, options: str) -> str:
@@ -98,7 +98,7 @@ def _best_layout(text: str) -> Layout:
     layouts: list[Layout] = []
     for delimiter in delimiters:
         layout = _layout(text, delimiter)
-        if layout.titles and any(earlier.exact for earlier in layouts):
+        if layout.titles and any(earlier.has_long_cells for earlier in layouts):
             continue  # That is a table inside a cell, as a retrieved passage or an answer in Markdown may have.
         if layout.regular and names_cases(layout.header):
             return layout
@@ -122,4 +122,5 @@ def _layout(text: str, delimiter: str) -> Layout:
     # The last row may be cut off. If no other shows the header's width, its names must speak for it.
     is_borne_out = len(widths) > 2 or any(kind_of(role_of(cell)) for cell in header)
     exact = not index and len(header) > 1 and set(widths[:-1]) <= {len(header)} and is_borne_out
-    return Layout(delimiter, header, tuple(rows[:index]), tuple(lines[: header_line - 1]), regular, exact)
+    has_long_cells = exact and (len(rows) == 1 or any("\n" in cell for row in rows for cell in row))
+    return Layout(delimiter, header, tuple(rows[:index]), tuple(lines[: header_line - 1]), regular, has_long_cells)

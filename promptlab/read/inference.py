@@ -8,16 +8,15 @@ from promptlab.read import sql
 from promptlab.read.categories import Passing
 from promptlab.read.directions import (
     SIZES,
-    assumed_direction,
     known_direction,
     names_count,
     names_size,
     names_step,
-    names_success,
     vocabulary,
 )
 from promptlab.read.draft import Contents, Draft
 from promptlab.read.last_resort import ask_about_other_flags, last_resort
+from promptlab.read.listed_checks import ask_about_listed_checks, names_check
 from promptlab.read.names import ATTEMPTS, IDS, names_expected, names_output
 from promptlab.read.preference_codes import ask_about_codes
 from promptlab.read.roles import JOIN, PLAIN, distinct_keys, locate, role_of, words_of
@@ -67,6 +66,8 @@ def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) ->
     ungraded = not draft.grades
     by_match = ungraded and {"output", "expected"} <= named.keys()
     inferred = _grades(draft, any_number=ungraded and not by_match)
+    if ungraded:
+        ask_about_listed_checks(draft, inferred)
     tallies = running_scores(draft, inferred)
     draft.notes += [f"{draft.label}: {what}, so it is no score." for what in tallies.values()]
     inferred = {role: header for role, header in inferred.items() if role not in {*tallies, *draft.settings.tallies}}
@@ -143,7 +144,7 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
     def grade_of(header: str, key: str, found: Contents) -> str | None:
         name = draft.settings.common_names.get(header, key)
         declared = score_column(name) in draft.settings.scores
-        is_success = found.all_verdicts and _names_check(header) and not declared and not verdict_chosen
+        is_success = found.all_verdicts and names_check(header) and not declared and not verdict_chosen
         if is_success or found.pass_words == found.filled > 0:
             return CHECK + normal(name)
         is_taken = any_number and header not in of_the_key and not _describes_run(header, found)
@@ -167,13 +168,6 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
         elif not found.filled and _named_as_a_score(header):
             _note_blank(draft, header)
     return inferred
-
-
-def _names_check(header: str) -> bool:
-    """Whether true is the good value, by a flag's own name or because it is one of an object of checks."""
-    holder, _, name = header.rpartition(".")
-    is_listed = normal(holder.rpartition(".")[2]) == "checks" and assumed_direction(name) == "higher"
-    return is_listed or names_success(header)
 
 
 def _note_blank(draft: Draft, header: str) -> None:

@@ -173,9 +173,10 @@ def _of_runs(groups: Sequence[Group]) -> Nested:
 
 
 def _are_suites(groups: Sequence[Group]) -> bool:
-    """Whether each group names a benchmark of its own. Their rows have no ids to show that the cases differ."""
-    keys = [key for key in groups[0].own if normal(key).removesuffix("_name") in _SUITES]
-    return any(len({str(group.own.get(key)) for group in groups}) == len(groups) for key in keys)
+    """Whether each group names its own benchmark, and no other version. No ids show that their cases differ."""
+    distinct = {key: len({str(group.own.get(key)) for group in groups}) for key in groups[0].own}
+    suites = [count for key, count in distinct.items() if normal(key).removesuffix("_name") in _SUITES]
+    return len(groups) in suites and all(count == 1 for key, count in distinct.items() if names_version(key))
 
 
 def _under_their_keys(groups: Sequence[Group]) -> Nested:

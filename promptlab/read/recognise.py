@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from promptlab.errors import InputError
 from promptlab.read import sql
+from promptlab.read.cells import Cells
 from promptlab.read.dataframes import from_frame as from_frame
 from promptlab.read.delimited import read_delimited
 from promptlab.read.files import PARQUET, File, open_file
@@ -58,12 +59,14 @@ def read_table(
     source: str | os.PathLike[str] | pd.DataFrame,
     wanted: Collection[str] = (),
     may_repeat: Callable[[str], bool] | None = None,
+    paths: Collection[str] = (),
 ) -> pd.DataFrame:
     """A label file, case list or sheet, with its own headers and every value as text.
 
     `attrs` has its `label`, the `notes` on how it was read, and `place`, which says where a row stands
     in the file: `place(0)` is the first row's, such as "labels.csv, line 2". Of a workbook, it is the sheet that has
     one of the `wanted` columns. Columns that share a header are refused, or numbered if it `may_repeat`.
+    Each of `paths` that leads into a column of objects, as `result.score` does, is a column too.
     """
     if isinstance(source, str | os.PathLike):
         table, *others = open_tables([open_file(Path(source))], wanted=wanted)[0]
@@ -78,9 +81,11 @@ def read_table(
     if needed:
         raise InputError(f"{table.label} has two columns named {needed[0]!r}. Rename or remove one.")
     kept |= {i: f"{kept[i]} (column {i + 1})" for i in twice}
-    cells = ", ".join(f"c{i}::VARCHAR AS c{i}" for i in kept)
-    rows = query([table], lambda: f"SELECT {cells} FROM ({table.scan([table])})")
-    frame = rows.rename_columns(list(kept.values())).to_pandas()
+    cells, columns = Cells([table]), {header: f"c{i}" for i, header in kept.items()}
+    columns |= {path: cells[path].sql for path in paths if path not in columns and path.partition(".")[0] in columns}
+    selected = ", ".join(f"{cell}::VARCHAR AS c{i}" for i, cell in enumerate(columns.values()))
+    rows = query([table], lambda: f"SELECT {selected} FROM ({table.scan([table])})")
+    frame = rows.rename_columns(list(columns)).to_pandas()
     frame.attrs = {
         "label": table.label,
         "notes": table.notes,

@@ -40,8 +40,10 @@ class Spread:
     """The share of those cases in which it has several values."""
     is_crossed: bool
     """Whether nearly every such case has each of its values equally often, as in a design."""
+    is_once: bool
+    """Whether no such case has one of its values twice."""
     completes: bool
-    """Whether no such case has one of its values twice, though other cases have the same values."""
+    """Whether that is so though other cases have the same values."""
     counts_up: bool
     """Whether its values differ only in their numbers, as `run1` and `run2` or two dates do, and are no settings."""
 
@@ -88,8 +90,7 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
         return
 
     by_name = repeats.varying(names_version)
-    clear = [spread.header for spread in by_name if spread.varies >= _NEARLY_ALL and not _is_text(draft, spread.header)]
-    clear = _without_redundant(draft, clear)
+    clear = _without_redundant(draft, [spread.header for spread in by_name if _holds_versions(draft, spread)])
     may_be_version = (alone or draft.named["case_id"] == FILE) and draft.is_open("version") and not thorough
     if clear and may_be_version and not _are_beside_sides(draft, clear):
         draft.named["version"] = JOIN.join(clear)
@@ -98,8 +99,8 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
     if not repeats.cases or not draft.settings.graded:
         return
 
-    if any(spread.counts_up and spread.is_crossed for spread in repeats.spreads):
-        # Where every case has the same numbered attempts, what differs in only some cases is how those turned out.
+    if any(spread.counts_up and spread.is_crossed and spread.is_once for spread in repeats.spreads):
+        # Where every case has the same attempts, once each, what differs in only some cases is how those turned out.
         by_name = [spread for spread in by_name if spread.varies >= _NEARLY_ALL]
     telling = [spread.header for spread in repeats.spreads if spread in by_name or _is_design(spread, repeats)]
     objects = {path.partition(".")[0] for path in draft.nested} if telling else ()
@@ -119,6 +120,12 @@ def is_run_again(draft: Draft) -> bool:
     """Whether every case comes once, and only then do some come again, as when a second run was appended."""
     cases = _count_cases(draft)
     return cases > 1 and _count_cases(draft, rows=cases) == cases
+
+
+def _holds_versions(draft: Draft, spread: Spread) -> bool:
+    """Numbers are versions only if the cases share them, since a `temperature` may as well be an answer."""
+    is_measured = not (spread.is_crossed or spread.completes) and draft.peek(spread.header).all_numbers
+    return spread.varies >= _NEARLY_ALL and not is_measured and not _is_text(draft, spread.header)
 
 
 def _are_beside_sides(draft: Draft, headers: Sequence[str]) -> bool:
@@ -237,7 +244,7 @@ def _spread(
 ) -> Spread:
     is_crossed = even >= _NEARLY_ALL and sets <= max(1, cases / 4)
     completes = once == 1 and kinds <= cases / 4
-    return Spread(header, varies, is_crossed, completes, counts_up(header, values or []))
+    return Spread(header, varies, is_crossed, once == 1, completes, counts_up(header, values or []))
 
 
 def counts_up(header: str, values: Sequence[str]) -> bool:

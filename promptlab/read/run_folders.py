@@ -1,27 +1,34 @@
 """A run's folder holds more than its log: its settings, its totals, the test set, the outputs before grading."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from promptlab.errors import InputError
+from promptlab.errors import Ambiguous, InputError
 from promptlab.read.directions import names_grade, vocabulary
 from promptlab.read.files import File, bare_name, open_file
 from promptlab.read.formats import is_companion
 from promptlab.read.json_objects import has_verdict, roles_in
+from promptlab.read.json_rows import is_json
 from promptlab.read.json_runs import nested_rows
 from promptlab.read.json_values import Record, Unreadable, document
+from promptlab.read.names import names_case
 from promptlab.read.recognise import open_tables
 from promptlab.read.roles import role_of, words_of
 from promptlab.read.sources import Source
 from promptlab.read.table import Table, query
-from promptlab.schema import is_grade
+from promptlab.schema import is_grade, normal
 from promptlab.wording.phrases import listing
 
-_OF_THE_RUN = vocabulary("config configuration settings args params hparams meta metadata manifest info")
-_OF_THE_RUN |= vocabulary("summary metrics stats statistics totals aggregate usage report accuracy")
+FEWEST_CASE_FILES = 5
+"""From this many on, files or folders may each be one case."""
+_SETTINGS = vocabulary("config configuration settings args params hparams")
+_OF_THE_RUN = _SETTINGS | vocabulary("meta metadata manifest info summary metrics stats statistics totals aggregate")
+_OF_THE_RUN |= vocabulary("usage report accuracy")
+_FILLERS = vocabulary("run experiment eval evaluation benchmark model generation training classification token")
+_FILLERS |= vocabulary("result results final overall")
 _MANY_ROWS = 20
-_MANY_FOLDERS = 5
 _LARGEST = 1 << 20
 """Bytes. No run has more settings or totals."""
 
@@ -32,31 +39,54 @@ def without_descriptions(
     """`sources` without the files that only describe a run whose log lies beside them, and a note that names those."""
     found: dict[int, dict[Source, Path]] = defaultdict(dict)
     for source in sources:
-        if isinstance(source.data, Path) and not Path(source.given).is_file():
+        if isinstance(source.data, Path) and source.data.is_file() and not Path(source.given).is_file():
             found[source.origin][source] = source.data
     is_version = sources[-1].origin > 0 or sources[0].name is not None
     left_out = {source: file for files in found.values() for source, file in _described(files, chosen, is_version)}
-    names = listing(dict.fromkeys(file.name for file in left_out.values()))
+    names = listing(dict.fromkeys(map(_pattern, left_out.values())))
     notes = (f"Left out {names}, as describing a run and not its cases.",) if left_out else ()
     return tuple(source for source in sources if source not in left_out), notes
 
 
 def _described(files: Mapping[Source, Path], chosen: Mapping[str, str], is_version: bool) -> list[tuple[Source, Path]]:
     """Those of one path's files that are named like a description, are smaller than a log, and hold no cases."""
-    sizes = {file: file.stat().st_size for file in files.values() if file.is_file()}
-    named_so = {source: file for source, file in files.items() if words_of(bare_name(file)) & _OF_THE_RUN}
-    largest = max((size for file, size in sizes.items() if not words_of(bare_name(file)) & _OF_THE_RUN), default=0)
+    logs = [file for file in files.values() if not words_of(bare_name(file)) & _OF_THE_RUN]
+    if len(logs) in (0, len(files)):
+        return []
+    largest = max(logs, key=lambda log: log.stat().st_size)
+    of_runs = [words_of(bare_name(log)) | words_of(log.parent.name) for log in logs]
+    named_so = {source: file for source, file in files.items() if _names_description(file, of_runs)}
     # A version may have a folder for each case, and then its `metrics.json` are that case's.
-    namesakes = Counter(file.name for file in named_so.values())
+    namesakes = Counter(map(_pattern, named_so.values()))
+    # A suite that is called `summary` has the columns of the others.
+    alike = {log.suffix: log for log in logs} | {largest.suffix: largest}
     return [
         (source, file)
         for source, file in named_so.items()
-        if sizes.get(file, _LARGEST) < min(largest, _LARGEST)
-        and not _may_hold_cases(file, chosen, may_be_one=is_version and namesakes[file.name] >= _MANY_FOLDERS)
+        if file.stat().st_size < min(largest.stat().st_size, _LARGEST)
+        and not _may_hold_cases(
+            file, alike.get(file.suffix), chosen, is_version and namesakes[_pattern(file)] >= FEWEST_CASE_FILES
+        )
     ]
 
 
-def _may_hold_cases(path: Path, chosen: Mapping[str, str], may_be_one: bool) -> bool:
+def _names_description(file: Path, of_runs: Sequence[set[str]]) -> bool:
+    """`eval_summary` and `metrics_by_topic` do, and so does `gpt4_metrics` beside `gpt4`. `bug_report` does not."""
+    name = normal(bare_name(file))
+    breakdown = re.search("(?<![^_])(by|per)_[^_]+", name)
+    if breakdown and not names_case(breakdown[0]):
+        name = name.replace(breakdown[0], "")
+    others = {word for word in name.split("_") if word and not word.isdecimal()} - _OF_THE_RUN - _FILLERS
+    return bool(words_of(name) & _OF_THE_RUN) and any(others <= words for words in of_runs)
+
+
+def _pattern(file: Path) -> str:
+    """A description's name with `*` for its other words, which may be a case's text."""
+    words = (word if word in _OF_THE_RUN | _FILLERS else "*" for word in normal(bare_name(file)).split("_"))
+    return re.sub(r"\*(_\*)+", "*", "_".join(words)) + file.name.removeprefix(bare_name(file))
+
+
+def _may_hold_cases(path: Path, log: Path | None, chosen: Mapping[str, str], may_be_one: bool) -> bool:
     file = open_file(path, may_be_empty=True)
     try:
         if is_companion(file):
@@ -66,15 +96,31 @@ def _may_hold_cases(path: Path, chosen: Mapping[str, str], may_be_one: bool) -> 
     except InputError:
         return not _is_small_object(file)
     # A `case_id` that the file lacks was made from its keys, and totals have keys too.
-    roles = {role_of(header) for header in table.headers if header != "case_id" or header in file.text or file.binary}
+    headers = [header for header in table.headers if header != "case_id" or header in file.text or file.binary]
+    is_keyed, roles = len(headers) < len(table.headers), set(map(role_of, headers))
     if {"step", "loss"} <= roles and not roles & {"case_id", "input"}:
         return False  # A training curve.
-    has_grade = any(is_grade(role_of(header)) or names_grade(header) for header in table.headers)
-    if table.native or others or len(rows) >= _MANY_ROWS or any(map(has_verdict, rows)):
+    if table.native or others or len(rows) >= _MANY_ROWS:
         return True
-    if len(rows) > 1:
-        return bool(roles & {"case_id", "input", "output"}) or "case_id" in roles_in(rows, chosen)
-    return has_grade and (may_be_one or bool(roles & {"case_id", "input"}))
+    are_settings = bool(words_of(file.name) & _SETTINGS)
+    is_graded = _names_grades(headers) or not set(chosen.values()).isdisjoint(headers)
+    if log and (is_graded or not are_settings) and _has_most_of(log, headers):
+        return True
+    if is_keyed and are_settings:
+        return False
+    if len(rows) > 1 or is_keyed:
+        has_cases = roles & {"case_id", "input", "output"} or (not is_keyed and "case_id" in roles_in(rows, chosen))
+        # Among totals, one key may be the run's own `status`.
+        return bool(has_cases) or sum(map(has_verdict, rows)) > (len(rows) / 2 if is_keyed else 0)
+    return is_graded and (may_be_one or bool(roles & {"case_id", "input"}))
+
+
+def _has_most_of(log: Path, headers: Sequence[str]) -> bool:
+    """Whether a log has more than half of these columns. Only its head is read, so a binary one may have them."""
+    file = open_file(log, may_be_empty=True)
+    first_line = file.text.partition("\n")[0]
+    cells = set() if is_json(file) else {cell.strip() for cell in re.split("[,;\t|]", first_line)}
+    return file.binary or 2 * sum(header in cells or f'"{header}"' in file.text for header in headers) > len(headers)
 
 
 def _is_small_object(file: File) -> bool:
@@ -95,21 +141,22 @@ def _first_rows(table: Table) -> list[Record]:
     return [dict(zip(table.headers, row, strict=True)) for row in rows[0].to_pylist()]
 
 
-def blame_stray(error: InputError, tables: Mapping[Source, Sequence[Table]]) -> InputError | None:
-    """If `error` is about a file with no grades that lies beside graded ones, one that says to name those instead."""
+def with_stray_named(error: InputError, tables: Mapping[Source, Sequence[Table]]) -> InputError:
+    """An error about a file with no grades that lies beside graded ones also says how to do without that file."""
+    headers = {source: [header for table in own for header in table.headers] for source, own in tables.items()}
     for source, own in tables.items():
-        if own and own[0].label in error.message.split("\n")[0] and not _names_grades(own):
-            beside = {other: found for other, found in tables.items() if other.origin == source.origin and found}
-            graded = [found[0].label for found in beside.values() if _names_grades(found)]
-            if graded:
-                strays = [found[0].path.name for found in beside.values() if not _names_grades(found)]
-                return InputError(
-                    f"{source.given} also holds {listing(strays)}, where no column is named like a grade. "
-                    f"In place of the folder, give the logs that you mean, such as {graded[0]}."
-                )
-    return None
+        if not own or own[0].label not in error.message.split("\n")[0] or _names_grades(headers[source]):
+            continue
+        graded = [other for other in tables if other.origin == source.origin and _names_grades(headers[other])]
+        if graded:
+            example = f", such as {tables[graded[0]][0].label}" if len(graded) == 1 else ""
+            advice = f"If {own[0].path.name} is no log, give the logs in place of {source.given}{example}."
+            if isinstance(error, Ambiguous):
+                return Ambiguous(f"{error.problem} {advice}", error.choices)
+            return InputError(f"{error.message} {advice}")
+    return error
 
 
-def _names_grades(tables: Sequence[Table]) -> bool:
-    roles = {role_of(header) for table in tables for header in table.headers}
+def _names_grades(headers: Sequence[str]) -> bool:
+    roles = set(map(role_of, headers))
     return any(is_grade(role) or names_grade(role) for role in roles) or {"output", "expected"} <= roles

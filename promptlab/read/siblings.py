@@ -48,7 +48,7 @@ def _ask_about_unlike(parts: Sequence[Part]) -> None:
     of_file = {table.path: set(map(normal, table.headers)) for part in parts for table in part.tables}
     if pooled and _are_unlike(*(of_file[file] for file in pooled)):
         raise Ambiguous(
-            f"{pooled[0]} and {pooled[1]} have the same cases and other columns. Give only the one with the grades.",
+            f"{pooled[0]} and {pooled[1]} have the same cases and other columns. Give only the one to judge by.",
             [Choice("they are attempts at those cases", {"repeat": ""})],
         )
 

@@ -82,9 +82,10 @@ def read_workbook(file: File, wanted: Collection[str] = ()) -> list[Table]:
 
 
 def _without_ids(sheets: list[Sheet]) -> list[Sheet]:
-    """The widest sheet that has inputs, else the first that is no summary, and those with nearly all its columns."""
+    """The widest sheet that has inputs, else the first that is no summary of a longer one, and those like it."""
     with_inputs = [sheet for sheet in sheets if "input" in map(role_of, sheet.header)]
-    first = next((sheet for sheet in sheets if not is_summary(sheet.name)), sheets[0])
+    longer = (sheet for sheet in sheets if len(sheet.rows) > len(sheets[0].rows) and not is_summary(sheet.name))
+    first = next(longer, sheets[0]) if is_summary(sheets[0].name) else sheets[0]
     main = max(with_inputs, key=lambda sheet: filled(sheet.header), default=first)
     columns = set(map(normal, main.header))
     return [sheet for sheet in sheets if len(columns & set(map(normal, sheet.header))) >= _NEARLY_ALL * len(columns)]

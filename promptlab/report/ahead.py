@@ -27,11 +27,11 @@ class Ahead:
             _in_the_background(*self._hashes[:1])
         diff = next((value for value in values if isinstance(value, Comparison)), None)
         if diff is not None and not self._reading:
-            from promptlab.view.excerpt import excerpt_of, outputs_to_show
+            from promptlab.view.excerpt import are_outputs_worth_a_pass, excerpt_of
 
             self._reading = True
             excerpt_of(diff)  # It is chosen here, so that the other thread has only the log to read.
-            _in_the_background(partial(outputs_to_show, diff), *self._hashes[1:])
+            _in_the_background(lambda: are_outputs_worth_a_pass(diff) and diff.outputs, *self._hashes[1:])
 
 
 def _in_the_background(*steps: Callable[[], object]) -> None:

@@ -6,13 +6,11 @@ import numpy as np
 
 from promptlab.analysis.comparison import Comparison, evidence_of
 from promptlab.analysis.frozen import shared
-from promptlab.analysis.outputs import Outputs, compare_outputs
+from promptlab.analysis.outputs import LEAST_AGREEMENT, are_outputs_judged, compare_outputs, is_free_text
 from promptlab.read.log import Log
 from promptlab.view.case_texts import MOST_ATTEMPTS, attempts_at, first_cases
 from promptlab.view.explorer import listed
 
-LEAST_AGREEMENT = 0.05
-"""Below this, outputs that are no labels are free text, which is never the same twice."""
 DRAWN = 1_000
 """The cases that are drawn at random, to see whether the outputs are worth a pass of their own."""
 
@@ -44,7 +42,7 @@ class Excerpt:
         if not self._drawn or baseline is None:
             return False
         found = compare_outputs(self.log.held(self._drawn), baseline, candidate)
-        return bool(found and len(found.cases) >= DRAWN / 2 and _is_free_text(found, LEAST_AGREEMENT / 10))
+        return bool(found and len(found.cases) >= DRAWN / 2 and is_free_text(found, LEAST_AGREEMENT / 10))
 
 
 _EXCERPTS: WeakKeyDictionary[Comparison, Excerpt] = WeakKeyDictionary()
@@ -56,15 +54,6 @@ def excerpt_of(diff: Comparison) -> Excerpt:
     return _EXCERPTS[diff]
 
 
-def outputs_to_show(diff: Comparison) -> Outputs | None:
-    """None for free text, unless nothing else was compared."""
-    bases = evidence_of(diff).account.decided_by
-    if "nothing" in bases:
-        return diff.outputs
-    # Outputs that were matched with expected ones are seldom free text, so a draw would only add a pass.
-    found = None if "match" not in bases and excerpt_of(diff).is_plainly_free_text else diff.outputs
-    return None if not found or _is_free_text(found, LEAST_AGREEMENT) else found
-
-
-def _is_free_text(outputs: Outputs, below: float) -> bool:
-    return outputs.agreement < below and outputs.mix.empty
+def are_outputs_worth_a_pass(diff: Comparison) -> bool:
+    """Outputs that are judged are seldom free text, so a draw would only add a pass."""
+    return are_outputs_judged(evidence_of(diff)) or not excerpt_of(diff).is_plainly_free_text

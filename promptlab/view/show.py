@@ -16,7 +16,7 @@ from promptlab.view.sections.calibration_tables import (
     true_rates,
 )
 from promptlab.view.sections.cases import cases
-from promptlab.view.sections.change import card, outputs, price
+from promptlab.view.sections.change import card, price
 from promptlab.view.sections.classes import classes
 from promptlab.view.sections.correction import corrected
 from promptlab.view.sections.disagreements import disagreements
@@ -25,6 +25,7 @@ from promptlab.view.sections.fields import fields
 from promptlab.view.sections.history import case_map, history, history_method, trends
 from promptlab.view.sections.ledger import balance, entries, retirements, wear
 from promptlab.view.sections.method import method
+from promptlab.view.sections.outputs import outputs
 from promptlab.view.sections.pins import pins
 from promptlab.view.sections.planning import plan, rates
 from promptlab.view.sections.ranking import factors, frontier, grades, ranking, ranking_method, standings, suite

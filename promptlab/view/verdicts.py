@@ -8,6 +8,7 @@ from promptlab.analysis.card import card
 from promptlab.analysis.cases import needs_repeats
 from promptlab.analysis.comparison import Comparison, classes_of, evidence_of
 from promptlab.analysis.evidence import Evidence
+from promptlab.analysis.outputs import are_outputs_judged
 from promptlab.analysis.pairs import Pair
 from promptlab.analysis.results import named
 from promptlab.rules.verdict import Verdict
@@ -30,7 +31,7 @@ _CHANGE = ["delta", "delta_lower", "delta_upper", "p_value", "p_adjusted", "dire
 
 def _reads_outputs(diff: Comparison) -> bool:
     """Outputs take another pass over the log, which the gate makes only where they are what is judged."""
-    return not {"match", "nothing"}.isdisjoint(evidence_of(diff).account.decided_by)
+    return are_outputs_judged(evidence_of(diff))
 
 
 def _sections(verdict: Verdict, cases: int) -> list[Section]:
@@ -46,7 +47,7 @@ def _sections(verdict: Verdict, cases: int) -> list[Section]:
         Section("Cases", [case_grid(evidence_of(diff), cases)]),
         error_types(diff),
         change.price(diff),
-        change.outputs(diff) if _reads_outputs(diff) else Section(),
+        change.answers(diff) if _reads_outputs(diff) else Section(),
         pins(diff) if diff.pins["differs"].any() else Section(),
         Section("Columns", [spellings(evidence_of(diff))]),
     ]

@@ -24,8 +24,8 @@ def file_checksum(path: Path) -> str:
 
 
 @lru_cache(maxsize=64)
-def _file_checksum(path: Path, *state: int) -> str:
-    digest, piece = hashlib.sha256(), memoryview(bytearray(_AT_ONCE))
+def _file_checksum(path: Path, length: int, *times: int) -> str:
+    digest, piece = hashlib.sha256(), memoryview(bytearray(min(length + 1, _AT_ONCE)))
     with path.open("rb") as stream:
         while size := stream.readinto(piece):
             digest.update(piece[:size])

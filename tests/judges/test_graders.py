@@ -82,3 +82,12 @@ def test_an_id_of_two_columns_joins_labels_to_a_log():
     key = {"person": lambda i: f"p{i % 4}", "day": lambda i: i // 4}
     log, labels = table("run.csv", 60, **key, passed=judged), table("labels.csv", 40, **key, human=truth)
     assert lab.calibrate(labels, log=log, columns={"case_id": "person+day"}).tpr == 0.75
+
+
+def test_a_judge_may_be_a_field_of_an_object():
+    labels = table("labels.jsonl", 40, id=str, human=truth, result=lambda i: {"grading": {"verdict": judged(i)}})
+    assert lab.calibrate(labels, judge="result.grading.verdict").tpr == 0.75
+    with pytest.raises(lab.InputError, match=r"named as result\.NAME"):
+        lab.calibrate(labels)
+    with pytest.raises(lab.InputError, match=r"no row has a value at result\.verdict"):
+        lab.calibrate(labels, judge="result.verdict")

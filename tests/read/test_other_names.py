@@ -9,9 +9,56 @@ import promptlab as lab
 from tests.logs import pass_rates, table, write
 
 
-def test_every_flag_in_an_object_of_checks_is_a_check():
-    checks = lambda i: {"cites_source": i < 10, "tone_correct": True, "hallucinated": False}  # noqa: E731
-    assert pass_rates(table("a.jsonl", id=str, checks=checks)) == {"a": 0.5}
+def test_a_listed_check_is_asked_about_unless_its_name_says_that_true_is_good():
+    checks = lambda i: {"is_grounded": i < 18, "cites_source": i < 16, "timed_out": int(i < 4)}  # noqa: E731
+    log = table("a.jsonl", id=str, checks=checks)
+    with pytest.raises(lab.InputError, match=r"good or bad in checks\.cites_source, checks\.timed_out") as question:
+        lab.load(log)
+    assert [pass_rates(log, **choice.keywords)["a"] for choice in question.value.choices] == [0.2, 0.6, 0.9]
+    assert pass_rates(table("b.jsonl", id=str, checks=lambda i: {"is_grounded": i < 18})) == {"b": 0.9}
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("clarity", "pass"), ("clarity_issues", "inconclusive")])
+def test_a_count_of_something_about_a_quality_has_no_direction(name, verdict):
+    logs = [table(f"v{n}.csv", id=str, **{name: lambda i, n=n: 2 * n + i % 2}) for n in (1, 2)]
+    assert lab.gate(lab.compare(logs)).verdict == verdict
+
+
+def test_a_model_that_missed_some_cases_is_not_pooled_with_another():
+    rows = [(case, model, run) for case in range(20) for model in ["big", "small"][: 1 + (case < 15)] for run in (1, 2)]
+    pd.DataFrame(rows, columns=["id", "model", "run"]).assign(passed=True).to_csv("a.csv", index=False)
+    with pytest.raises(lab.InputError, match="differ in model"):
+        lab.load("a.csv")
+
+
+def test_a_number_that_the_cases_do_not_share_is_not_taken_for_the_version():
+    with pytest.raises(lab.InputError, match="differ in temperature"):
+        lab.load(table("a.csv", 60, id=lambda i: i // 3, temperature=lambda i: i * 7 % 23, passed=True))
+
+
+def test_runs_of_two_models_are_not_benchmarks_for_having_their_own_paths():
+    runs = [
+        {"model": f"m{n}", "dataset": f"m{n}/sums.jsonl", "results": [{"correct": i < 5 * n} for i in range(20)]}
+        for n in (1, 2)
+    ]
+    assert pass_rates(write("a.json", json.dumps(runs)), columns={"case_id": "@row"}) == {"m1": 0.25, "m2": 0.5}
+
+
+def test_a_title_with_a_comma_does_not_change_the_delimiter():
+    rows = "".join(f"c{i};{i % 2};0,{i}\n" for i in range(10))
+    assert pass_rates(write("a.csv", "Eval run, March\nid;passed;score (0,1)\n" + rows)) == {"a": 0.5}
+
+
+def test_a_table_with_no_header_is_told_so():
+    with pytest.raises(lab.InputError, match="seems to have no header"):
+        lab.load(write("a.csv", "".join(f"{'A long prompt. ' * 40}{i},FALSE\n" for i in range(5))))
+
+
+def test_a_long_sheet_of_metrics_is_not_passed_over_for_a_short_one():
+    with pd.ExcelWriter("a.xlsx") as book:
+        pd.DataFrame({"claim": list("wxyz"), "passed": [1, 1, 1, 0]}).to_excel(book, sheet_name="Metrics", index=False)
+        pd.DataFrame({"claim": ["w"], "goal": [1]}).to_excel(book, sheet_name="Targets", index=False)
+    assert pass_rates("a.xlsx", columns={"case_id": "claim"}) == {"a": 0.75}
 
 
 def test_a_status_with_several_ways_to_fail_is_not_passed_over_for_a_check():

@@ -28,13 +28,16 @@ def runs(beside):
         ("metrics.json", {"closed": {"n": 20, "f1": 0.5}, "open": {"n": 20, "f1": 0.7}, "overall": {"n": 40}}),
         ("metrics.csv", "system,precision,recall\nm1,0.5,0.7\n"),
         ("charts/by_topic_summary.csv", "topic_id,faithfulness\nt1,0.5\nt2,0.7\nt3,0.2\n"),
+        ("config.json", {"model": "m1", "judge": {"enabled": True}, "cache": {"ok": False}}),
+        ("summary.json", {"status": "success", "attempts": 40}),
         ("training_metrics.json", {"history": [{"step": i, "loss": 1 / (1 + i)} for i in range(30)]}),
     ],
 )
 def test_what_describes_a_run_is_left_out_and_named(cli, file, content):
     folders = runs({file: content})
     assert pass_rates(folders) == pass_rates(".") == RATES
-    assert f"Left out {file.rpartition('/')[2]}, as describing" in " ".join(cli("gate", *folders).out.split())
+    name = file.replace("charts/by_topic", "*")
+    assert f"Left out {name}, as describing" in " ".join(cli("gate", *folders).out.split())
 
 
 @pytest.mark.parametrize(
@@ -78,7 +81,7 @@ def test_the_metrics_in_a_folder_for_each_case_are_kept():
 
 
 def test_a_file_with_no_grades_is_named_beside_the_log_to_give():
-    with pytest.raises(lab.InputError, match=r"also holds documents\.csv.*such as (old|new)/results\.jsonl"):
+    with pytest.raises(lab.InputError, match=r"If documents\.csv is no log.*such as (old|new)/results\.jsonl"):
         lab.load(runs({"documents.csv": "text\nOne passage.\nAnother.\n"}))
 
 
@@ -88,3 +91,44 @@ def test_outputs_and_their_grades_in_two_files_are_not_two_attempts():
         table(f"{name}/grades.csv", 40, id=str, correct=lambda i, n=right: i < n, kind="closed", f1=lambda i: i / 50)
     with pytest.raises(lab.InputError, match="have the same cases and other columns"):
         lab.load(list(RIGHT))
+
+
+@pytest.mark.parametrize("name", ["summary", "tool_usage", "meta-llama-3"])
+def test_a_small_suite_with_the_columns_of_the_others_is_read(name):
+    for version in RIGHT:
+        table(f"{version}/qa.csv", 40, scenario=lambda i: f"qa {i}", score=lambda i: i / 50)
+        table(f"{version}/{name}.csv", 15, scenario=lambda i: f"other {i}", score=lambda i: i / 50)
+    assert len(lab.load(list(RIGHT))) == 110
+
+
+def test_a_case_may_be_named_like_a_description():
+    for version in RIGHT:
+        for case in ("billing", "coupon", "greeting", "refund", "return", "settings", "usage", "bug_report"):
+            write(f"{version}/{case}.json", json.dumps({"output": "No. " * (20 - len(case)), "score": 0.5}))
+    assert len(lab.load(list(RIGHT))) == 16
+
+
+def test_the_note_does_not_name_a_case_by_the_file_beside_it(cli):
+    for version in RIGHT:
+        for case in ("what does jane owe", "b", "c", "d", "e"):
+            write(f"{version}/{case}.json", json.dumps({"output": "A long answer. " * 9, "passed": True}))
+        write(f"{version}/what does jane owe meta.json", json.dumps({"host": "h1"}))
+    printed = cli("gate", *RIGHT, "--no-text").out
+    assert "*_meta.json" in printed
+    assert "jane" not in printed
+
+
+def test_a_question_about_a_file_with_no_known_grade_is_still_asked():
+    folders = runs({"safety.csv": "id,lang,harmless\n" + "".join(f"s{i // 2},{'ab'[i % 2]}x,1\n" for i in range(20))})
+    with pytest.raises(lab.InputError, match=r"differ in lang\. If safety\.csv is no log") as question:
+        lab.load(folders)
+    assert question.value.choices
+
+
+def test_a_folder_of_unlike_files_gets_one_short_error():
+    for version in RIGHT:
+        for number, letter in enumerate("abcdefgh"):
+            table(f"{version}/{letter}.csv", **{f"{letter}_code": lambda i, n=number: f"{n}-{i}"}, passed=True)
+    with pytest.raises(lab.InputError) as error:
+        lab.load(list(RIGHT))
+    assert len(str(error.value)) < 300

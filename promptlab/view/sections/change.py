@@ -9,10 +9,10 @@ import pandas as pd
 from promptlab.analysis.card import card as card_of
 from promptlab.analysis.comparison import Comparison, classes_of, evidence_of
 from promptlab.analysis.measures import QUANTILES
+from promptlab.analysis.outputs import is_free_text
 from promptlab.policy import Budget
 from promptlab.view import plot
 from promptlab.view.blocks import Block, Cell, Columns, Facts, Figure, Grid, Row
-from promptlab.view.excerpt import outputs_to_show
 from promptlab.view.picks import with_case_links
 from promptlab.view.section import Section
 from promptlab.wording.numbers import UNKNOWN, amount, percent, points, span
@@ -113,10 +113,10 @@ def _measures(diff: Comparison, table: pd.DataFrame) -> Grid:
     return grid.without("Baseline", "Change", "Relative") if diff.baseline is None else grid
 
 
-def outputs(diff: Comparison) -> Section:
-    """How far the versions' answers agree, whatever their verdicts. Classes and fields take the label mix's place."""
-    found, evidence = outputs_to_show(diff), evidence_of(diff)
-    if not found:
+def answers(diff: Comparison) -> Section:
+    """How far outputs agree, unless they are free text. Classes and fields take the label mix's place."""
+    found, evidence = diff.outputs, evidence_of(diff)
+    if not found or (is_free_text(found) and "nothing" not in evidence.account.decided_by):
         return Section()
     quiet = diff.changed_outputs.query("change == 'unchanged'")["case_id"].tolist() if evidence.verdicts else []
     changed = f"{plural(len(quiet), 'case')} got another output and the same verdict: {listing(quiet, 5)}."
