@@ -41,6 +41,8 @@ class FieldChecks:
     """Field → its own check. Any other field counts towards `OTHER_FIELDS`."""
     columns: tuple[str, ...]
     """The checks to make."""
+    are_all_expected: bool
+    """Whether every expected object has every field, so that a copy of one passes all the checks."""
 
     def added_to(self, rows: str) -> str:
         """A SELECT of `rows` and the checks. They are blank where the attempt is unscored or the field not expected."""
@@ -59,8 +61,10 @@ class FieldChecks:
     def _marked(self, rows: str, where: str) -> tuple[str, dict[str, str]]:
         """`rows` with one column for all the checks, so that Python is called once a row, and the SQL for each."""
         plan = sql.text(json.dumps([self.of_field, self.columns]))
-        marks = f"""CASE WHEN {where} AND {is_object("expected")}
-            THEN {_MARKS}(expected, coalesce(output, ''), {plan}) END"""
+        marks = f"{_MARKS}(expected, coalesce(output, ''), {plan})"
+        if self.are_all_expected:
+            marks = f"CASE WHEN output = expected THEN '{'1' * len(self.columns)}' ELSE {marks} END"
+        marks = f"CASE WHEN {where} AND {is_object('expected')} THEN {marks} END"
         checks = {name: f"nullif(promptlab_marks[{place}], '-') = '1'" for place, name in enumerate(self.columns, 1)}
         return f"SELECT *, {marks} AS promptlab_marks FROM ({rows})", checks
 

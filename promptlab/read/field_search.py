@@ -20,7 +20,7 @@ def with_field_checks(gradings: Sequence[Grading], settings: Settings) -> list[G
     parts = [one.part for one in able]
     if not parts:
         return list(gradings)
-    cases_of, cases = _expected_fields(parts)
+    cases_of, cases, are_alike = _expected_fields(parts)
     # Beside a grader of its own, an expected object may be a rubric that no output is meant to resemble.
     if not cases_of or not (any(one.basis == "match" for one in able) or _some_output_has_a_field(parts)):
         return list(gradings)
@@ -30,20 +30,21 @@ def with_field_checks(gradings: Sequence[Grading], settings: Settings) -> list[G
 
     def checked(grading: Grading) -> Grading:
         to_make = tuple(name for name in wanted if name not in grading.columns)
-        return replace(grading, fields=FieldChecks(of_field, to_make))
+        return replace(grading, fields=FieldChecks(of_field, to_make, are_alike))
 
     return [checked(one) if one.part in parts else one for one in gradings]
 
 
-def _expected_fields(parts: Sequence[Part]) -> tuple[Counter[str], int]:
-    """How many cases expect each field, and how many expect any."""
+def _expected_fields(parts: Sequence[Part]) -> tuple[Counter[str], int, bool]:
+    """How many cases expect each field, how many expect any, and whether every object has the same fields."""
     found = select(
         parts, f"SELECT list(DISTINCT expected) AS texts FROM obs WHERE {is_object('expected')} GROUP BY case_id"
     )
+    layouts = Counter(frozenset(tuple(paths(as_object(text))) for text in texts) for texts in found[0].to_pylist())
     cases_of: Counter[str] = Counter()
-    for texts in found["texts"].to_pylist():
-        cases_of.update({dotted(path) for text in texts for path in paths(as_object(text))})
-    return cases_of, found.num_rows
+    for own, cases in layouts.items():
+        cases_of.update({dotted(path): cases for layout in own for path in layout})
+    return cases_of, found.num_rows, len({frozenset(layout) for own in layouts for layout in own}) == 1
 
 
 def _some_output_has_a_field(parts: Sequence[Part]) -> bool:

@@ -233,3 +233,10 @@ def test_so_are_those_of_an_accepted_release():
     plain, hidden = (lab.gate(lab.compare(later, text=text)) for text in (True, False))
     assert [f.rule for f in hidden.findings] == [f.rule for f in plain.findings]
     assert "zebra_bo" in all_shown(plain) and "zebra" not in all_shown(hidden)
+
+
+@pytest.mark.parametrize(("odd", "graded"), [('{"b": 2, "a": 1}', 6), ('{"a": 1}', 3), ('{"a": 1, "b"', 3)])
+def test_a_copy_of_the_expected_text_passes_only_the_fields_that_it_has(odd, graded):
+    texts = ['{"a": 1, "b": 2}', odd] * 3
+    rows = lab.load(pd.DataFrame({"version": "v", "case_id": list("uvwxyz"), "expected": texts, "output": texts}))
+    assert rows["check_b"].count() == rows["check_b"].sum() == graded
