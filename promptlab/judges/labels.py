@@ -134,8 +134,10 @@ def _graders(table: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
         headers = {name: column_named(name, table, where) for name in names}
     except InputError as error:
         objects = [header for header in table if table[header].head().str.startswith("{").any()]
-        inside = f" A field of {objects[0]} is named as {objects[0]}.NAME." if objects else ""
-        raise InputError(f"{error.message} Name the columns with --human and --judge.{inside}") from None
+        hint = f" A field of {objects[0]} is named as {objects[0]}.NAME." if objects else ""
+        if len(names) > 1 and not objects:
+            hint = " If the judge's grades are in another file, give that with --log."
+        raise InputError(f"{error.message} Name the columns with --human and --judge.{hint}") from None
     if len(set(headers.values())) < len(names):
         raise InputError(f"{where}: a column is named twice among {listing(names)}. Give each its own.")
     return headers

@@ -29,7 +29,7 @@ _LOWER = vocabulary("toxicity bias hallucination hallucinations hallucinated wer
 _LOWER |= vocabulary("brier mae mape mse rmse")
 _FAULTS = vocabulary("error errors mistake mistakes failure failures violation violations distance penalty risk harm")
 """These hint that less is better, but `error_handling` and `risk_awareness` are merits."""
-_PLURAL = re.compile("[^su]s$")
+_FLAWS = vocabulary("issue issues gap gaps problem problems flaws defects omissions complaints warnings fails")
 _SPREADS = vocabulary("std stdev stddev stderr variance")
 _SUCCESS = vocabulary("correct ok pass passes passed success successful solved resolved match matches matched hit")
 GRADING = vocabulary("score grade graded grading judge judgement judgment eval evaluation verdict similarity status")
@@ -93,7 +93,7 @@ def names_step(name: str) -> bool:
 def names_count(name: str) -> bool:
     """Whether a name is like `num_sources` or `context_items`, and says nothing of merit or of faults."""
     words = words_of(name)
-    counts = words & {"count", "num", "n"} or words & SIZES or _PLURAL.search(normal(name))
+    counts = words & {"count", "num", "n"} or words & SIZES or re.search("[^su]s$", normal(name))
     return bool(counts) and not words & _FAULTS and not names_grade(name)
 
 
@@ -125,8 +125,7 @@ def known_direction(name: str) -> Direction:
         return None if words & (_HIGHER - {"rating"}) else "lower"
     unqualified = re.sub("_(on|after|before|with|without|under|given)_.*", "", normal(name))
     measured = re.sub("_(rating|score|rate)$", "", unqualified).rpartition("_")[2]
-    is_counted = words & _QUALITIES and _PLURAL.search(measured) and measured not in ("ratings", "scores", "points")
-    return "higher" if words & _HIGHER and measured not in _FAULTS | _SPREADS and not is_counted else None
+    return "higher" if words & _HIGHER and measured not in _FAULTS | _FLAWS | _SPREADS else None
 
 
 def assumed_direction(name: str) -> Direction:

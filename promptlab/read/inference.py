@@ -12,11 +12,11 @@ from promptlab.read.directions import (
     names_count,
     names_size,
     names_step,
+    names_success,
     vocabulary,
 )
 from promptlab.read.draft import Contents, Draft
 from promptlab.read.last_resort import ask_about_other_flags, last_resort
-from promptlab.read.listed_checks import ask_about_listed_checks, names_check
 from promptlab.read.names import ATTEMPTS, IDS, names_expected, names_output
 from promptlab.read.preference_codes import ask_about_codes
 from promptlab.read.roles import JOIN, PLAIN, distinct_keys, locate, role_of, words_of
@@ -66,8 +66,6 @@ def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) ->
     ungraded = not draft.grades
     by_match = ungraded and {"output", "expected"} <= named.keys()
     inferred = _grades(draft, any_number=ungraded and not by_match)
-    if ungraded:
-        ask_about_listed_checks(draft, inferred)
     tallies = running_scores(draft, inferred)
     draft.notes += [f"{draft.label}: {what}, so it is no score." for what in tallies.values()]
     inferred = {role: header for role, header in inferred.items() if role not in {*tallies, *draft.settings.tallies}}
@@ -91,7 +89,8 @@ def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) ->
     def is_no_grade(header: str) -> bool:
         """Beside a verdict, a number is a grade only if its name says so. Beside a score, a count is none."""
         is_count = _is_count(header, draft.peek(header))
-        return not _named_as_a_score(header) and (has_verdict or (is_count and (has_score or bool(answers))))
+        is_named = _named_as_a_score(header) or _is_listed_check(header)
+        return not is_named and (has_verdict or (is_count and (has_score or bool(answers))))
 
     left_out = {PLAIN.sub(r"\1", header) for header in answers.values()} | draft.set_aside
     left_out.update(filter(is_no_grade, (inferred[role] for role in undirected)))
@@ -144,11 +143,12 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
     def grade_of(header: str, key: str, found: Contents) -> str | None:
         name = draft.settings.common_names.get(header, key)
         declared = score_column(name) in draft.settings.scores
-        is_success = found.all_verdicts and names_check(header) and not declared and not verdict_chosen
+        is_success = found.all_verdicts and names_success(header) and not declared and not verdict_chosen
         if is_success or found.pass_words == found.filled > 0:
             return CHECK + normal(name)
         is_taken = any_number and header not in of_the_key and not _describes_run(header, found)
         named_so = known_direction(header) or (ungraded and normal(header).endswith("_score"))
+        named_so = named_so or (found.all_verdicts and _is_listed_check(header))
         if declared or (named_so and found.mostly_numbers) or (is_taken and found.all_numbers):
             return score_column(name)
         return None
@@ -157,7 +157,7 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
     of_the_key = [part for role in ("case_id", "version") for part in draft.named.get(role, "").split(JOIN)]
     verdict_chosen = "passed" in draft.settled and not any_number
     # The first rows can rule a column out. It takes all of them to rule it in.
-    sample = draft.sample([*draft.free, *(draft.nested_grades if ungraded else ())])
+    sample = draft.sample([*draft.free, *_nested_candidates(draft)])
     possible = [header for header, found in sample.items() if grade_of(header, header, found) or not found.filled]
     keys = distinct_keys(possible)
     inferred: dict[str, str] = {}
@@ -168,6 +168,20 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
         elif not found.filled and _named_as_a_score(header):
             _note_blank(draft, header)
     return inferred
+
+
+def _nested_candidates(draft: Draft) -> list[str]:
+    """The fields of objects that may be grades. To name one more score or check takes none of them away."""
+    if "passed" in draft.named:
+        return []
+    are_extras = all(role in draft.settled and role.startswith((CHECK, SCORE)) for role in draft.grades)
+    paths = [*(draft.nested_grades if are_extras else ()), *filter(_is_listed_check, draft.leaves)]
+    return list(dict.fromkeys(paths))
+
+
+def _is_listed_check(path: str) -> bool:
+    """An object of checks may have faults, such as `timed_out`, beside merits. A key with spaces may be text."""
+    return "checks" in map(normal, path.split(".")[:-1]) and " " not in path
 
 
 def _note_blank(draft: Draft, header: str) -> None:

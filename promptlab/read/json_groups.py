@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from promptlab.read.directions import names_grade, vocabulary
 from promptlab.read.json_keyed import CONTAINERS
+from promptlab.read.json_labels import are_suites, grid_keys, run_names, with_inner_fields
 from promptlab.read.json_objects import FIRST, Chosen, has_verdict, holds_grade, ids_of, is_case, is_objects, roles_in
 from promptlab.read.json_shapes import shape_of
 from promptlab.read.json_values import Record, Unreadable, dig
@@ -22,7 +23,6 @@ SECTION_COLUMNS = ("section", "subsection", "part")
 """As `RUN_COLUMNS`, for the parts of one run."""
 _TOTALS = vocabulary("passed correct accuracy acc rate mean average avg")
 _DETAILS = vocabulary("checks assertions criteria rubric steps turns actions calls docs documents passages chunks")
-_SUITES = vocabulary("benchmark dataset suite subset subject category domain")
 _DESCRIPTIONS = vocabulary("summary totals stats config settings params meta metadata request task")
 Entry = tuple[str | None, Any]
 """A key, which is None in a list, and what it holds."""
@@ -105,7 +105,7 @@ def has_own_result(record: Record) -> bool:
 def _graded_fields(record: Record) -> Record:
     """Its own fields and its objects', but for those objects that only describe the case or the run."""
     described = [key for key in record if normal(key) in _DESCRIPTIONS or role_of(key) in ("input", "expected")]
-    return _with_inner_fields({key: value for key, value in record.items() if key not in described})
+    return with_inner_fields({key: value for key, value in record.items() if key not in described})
 
 
 def _is_of_attempts(key: str) -> bool:
@@ -159,11 +159,14 @@ def _of_runs(groups: Sequence[Group]) -> Nested:
     is_numbered = any(names_attempt(key) and type(value) is int for key, value in first.own.items())
     if is_shared and first.key is None and is_numbered:
         return _of_attempts(groups)
-    names = _names(groups)
+    labels = [group.own for group in groups]
+    if first.key is None and (keys := grid_keys(labels)):
+        return _of_grid(groups, keys)
+    names = run_names(labels) if first.key is None else [str(group.key) for group in groups]
     # A list such as `failures` beside `results` is no run, and its rows would count twice as a section.
     if (is_repeated and not is_shared) or any(normal(name) in CONTAINERS for name in names):
         raise Unreadable(f"it has several lists that could be its rows ({listing(names)}). Keep one.")
-    are_sections = not is_shared if has_cases else _are_suites(groups)
+    are_sections = not is_shared if has_cases else are_suites(labels)
     column = unused(SECTION_COLUMNS if are_sections else RUN_COLUMNS, first.inner)
     # A run's family is that of its model.
     of_each = [described(one.inner.rows, one.own, "family") if are_sections else one.inner.rows for one in groups]
@@ -172,11 +175,14 @@ def _of_runs(groups: Sequence[Group]) -> Nested:
     return Nested(with_keys_as("case_id", rows), (note, *first.inner.notes), is_joined=True)
 
 
-def _are_suites(groups: Sequence[Group]) -> bool:
-    """Whether each group names its own benchmark, and no other version. No ids show that their cases differ."""
-    distinct = {key: len({str(group.own.get(key)) for group in groups}) for key in groups[0].own}
-    suites = [count for key, count in distinct.items() if normal(key).removesuffix("_name") in _SUITES]
-    return len(groups) in suites and all(count == 1 for key, count in distinct.items() if names_version(key))
+def _of_grid(groups: Sequence[Group], keys: Sequence[str]) -> Nested:
+    """Each group is one version on one benchmark. Its rows say which, as a table's would."""
+    rows = [
+        {key: group.own.get(key) for key in keys} | row
+        for group in groups
+        for row in with_keys_as("case_id", group.inner.rows)
+    ]
+    return Nested(rows, is_joined=True)
 
 
 def _under_their_keys(groups: Sequence[Group]) -> Nested:
@@ -252,26 +258,6 @@ def with_keys_as(column: str, rows: Iterable[Record]) -> list[Record]:
 
 def unused(columns: Sequence[str], found: Nested) -> str:
     return next((column for column in columns if column not in found.fields), f"{KEY}_{columns[0]}")
-
-
-def _names(groups: Sequence[Group]) -> list[str]:
-    """Each group's key, else the fields that tell the groups apart, else its place."""
-    if groups[0].key is not None:
-        return [str(group.key) for group in groups]
-    own = [_with_inner_fields(group.own) for group in groups]
-    like_versions = [key for key, value in own[0].items() if shape_of(value) != "list" and names_version(key)]
-    texts = [key for key, value in own[0].items() if shape_of(value) == "text"]
-    for keys in (*([key] for key in like_versions), like_versions, *([key] for key in texts)):
-        names = ["/".join(str(fields.get(key)) for key in keys) for fields in own]
-        if keys and len(set(names)) == len(groups):
-            return names
-    return [f"run{place}" for place in range(1, len(groups) + 1)]
-
-
-def _with_inner_fields(record: Record) -> Record:
-    """With each object's fields in its place, as a run's name may be inside its `config`."""
-    inner = {key: value for held in record.values() if isinstance(held, dict) for key, value in held.items()}
-    return {key: value for key, value in (inner | record).items() if not isinstance(value, dict)}
 
 
 def overlap(by_size: Sequence[list[Record]]) -> tuple[bool, bool]:

@@ -30,7 +30,7 @@ from promptlab.read.pairing import may_pair_nothing, refuse_shifted_rows, refuse
 from promptlab.read.part import Part
 from promptlab.read.recognise import from_frame, open_tables
 from promptlab.read.roles import FILE, FOLDER, ROW
-from promptlab.read.run_folders import FEWEST_CASE_FILES, with_stray_named
+from promptlab.read.run_folders import with_stray_named
 from promptlab.read.selecting import select
 from promptlab.read.settings import Settings
 from promptlab.read.siblings import check_siblings
@@ -40,6 +40,7 @@ from promptlab.read.twin_tasks import by_task_in
 from promptlab.schema import ORIGIN, kind_of
 
 T = TypeVar("T")
+_FEWEST_FILES = 5
 
 
 class Reading:
@@ -97,11 +98,11 @@ class Reading:
 
     def _key_by_files(self) -> str | None:
         """Many files may each be one case. So may many folders inside a path that is one version."""
-        if len({bare_name(file) for _, file in self._files}) >= FEWEST_CASE_FILES:
+        if len({bare_name(file) for _, file in self._files}) >= _FEWEST_FILES:
             return FILE
         are_versions = self.settings.several_paths or self.sources[0].name
         folders = {file.parent.name for source, file in self._files if source.origin == 0}
-        return FOLDER if are_versions and len(folders) >= FEWEST_CASE_FILES else None
+        return FOLDER if are_versions and len(folders) >= _FEWEST_FILES else None
 
     def _pairing_key(self, may_repeat: bool) -> str | None:
         by_path = zip((source.origin for source in self.sources), self._open(self.sources), strict=True)
@@ -300,7 +301,7 @@ class Reading:
             name = names.get(source.origin, source.name)
             for table in self._tables[source]:
                 # A folder may have a small file for each case, and no one of those shows what a column is.
-                stands_alone = isinstance(table, Memory) and len(self.sources) < FEWEST_CASE_FILES
+                stands_alone = isinstance(table, Memory) and len(self.sources) < _FEWEST_FILES
                 kinds[source.origin, name, table if stands_alone else table.kind].append(table)
                 if isinstance(table, Memory) and table.native and "task" in table.headers:
                     own = table.rows["version"][0].as_py() if "version" in table.headers else table.name

@@ -18,6 +18,7 @@ from promptlab.read.files import PARQUET, File, open_file
 from promptlab.read.formats import read_native
 from promptlab.read.json_rows import Guess, is_json, read_json
 from promptlab.read.parquet import read_parquet
+from promptlab.read.roles import find
 from promptlab.read.table import Table, from_records, query
 from promptlab.read.values import Cell
 from promptlab.read.workbooks import read_workbook
@@ -82,7 +83,8 @@ def read_table(
         raise InputError(f"{table.label} has two columns named {needed[0]!r}. Rename or remove one.")
     kept |= {i: f"{kept[i]} (column {i + 1})" for i in twice}
     cells, columns = Cells([table]), {header: f"c{i}" for i, header in kept.items()}
-    columns |= {path: cells[path].sql for path in paths if path not in columns and path.partition(".")[0] in columns}
+    inside = [path for path in paths if path.partition(".")[0] in columns and not find(path, list(columns))]
+    columns |= {path: cells[path].sql for path in inside}
     selected = ", ".join(f"{cell}::VARCHAR AS c{i}" for i, cell in enumerate(columns.values()))
     rows = query([table], lambda: f"SELECT {selected} FROM ({table.scan([table])})")
     frame = rows.rename_columns(list(columns)).to_pandas()

@@ -28,7 +28,8 @@ _OF_THE_CASE = ("family", "group")
 _MOST_VALUES = 50
 _FEWEST_CASES = 3
 """With fewer repeated cases than this, a column of results could look like a design by chance."""
-_NEARLY_ALL = 0.9
+_NEARLY_ALL, _A_FEW = 0.9, 0.25
+_FEW_SETTINGS = 10
 
 
 @dataclass(frozen=True)
@@ -100,8 +101,8 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
         return
 
     if any(spread.counts_up and spread.is_crossed and spread.is_once for spread in repeats.spreads):
-        # Where every case has the same attempts, once each, what differs in only some cases is how those turned out.
-        by_name = [spread for spread in by_name if spread.varies >= _NEARLY_ALL]
+        # Where every case has the same attempts, once each, what differs in only a few cases is how those turned out.
+        by_name = [spread for spread in by_name if spread.varies > _A_FEW or "model" in words_of(spread.header)]
     telling = [spread.header for spread in repeats.spreads if spread in by_name or _is_design(spread, repeats)]
     objects = {path.partition(".")[0] for path in draft.nested} if telling else ()
     telling = _without_redundant(draft, [header for header in telling if header not in objects])
@@ -123,8 +124,9 @@ def is_run_again(draft: Draft) -> bool:
 
 
 def _holds_versions(draft: Draft, spread: Spread) -> bool:
-    """Numbers are versions only if the cases share them, since a `temperature` may as well be an answer."""
-    is_measured = not (spread.is_crossed or spread.completes) and draft.peek(spread.header).all_numbers
+    """Many numbers are versions only if the cases share them, since a `temperature` may as well be an answer."""
+    found = draft.peek(spread.header)
+    is_measured = found.all_numbers and found.distinct > _FEW_SETTINGS and not (spread.is_crossed or spread.completes)
     return spread.varies >= _NEARLY_ALL and not is_measured and not _is_text(draft, spread.header)
 
 

@@ -21,14 +21,13 @@ from promptlab.read.table import Table, query
 from promptlab.schema import is_grade, normal
 from promptlab.wording.phrases import listing
 
-FEWEST_CASE_FILES = 5
-"""From this many on, files or folders may each be one case."""
 _SETTINGS = vocabulary("config configuration settings args params hparams")
 _OF_THE_RUN = _SETTINGS | vocabulary("meta metadata manifest info summary metrics stats statistics totals aggregate")
 _OF_THE_RUN |= vocabulary("usage report accuracy")
 _FILLERS = vocabulary("run experiment eval evaluation benchmark model generation training classification token")
 _FILLERS |= vocabulary("result results final overall")
-_MANY_ROWS = 20
+_COUNTS = vocabulary("n num count total support")
+_MANY_ROWS, _MANY_VALUES, _MANY_FLAGS = 20, 10, 3
 _LARGEST = 1 << 20
 """Bytes. No run has more settings or totals."""
 
@@ -64,20 +63,21 @@ def _described(files: Mapping[Source, Path], chosen: Mapping[str, str], is_versi
         (source, file)
         for source, file in named_so.items()
         if file.stat().st_size < min(largest.stat().st_size, _LARGEST)
-        and not _may_hold_cases(
-            file, alike.get(file.suffix), chosen, is_version and namesakes[_pattern(file)] >= FEWEST_CASE_FILES
-        )
+        and not _may_hold_cases(file, alike.get(file.suffix), chosen, is_version and namesakes[_pattern(file)] > 1)
     ]
 
 
 def _names_description(file: Path, of_runs: Sequence[set[str]]) -> bool:
     """`eval_summary` and `metrics_by_topic` do, and so does `gpt4_metrics` beside `gpt4`. `bug_report` does not."""
-    name = normal(bare_name(file))
-    breakdown = re.search("(?<![^_])(by|per)_[^_]+", name)
-    if breakdown and not names_case(breakdown[0]):
-        name = name.replace(breakdown[0], "")
+    name = normal(bare_name(file)).replace(_breakdown(file), "")
     others = {word for word in name.split("_") if word and not word.isdecimal()} - _OF_THE_RUN - _FILLERS
     return bool(words_of(name) & _OF_THE_RUN) and any(others <= words for words in of_runs)
+
+
+def _breakdown(file: Path) -> str:
+    """The part of a name, such as `by_topic`, that says what its totals are of."""
+    found = re.search("(?<![^_])(by|per)_[^_]+", normal(bare_name(file)))
+    return found[0] if found and not names_case(found[0]) else ""
 
 
 def _pattern(file: Path) -> str:
@@ -87,32 +87,37 @@ def _pattern(file: Path) -> str:
 
 
 def _may_hold_cases(path: Path, log: Path | None, chosen: Mapping[str, str], may_be_one: bool) -> bool:
-    file = open_file(path, may_be_empty=True)
+    """True wherever there is doubt, since a file that is kept is read or refused, and never lost."""
+    file, are_settings = open_file(path, may_be_empty=True), bool(words_of(path.name) & _SETTINGS)
     try:
         if is_companion(file):
             return True  # The tool's reader has its own note.
         [[table, *others]] = open_tables([file], chosen=chosen)
         rows = _first_rows(table)
     except InputError:
-        return not _is_small_object(file)
+        return not _is_small_object(file, are_settings)
     # A `case_id` that the file lacks was made from its keys, and totals have keys too.
     headers = [header for header in table.headers if header != "case_id" or header in file.text or file.binary]
     is_keyed, roles = len(headers) < len(table.headers), set(map(role_of, headers))
     if {"step", "loss"} <= roles and not roles & {"case_id", "input"}:
         return False  # A training curve.
-    if table.native or others or len(rows) >= _MANY_ROWS:
-        return True
-    are_settings = bool(words_of(file.name) & _SETTINGS)
     is_graded = _names_grades(headers) or not set(chosen.values()).isdisjoint(headers)
-    if log and (is_graded or not are_settings) and _has_most_of(log, headers):
+    is_like_log = log and (is_graded or not are_settings) and _has_most_of(log, headers)
+    if table.native or others or len(rows) >= _MANY_ROWS or is_like_log:
+        return True
+    if is_json(file) and (is_keyed or len(rows) == 1) and not _is_small_object(file, are_settings):
         return True
     if is_keyed and are_settings:
         return False
-    if len(rows) > 1 or is_keyed:
-        has_cases = roles & {"case_id", "input", "output"} or (not is_keyed and "case_id" in roles_in(rows, chosen))
-        # Among totals, one key may be the run's own `status`.
-        return bool(has_cases) or sum(map(has_verdict, rows)) > (len(rows) / 2 if is_keyed else 0)
-    return is_graded and (may_be_one or bool(roles & {"case_id", "input"}))
+    if len(rows) == 1 and not is_keyed:
+        return is_graded and (may_be_one or bool(roles & {"case_id", "input"}))
+    if roles & {"case_id", "input", "output"} or (not is_keyed and "case_id" in roles_in(rows, chosen)):
+        return True
+    if is_keyed and len(headers) == 1 and len(rows) < _MANY_VALUES:  # One key may be the run's own `status`.
+        return 2 * sum(map(has_verdict, rows)) > len(rows)
+    counted = any(words_of(header) <= _COUNTS | {"cases", "samples", "examples"} for header in headers)
+    are_totals = counted or _breakdown(path) or {name for name in headers if not names_grade(name)} == {"model"}
+    return any(map(has_verdict, rows)) or not are_totals
 
 
 def _has_most_of(log: Path, headers: Sequence[str]) -> bool:
@@ -123,8 +128,8 @@ def _has_most_of(log: Path, headers: Sequence[str]) -> bool:
     return file.binary or 2 * sum(header in cells or f'"{header}"' in file.text for header in headers) > len(headers)
 
 
-def _is_small_object(file: File) -> bool:
-    """Whether a file is sound JSON with no list of results. Any other that cannot be read may be a damaged log."""
+def _is_small_object(file: File, are_settings: bool) -> bool:
+    """Whether a file is sound JSON with no room for results. Any other that cannot be read may be a damaged log."""
     try:
         value = document(file, as_written=True)
         has_rows = nested_rows(value, {}) is not None
@@ -132,7 +137,14 @@ def _is_small_object(file: File) -> bool:
         return False
     if has_rows or not isinstance(value, dict):
         return False
-    return all(len(part) < _MANY_ROWS for part in (value, *value.values()) if isinstance(part, dict | list))
+    return are_settings or not any(map(_has_many_values, value.values()))
+
+
+def _has_many_values(value: object) -> bool:
+    """Whether a list or an object, at any depth, could have a result for each case."""
+    parts = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+    flags = sum(isinstance(part, bool) for part in parts)
+    return len(parts) >= _MANY_VALUES or flags >= _MANY_FLAGS or any(map(_has_many_values, parts))
 
 
 def _first_rows(table: Table) -> list[Record]:
@@ -150,7 +162,7 @@ def with_stray_named(error: InputError, tables: Mapping[Source, Sequence[Table]]
         graded = [other for other in tables if other.origin == source.origin and _names_grades(headers[other])]
         if graded:
             example = f", such as {tables[graded[0]][0].label}" if len(graded) == 1 else ""
-            advice = f"If {own[0].path.name} is no log, give the logs in place of {source.given}{example}."
+            advice = f"If that file is no log, give the logs in place of {source.given}{example}."
             if isinstance(error, Ambiguous):
                 return Ambiguous(f"{error.problem} {advice}", error.choices)
             return InputError(f"{error.message} {advice}")

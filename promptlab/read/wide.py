@@ -11,7 +11,6 @@ from promptlab.errors import Ambiguous, Choice
 from promptlab.read.categories import split_passing
 from promptlab.read.directions import PRAISE, known_direction, names_grade, names_size, names_step, names_success
 from promptlab.read.draft import Draft
-from promptlab.read.listed_checks import is_listed
 from promptlab.read.names import could_be_a_version, measure_named, names_expected, names_output, names_truth
 from promptlab.read.roles import HEADERS, role_of, words_of
 from promptlab.schema import CHECK, MEASURES, SCORE, SECONDS, is_grade, kind_of, normal, score_column
@@ -57,8 +56,7 @@ def wide_layout(draft: Draft) -> Wide:
         verdicts = [header for header, found in sample.items() if found.mostly_verdicts]
         others = [header for header in draft.free if header not in verdicts and names_success(header)]
         # A verdict of another kind shows that these are checks too.
-        are_checks = all(map(is_listed, verdicts)) or any(draft.peek(header).mostly_verdicts for header in others)
-        if len(verdicts) < 2 or are_checks:
+        if len(verdicts) < 2 or any(draft.peek(header).mostly_verdicts for header in others):
             return Wide()
         raise _checks_or_versions(draft, verdicts)
     return shown

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 _NEARLY_ALL = 0.8
+_LONGEST_SUMMARY = 20
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,8 @@ def _without_ids(sheets: list[Sheet]) -> list[Sheet]:
     """The widest sheet that has inputs, else the first that is no summary of a longer one, and those like it."""
     with_inputs = [sheet for sheet in sheets if "input" in map(role_of, sheet.header)]
     longer = (sheet for sheet in sheets if len(sheet.rows) > len(sheets[0].rows) and not is_summary(sheet.name))
-    first = next(longer, sheets[0]) if is_summary(sheets[0].name) else sheets[0]
+    opens_with_totals = is_summary(sheets[0].name) and len(sheets[0].rows) <= _LONGEST_SUMMARY
+    first = next(longer, sheets[0]) if opens_with_totals else sheets[0]
     main = max(with_inputs, key=lambda sheet: filled(sheet.header), default=first)
     columns = set(map(normal, main.header))
     return [sheet for sheet in sheets if len(columns & set(map(normal, sheet.header))) >= _NEARLY_ALL * len(columns)]

@@ -9,16 +9,37 @@ import promptlab as lab
 from tests.logs import pass_rates, table, write
 
 
-def test_a_listed_check_is_asked_about_unless_its_name_says_that_true_is_good():
-    checks = lambda i: {"is_grounded": i < 18, "cites_source": i < 16, "timed_out": int(i < 4)}  # noqa: E731
-    log = table("a.jsonl", id=str, checks=checks)
-    with pytest.raises(lab.InputError, match=r"good or bad in checks\.cites_source, checks\.timed_out") as question:
-        lab.load(log)
-    assert [pass_rates(log, **choice.keywords)["a"] for choice in question.value.choices] == [0.2, 0.6, 0.9]
-    assert pass_rates(table("b.jsonl", id=str, checks=lambda i: {"is_grounded": i < 18})) == {"b": 0.9}
+@pytest.mark.parametrize(
+    "beside",
+    [{"output": "yes", "expected": "yes"}, {"output": "x", "answer_correct": True}, {"score": lambda i: i / 50}],
+    ids=["exact match", "a check", "a score"],
+)
+@pytest.mark.parametrize("flag", ["timed_out", "safe_mode_triggered", "cites_source"])
+def test_a_listed_check_of_unknown_direction_that_moves_is_inconclusive(beside, flag):
+    def verdict(times):
+        checks = [lambda i, n=n: {"privacy": {flag: i < n}} for n in (2, times)]
+        logs = [table(f"v{n}.jsonl", 40, id=str, checks=own, **beside) for n, own in enumerate(checks)]
+        return lab.gate(lab.compare(logs)).verdict
+
+    assert (verdict(2), verdict(20)) == ("pass", "inconclusive")
 
 
-@pytest.mark.parametrize(("name", "verdict"), [("clarity", "pass"), ("clarity_issues", "inconclusive")])
+def test_a_listed_check_does_not_take_the_place_of_exact_match():
+    log = table("a.jsonl", id=str, output=lambda i: "ab"[i % 2], expected="a", checks=lambda i: {"valid": True})
+    assert pass_rates(log) == {"a": 0.5}
+
+
+def test_to_name_one_field_as_a_score_keeps_the_others():
+    logs = [
+        table(f"v{n}.jsonl", 40, id=str, metrics=lambda i, n=n: {"f1": 0.9 - n / 2 + i / 500, "extra": i % 3})
+        for n in (0, 1)
+    ]
+    assert lab.gate(lab.compare(logs, columns={"score_extra": "metrics.extra"})).verdict == "block"
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"), [("clarity", "pass"), ("rating_stars", "pass"), ("clarity_issues", "inconclusive")]
+)
 def test_a_count_of_something_about_a_quality_has_no_direction(name, verdict):
     logs = [table(f"v{n}.csv", id=str, **{name: lambda i, n=n: 2 * n + i % 2}) for n in (1, 2)]
     assert lab.gate(lab.compare(logs)).verdict == verdict
@@ -130,3 +151,13 @@ def test_a_sheet_of_totals_is_not_read_for_coming_first():
         pd.DataFrame({"total": ["cases"], "value": [4]}).to_excel(book, sheet_name="Summary", index=False)
         pd.DataFrame({"claim": list("wxyz"), "passed": [1, 1, 1, 0]}).to_excel(book, sheet_name="Rows", index=False)
     assert pass_rates("a.xlsx", columns={"case_id": "claim"}) == {"a": 0.75}
+
+
+def test_a_list_of_each_model_on_each_subject_is_read_by_model():
+    def run(model, subject):
+        rows = [{"question_number": i, "is_correct": i < 4 * model + len(subject)} for i in range(20)]
+        return {"subject": subject, "model_name": f"m{model}", "results": rows}
+
+    log = write("exam.json", json.dumps([run(model, subject) for model in (1, 2) for subject in ("law", "maths")]))
+    diff = lab.compare(log, baseline="m1", candidate="m2")
+    assert (len(diff.cases), len(diff.fixed), len(diff.broke)) == (40, 8, 0)

@@ -81,7 +81,9 @@ def test_the_metrics_in_a_folder_for_each_case_are_kept():
 
 
 def test_a_file_with_no_grades_is_named_beside_the_log_to_give():
-    with pytest.raises(lab.InputError, match=r"If documents\.csv is no log.*such as (old|new)/results\.jsonl"):
+    with pytest.raises(
+        lab.InputError, match=r"documents\.csv.*If that file is no log.*such as (old|new)/results\.jsonl"
+    ):
         lab.load(runs({"documents.csv": "text\nOne passage.\nAnother.\n"}))
 
 
@@ -120,7 +122,7 @@ def test_the_note_does_not_name_a_case_by_the_file_beside_it(cli):
 
 def test_a_question_about_a_file_with_no_known_grade_is_still_asked():
     folders = runs({"safety.csv": "id,lang,harmless\n" + "".join(f"s{i // 2},{'ab'[i % 2]}x,1\n" for i in range(20))})
-    with pytest.raises(lab.InputError, match=r"differ in lang\. If safety\.csv is no log") as question:
+    with pytest.raises(lab.InputError, match=r"differ in lang\. If that file is no log") as question:
         lab.load(folders)
     assert question.value.choices
 
@@ -132,3 +134,19 @@ def test_a_folder_of_unlike_files_gets_one_short_error():
     with pytest.raises(lab.InputError) as error:
         lab.load(list(RIGHT))
     assert len(str(error.value)) < 300
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("metrics.json", {"faithfulness": [0.5] * 12}),
+        ("metrics.json", {"faithfulness": {"mean": 0.5, "per_case": {f"c{i}": 0.5 for i in range(12)}}}),
+        ("report.json", {"model": "m1", "safety": {f"jailbreak_{i}": False for i in range(4)}}),
+        ("summary_eval.csv", "article,summary,rougeL\n" + "".join(f"a{i},s{i},0.5\n" for i in range(15))),
+        ("metrics.csv", "faithfulness\n" + "0.5\n" * 15),
+    ],
+)
+def test_a_file_with_room_for_results_is_never_left_out(cli, file, content):
+    done = cli("gate", *runs({file: content}))
+    assert done.code
+    assert "Left out" not in done.out
