@@ -204,7 +204,7 @@ def _caveats(rows: pd.DataFrame, basis: Basis, sealed: int) -> list[str]:
     if 0 < picked < len(headline):
         notes.append(f"Picked by the judge's verdict, and so in no figure: {plural(picked, 'label')}.")
     if blank:
-        notes.append(f"No label, so in no error rate: {plural(blank, 'output')}.")
+        notes.append(f"The figures leave out {plural(blank, 'output')} with no label.")
     return notes
 
 

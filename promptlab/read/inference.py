@@ -157,7 +157,7 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
     of_the_key = [part for role in ("case_id", "version") for part in draft.named.get(role, "").split(JOIN)]
     verdict_chosen = "passed" in draft.settled and not any_number
     # The first rows can rule a column out. It takes all of them to rule it in.
-    sample = draft.sample([*draft.free, *_nested_candidates(draft)])
+    sample = draft.sample([*draft.free, *(draft.nested_grades if ungraded else ())])
     possible = [header for header, found in sample.items() if grade_of(header, header, found) or not found.filled]
     keys = distinct_keys(possible)
     inferred: dict[str, str] = {}
@@ -170,18 +170,9 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
     return inferred
 
 
-def _nested_candidates(draft: Draft) -> list[str]:
-    """The fields of objects that may be grades. To name one more score or check takes none of them away."""
-    if "passed" in draft.named:
-        return []
-    are_extras = all(role in draft.settled and role.startswith((CHECK, SCORE)) for role in draft.grades)
-    paths = [*(draft.nested_grades if are_extras else ()), *filter(_is_listed_check, draft.leaves)]
-    return list(dict.fromkeys(paths))
-
-
 def _is_listed_check(path: str) -> bool:
-    """An object of checks may have faults, such as `timed_out`, beside merits. A key with spaces may be text."""
-    return "checks" in map(normal, path.split(".")[:-1]) and " " not in path
+    """An object of checks may have faults, such as `timed_out`, beside merits. A key that is no plain name is text."""
+    return bool(re.fullmatch("checks[.][a-z_]+", path))
 
 
 def _note_blank(draft: Draft, header: str) -> None:

@@ -6,6 +6,7 @@ from promptlab.read.directions import vocabulary
 from promptlab.read.json_shapes import shape_of
 from promptlab.read.json_values import Record
 from promptlab.read.names import names_version
+from promptlab.read.roles import words_of
 from promptlab.schema import normal
 
 _SUITES = vocabulary("benchmark dataset suite subset subject category domain")
@@ -30,7 +31,9 @@ def are_suites(labels: Sequence[Record]) -> bool:
 
 
 def grid_keys(labels: Sequence[Record]) -> list[str]:
-    """The fields for the version and the benchmark, if it takes both to tell the groups apart."""
+    """The fields for the version and the benchmark, if it takes both to tell groups apart that have no names."""
+    if any(_distinct(labels, key) == len(labels) for key in labels[0] if words_of(key) & {"name", "label"}):
+        return []
     versions, suites = _varying(labels, names_version), _varying(labels, _names_suite)
     either, both = max(_distinct(labels, *versions), _distinct(labels, *suites)), _distinct(labels, *versions, *suites)
     return [*versions, *suites] if either < both == len(labels) else []

@@ -25,9 +25,8 @@ _FILLERS = vocabulary("ground letter option choice class y 0")
 
 _VERSIONS = vocabulary(
     "model llm mode system method config configuration prompt strategy condition arm agent provider engine "
-    "experiment setting pipeline approach retriever treatment checkpoint backend variant version technique"
+    "experiment setting pipeline approach temperature retriever treatment checkpoint backend variant version technique"
 )
-_VERSIONS |= vocabulary("temperature temp")
 _AFTER_A_VERSION = vocabulary("id name type label key style used template pin")
 _A_VERSION = re.compile(
     r"(v|version|prompt|model|run)\d+|old|new|before|after|base|baseline|candidate|control|treatment|[ab]"

@@ -107,8 +107,8 @@ def _may_hold_cases(path: Path, log: Path | None, chosen: Mapping[str, str], may
         return True
     if is_json(file) and (is_keyed or len(rows) == 1) and not _is_small_object(file, are_settings):
         return True
-    if is_keyed and are_settings:
-        return False
+    if is_keyed and are_settings:  # A few of those may be flags, such as whether a judge is enabled.
+        return sum(map(has_verdict, rows)) >= _MANY_FLAGS
     if len(rows) == 1 and not is_keyed:
         return is_graded and (may_be_one or bool(roles & {"case_id", "input"}))
     if roles & {"case_id", "input", "output"} or (not is_keyed and "case_id" in roles_in(rows, chosen)):

@@ -15,7 +15,7 @@ from promptlab.metrics.metric import BROKE, Metric
 from promptlab.read.directions import assumed_direction
 from promptlab.rules.finding import Finding, Findings, subject
 from promptlab.rules.unjudged import offered_verdicts
-from promptlab.schema import normal
+from promptlab.schema import is_grade, normal
 from promptlab.stats.flips import CONFIRMING
 from promptlab.stats.intervals import Floats
 from promptlab.wording.numbers import amount, p_is
@@ -184,16 +184,18 @@ def undirected(evidence: Evidence) -> Findings:
         grade = _gains_with(evidence, pair)
         if grade:
             message += f" On these cases, that goes with a better {grade.name}."
-        yield Finding("direction_unknown", "warn" if grade else "inconclusive", f"{message} {_declare(pair.metric)}")
+        yield Finding(
+            "direction_unknown", "warn" if grade else "inconclusive", f"{message} {_declare(evidence, pair.metric)}"
+        )
     far = [pair for pair in unknown if pair not in clear and _moved_far(evidence, pair)]
     for pair in far:
         message = f"{pair.metric.name} moved far: {moved(pair.metric, evidence.overall(pair))}."
-        yield Finding("direction_unknown", "inconclusive", f"{message} {_declare(pair.metric)}")
+        yield Finding("direction_unknown", "inconclusive", f"{message} {_declare(evidence, pair.metric)}")
     if unknown and not (clear or far) and len(unknown) == len(evidence.judged):
         names = listing(pair.metric.name for pair in unknown)
         message = f"The log has no verdict or score. Nothing says that {names} is a grade, and none clearly moved."
         flags = [pair.metric.name for pair in unknown if pair.metric.scale == (0, 1) and pair.metric.step == 1]
-        advice = f"{offered_verdicts(flags)} {_declare(unknown[0].metric)}"
+        advice = f"{offered_verdicts(flags)} {_declare(evidence, unknown[0].metric)}"
         yield Finding("direction_unknown", "inconclusive", message + advice)
 
 
@@ -223,9 +225,11 @@ def _moved_far(evidence: Evidence, pair: Pair) -> bool:
     return bool(abs(evidence.overall(pair)["delta"]) >= FAR * pair.metric.width)
 
 
-def _declare(metric: Metric) -> str:
-    where = f"under [scores.{normal(metric.name)}] in the policy"
-    if assumed_direction(metric.name) == "higher":
+def _declare(evidence: Evidence, metric: Metric) -> str:
+    """To name a score with --column stops others from being inferred, so that is offered only where there are none."""
+    where, account = f"under [scores.{normal(metric.name)}] in the policy", evidence.account
+    is_alone = set(filter(is_grade, account.inferred)) <= {metric.column} and "match" not in account.decided_by
+    if is_alone and assumed_direction(metric.name) == "higher":
         how = f'If higher is better, give --column {metric.column}={metric.name}; otherwise set better = "lower"'
     else:
         how = 'Set better = "lower" or "higher"'

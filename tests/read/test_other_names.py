@@ -11,13 +11,13 @@ from tests.logs import pass_rates, table, write
 
 @pytest.mark.parametrize(
     "beside",
-    [{"output": "yes", "expected": "yes"}, {"output": "x", "answer_correct": True}, {"score": lambda i: i / 50}],
-    ids=["exact match", "a check", "a score"],
+    [{"output": "yes", "expected": "yes"}, {"output": "x", "answer_correct": True}],
+    ids=["exact match", "a check"],
 )
 @pytest.mark.parametrize("flag", ["timed_out", "safe_mode_triggered", "cites_source"])
 def test_a_listed_check_of_unknown_direction_that_moves_is_inconclusive(beside, flag):
     def verdict(times):
-        checks = [lambda i, n=n: {"privacy": {flag: i < n}} for n in (2, times)]
+        checks = [lambda i, n=n: {flag: i < n} for n in (2, times)]
         logs = [table(f"v{n}.jsonl", 40, id=str, checks=own, **beside) for n, own in enumerate(checks)]
         return lab.gate(lab.compare(logs)).verdict
 
@@ -29,12 +29,21 @@ def test_a_listed_check_does_not_take_the_place_of_exact_match():
     assert pass_rates(log) == {"a": 0.5}
 
 
-def test_to_name_one_field_as_a_score_keeps_the_others():
+def test_the_advice_on_a_direction_keeps_the_other_grades():
     logs = [
-        table(f"v{n}.jsonl", 40, id=str, metrics=lambda i, n=n: {"f1": 0.9 - n / 2 + i / 500, "extra": i % 3})
+        table(f"v{n}.jsonl", 40, id=str, metrics=lambda i, n=n: {"f1": 0.9 - n / 2 + i / 500, "extra": n + i / 50})
         for n in (0, 1)
     ]
-    assert lab.gate(lab.compare(logs, columns={"score_extra": "metrics.extra"})).verdict == "block"
+    [advice] = [each.message for each in lab.gate(lab.compare(logs)).findings if each.rule == "direction_unknown"]
+    assert "[scores.metrics_extra]" in advice
+    assert "If higher is better" not in advice
+    policy = write("policy.toml", '[scores.metrics_extra]\nbetter = "higher"\n')
+    assert lab.gate(lab.compare(logs, policy=policy)).verdict == "block"
+
+
+def test_a_check_inside_a_result_has_no_say_in_its_verdict():
+    result = lambda i: {"passed": i < 18, "checks": {"exact_match": i < 10}}  # noqa: E731
+    assert pass_rates(table("a.jsonl", id=str, result=result)) == {"a": 0.9}
 
 
 @pytest.mark.parametrize(
@@ -161,3 +170,10 @@ def test_a_list_of_each_model_on_each_subject_is_read_by_model():
     log = write("exam.json", json.dumps([run(model, subject) for model in (1, 2) for subject in ("law", "maths")]))
     diff = lab.compare(log, baseline="m1", candidate="m2")
     assert (len(diff.cases), len(diff.fixed), len(diff.broke)) == (40, 8, 0)
+
+
+def test_runs_keep_their_own_names_beside_a_model_and_a_subject():
+    labels = [("A", "m1", "law"), ("B", "m2", "law"), ("C", "m1", "maths")]
+    rows = [{"id": i, "correct": i < 5} for i in range(20)]
+    runs = [{"name": name, "model": model, "subject": subject, "results": rows} for name, model, subject in labels]
+    assert pass_rates(write("runs.json", json.dumps(runs))) == dict.fromkeys("ABC", 0.25)

@@ -143,6 +143,7 @@ def test_a_folder_of_unlike_files_gets_one_short_error():
         ("metrics.json", {"faithfulness": {"mean": 0.5, "per_case": {f"c{i}": 0.5 for i in range(12)}}}),
         ("report.json", {"model": "m1", "safety": {f"jailbreak_{i}": False for i in range(4)}}),
         ("summary_eval.csv", "article,summary,rougeL\n" + "".join(f"a{i},s{i},0.5\n" for i in range(15))),
+        ("config.json", {f"s{i}": {"passed": False} for i in range(5)}),
         ("metrics.csv", "faithfulness\n" + "0.5\n" * 15),
     ],
 )
