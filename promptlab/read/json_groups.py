@@ -1,6 +1,6 @@
 """Groups of rows in a JSON document → one table. The groups are runs, the sections of one run, or cases."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -158,10 +158,10 @@ def _of_runs(groups: Sequence[Group]) -> Nested:
     is_shared, is_repeated = overlap(by_size)
     is_numbered = any(names_attempt(key) and type(value) is int for key, value in first.own.items())
     if is_shared and first.key is None and is_numbered:
-        return _of_attempts(groups)
+        return _with_labels(groups, _version_and_attempt)
     labels = [group.own for group in groups]
     if first.key is None and (keys := grid_keys(labels)):
-        return _of_grid(groups, keys)
+        return _with_labels(groups, lambda own: {key: own.get(key) for key in keys})
     names = run_names(labels) if first.key is None else [str(group.key) for group in groups]
     # A list such as `failures` beside `results` is no run, and its rows would count twice as a section.
     if (is_repeated and not is_shared) or any(normal(name) in CONTAINERS for name in names):
@@ -175,28 +175,19 @@ def _of_runs(groups: Sequence[Group]) -> Nested:
     return Nested(with_keys_as("case_id", rows), (note, *first.inner.notes), is_joined=True)
 
 
-def _of_grid(groups: Sequence[Group], keys: Sequence[str]) -> Nested:
-    """Each group is one version on one benchmark. Its rows say which, as a table's would."""
-    rows = [
-        {key: group.own.get(key) for key in keys} | row
-        for group in groups
-        for row in with_keys_as("case_id", group.inner.rows)
-    ]
-    return Nested(rows, is_joined=True)
-
-
 def _under_their_keys(groups: Sequence[Group]) -> Nested:
     return Nested([{KEY: group.key} | row for group in groups for row in group.inner.rows], is_joined=True)
 
 
-def _of_attempts(groups: Sequence[Group]) -> Nested:
-    """Each group is a numbered run over the same cases, which may say its version."""
-    rows = [
-        {key: value for key, value in group.own.items() if names_version(key) or names_attempt(key)} | row
-        for group in groups
-        for row in with_keys_as("case_id", group.inner.rows)
-    ]
+def _with_labels(groups: Sequence[Group], chosen: Callable[[Record], Record]) -> Nested:
+    """The rows of all the groups, each with the `chosen` fields of its group, as a table would have them."""
+    rows = [chosen(group.own) | row for group in groups for row in with_keys_as("case_id", group.inner.rows)]
     return Nested(rows, is_joined=True)
+
+
+def _version_and_attempt(own: Record) -> Record:
+    """What a numbered run over the same cases as the others says of itself."""
+    return {key: value for key, value in own.items() if names_version(key) or names_attempt(key)}
 
 
 def _of_cases(groups: Sequence[Group], others: Sequence[Entry], are_wanted: bool) -> Nested | None:

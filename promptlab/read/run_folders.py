@@ -13,19 +13,14 @@ from promptlab.read.json_objects import has_verdict, roles_in
 from promptlab.read.json_rows import is_json
 from promptlab.read.json_runs import nested_rows
 from promptlab.read.json_values import Record, Unreadable, document
-from promptlab.read.names import names_case
 from promptlab.read.recognise import open_tables
 from promptlab.read.roles import role_of, words_of
+from promptlab.read.run_file_names import breakdown_in, name_pattern, names_description, names_log, names_settings
 from promptlab.read.sources import Source
 from promptlab.read.table import Table, query
-from promptlab.schema import is_grade, normal
+from promptlab.schema import is_grade
 from promptlab.wording.phrases import listing
 
-_SETTINGS = vocabulary("config configuration settings args params hparams")
-_OF_THE_RUN = _SETTINGS | vocabulary("meta metadata manifest info summary metrics stats statistics totals aggregate")
-_OF_THE_RUN |= vocabulary("usage report accuracy")
-_FILLERS = vocabulary("run experiment eval evaluation benchmark model generation training classification token")
-_FILLERS |= vocabulary("result results final overall")
 _COUNTS = vocabulary("n num count total support")
 _MANY_ROWS, _MANY_VALUES, _MANY_FLAGS = 20, 10, 3
 _LARGEST = 1 << 20
@@ -42,53 +37,35 @@ def without_descriptions(
             found[source.origin][source] = source.data
     is_version = sources[-1].origin > 0 or sources[0].name is not None
     left_out = {source: file for files in found.values() for source, file in _described(files, chosen, is_version)}
-    names = listing(dict.fromkeys(map(_pattern, left_out.values())))
+    names = listing(dict.fromkeys(map(name_pattern, left_out.values())))
     notes = (f"Left out {names}, as describing a run and not its cases.",) if left_out else ()
     return tuple(source for source in sources if source not in left_out), notes
 
 
 def _described(files: Mapping[Source, Path], chosen: Mapping[str, str], is_version: bool) -> list[tuple[Source, Path]]:
     """Those of one path's files that are named like a description, are smaller than a log, and hold no cases."""
-    logs = [file for file in files.values() if not words_of(bare_name(file)) & _OF_THE_RUN]
+    logs = [file for file in files.values() if names_log(file)]
     if len(logs) in (0, len(files)):
         return []
     largest = max(logs, key=lambda log: log.stat().st_size)
+    too_large = min(largest.stat().st_size, _LARGEST)
     of_runs = [words_of(bare_name(log)) | words_of(log.parent.name) for log in logs]
-    named_so = {source: file for source, file in files.items() if _names_description(file, of_runs)}
+    named_so = {source: file for source, file in files.items() if names_description(file, of_runs)}
     # A version may have a folder for each case, and then its `metrics.json` are that case's.
-    namesakes = Counter(map(_pattern, named_so.values()))
+    namesakes = Counter(map(name_pattern, named_so.values()))
     # A suite that is called `summary` has the columns of the others.
     alike = {log.suffix: log for log in logs} | {largest.suffix: largest}
     return [
         (source, file)
         for source, file in named_so.items()
-        if file.stat().st_size < min(largest.stat().st_size, _LARGEST)
-        and not _may_hold_cases(file, alike.get(file.suffix), chosen, is_version and namesakes[_pattern(file)] > 1)
+        if file.stat().st_size < too_large
+        and not _may_hold_cases(file, alike.get(file.suffix), chosen, is_version and namesakes[name_pattern(file)] > 1)
     ]
-
-
-def _names_description(file: Path, of_runs: Sequence[set[str]]) -> bool:
-    """`eval_summary` and `metrics_by_topic` do, and so does `gpt4_metrics` beside `gpt4`. `bug_report` does not."""
-    name = normal(bare_name(file)).replace(_breakdown(file), "")
-    others = {word for word in name.split("_") if word and not word.isdecimal()} - _OF_THE_RUN - _FILLERS
-    return bool(words_of(name) & _OF_THE_RUN) and any(others <= words for words in of_runs)
-
-
-def _breakdown(file: Path) -> str:
-    """The part of a name, such as `by_topic`, that says what its totals are of."""
-    found = re.search("(?<![^_])(by|per)_[^_]+", normal(bare_name(file)))
-    return found[0] if found and not names_case(found[0]) else ""
-
-
-def _pattern(file: Path) -> str:
-    """A description's name with `*` for its other words, which may be a case's text."""
-    words = (word if word in _OF_THE_RUN | _FILLERS else "*" for word in normal(bare_name(file)).split("_"))
-    return re.sub(r"\*(_\*)+", "*", "_".join(words)) + file.name.removeprefix(bare_name(file))
 
 
 def _may_hold_cases(path: Path, log: Path | None, chosen: Mapping[str, str], may_be_one: bool) -> bool:
     """True wherever there is doubt, since a file that is kept is read or refused, and never lost."""
-    file, are_settings = open_file(path, may_be_empty=True), bool(words_of(path.name) & _SETTINGS)
+    file, are_settings = open_file(path, may_be_empty=True), names_settings(path)
     try:
         if is_companion(file):
             return True  # The tool's reader has its own note.
@@ -101,9 +78,10 @@ def _may_hold_cases(path: Path, log: Path | None, chosen: Mapping[str, str], may
     is_keyed, roles = len(headers) < len(table.headers), set(map(role_of, headers))
     if {"step", "loss"} <= roles and not roles & {"case_id", "input"}:
         return False  # A training curve.
+    if table.native or others or len(rows) >= _MANY_ROWS:
+        return True
     is_graded = _names_grades(headers) or not set(chosen.values()).isdisjoint(headers)
-    is_like_log = log and (is_graded or not are_settings) and _has_most_of(log, headers)
-    if table.native or others or len(rows) >= _MANY_ROWS or is_like_log:
+    if log and (is_graded or not are_settings) and _has_most_of(log, headers):
         return True
     if is_json(file) and (is_keyed or len(rows) == 1) and not _is_small_object(file, are_settings):
         return True
@@ -116,7 +94,7 @@ def _may_hold_cases(path: Path, log: Path | None, chosen: Mapping[str, str], may
     if is_keyed and len(headers) == 1 and len(rows) < _MANY_VALUES:  # One key may be the run's own `status`.
         return 2 * sum(map(has_verdict, rows)) > len(rows)
     counted = any(words_of(header) <= _COUNTS | {"cases", "samples", "examples"} for header in headers)
-    are_totals = counted or _breakdown(path) or {name for name in headers if not names_grade(name)} == {"model"}
+    are_totals = counted or breakdown_in(path) or {name for name in headers if not names_grade(name)} == {"model"}
     return any(map(has_verdict, rows)) or not are_totals
 
 

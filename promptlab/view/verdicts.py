@@ -29,11 +29,6 @@ _ESTIMATES = ["baseline_estimate", "candidate_estimate", "candidate_lower", "can
 _CHANGE = ["delta", "delta_lower", "delta_upper", "p_value", "p_adjusted", "direction", "fixed", "broke"]
 
 
-def _reads_outputs(diff: Comparison) -> bool:
-    """Outputs take another pass over the log, which the gate makes only where they are what is judged."""
-    return are_outputs_judged(evidence_of(diff))
-
-
 def _sections(verdict: Verdict, cases: int) -> list[Section]:
     diff = verdict.comparison
     return [
@@ -47,7 +42,8 @@ def _sections(verdict: Verdict, cases: int) -> list[Section]:
         Section("Cases", [case_grid(evidence_of(diff), cases)]),
         error_types(diff),
         change.price(diff),
-        change.answers(diff) if _reads_outputs(diff) else Section(),
+        # Outputs take another pass over the log, which the gate makes only where they are what is judged.
+        change.answers(diff) if are_outputs_judged(evidence_of(diff)) else Section(),
         pins(diff) if diff.pins["differs"].any() else Section(),
         Section("Columns", [spellings(evidence_of(diff))]),
     ]
@@ -134,7 +130,7 @@ def _preferences(diff: Comparison) -> dict[str, Any] | None:
 
 
 def _outputs(diff: Comparison) -> dict[str, Any] | None:
-    found = diff.outputs if _reads_outputs(diff) else None
+    found = diff.outputs if are_outputs_judged(evidence_of(diff)) else None
     if found is None:
         return None
     return {"agreement": found.agreement, "mix": found.mix, "changed": diff.changed_outputs["case_id"].tolist()}
