@@ -32,8 +32,7 @@ _PINS_KEPT_EVERY = 128
 
 def summed(log: Log, *, by: Sequence[str] = (), portable: bool = False) -> Sums:
     """`by` splits cases further. `portable` takes slower input fingerprints that any later release matches."""
-    with importing():
-        rows, account = log.gather(partial(scan, by=tuple(by), portable=portable))
+    rows, account = log.gather(partial(scan, by=tuple(by), portable=portable))
     merger, count = Merger(rows), rows.num_rows
     del rows
     log.check(count, merger.twice())
@@ -62,7 +61,8 @@ def scan(log: Log, by: tuple[str, ...], portable: bool) -> pa.Table:
         aside["pins"] = f"any_value({_together(pins)}) FILTER (hash(case_id) % {_PINS_KEPT_EVERY} = 0)"
     if "latency_ms" in columns:
         aside["latencies"] = "list(latency_ms::FLOAT)"
-    rows = log.query(f"SELECT {sql.aliased(keys | sums | aside)} FROM obs GROUP BY {', '.join(keys.values())}")
+    with importing():
+        rows = log.query(f"SELECT {sql.aliased(keys | sums | aside)} FROM obs GROUP BY {', '.join(keys.values())}")
 
     tables = [rows.select([name for name in keys | sums if name != "pinned"])]
     if pins:
