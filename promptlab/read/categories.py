@@ -135,6 +135,8 @@ def ways_to_reduce(draft: Draft, header: str) -> list[Choice]:
 
 def has_partial_credit(draft: Draft, header: str) -> bool:
     """Whether a column of verdicts also has a category between pass and fail."""
+    if draft.cells[header].typed:
+        return False
     found = draft.peek(header)
     if found.all_verdicts or found.distinct > _MOST_CATEGORIES:
         return False

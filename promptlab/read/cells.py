@@ -101,6 +101,13 @@ class Cells:
         firsts = self._once(lambda: f"FROM ({self._first.scan_top(self._tables)}) LIMIT {SAMPLE}")
         return self._once(lambda: f"WITH raw AS ({self._numbered('FROM firsts')}) {select}", firsts=firsts)
 
+    def ask_of(self, rows: int | None, select: str) -> pa.Table:
+        """As `ask`, but `raw` is only the first `rows`, if that is a number."""
+        if rows is None:
+            return self.ask(select)
+        ask = self.ask_first if rows <= SAMPLE else self.ask
+        return ask(f"FROM (WITH raw AS (FROM raw LIMIT {rows}) {select})")
+
     def _once(self, build: Callable[[], str], **more: pa.Table) -> pa.Table:
         """Each reading that is tried asks the same questions, and one question may take a whole pass."""
         answers, question = self._first.answers, (self.scan(), build())
@@ -108,16 +115,10 @@ class Cells:
             answers[question] = query(self._tables, build, **more)
         return answers[question]
 
-    def summarise(
-        self, aggregates: Mapping[Any, str], rows: int | None = None, of: Mapping[str, str] | None = None
-    ) -> dict[Any, Any]:
-        """The value of each of `aggregates` over the first `rows`, or over all. They may be `of` derived columns."""
-        source = "raw" if rows is None else f"(FROM raw LIMIT {rows})"
-        if of:
-            source = f"(SELECT {sql.aliased(of)} FROM {source})"
-        ask = self.ask_first if rows is not None and rows <= SAMPLE else self.ask
+    def summarise(self, aggregates: Mapping[Any, str], rows: int | None = None) -> dict[Any, Any]:
+        """The value of each of `aggregates` over the first `rows`, or over all."""
         named = ", ".join(f"{aggregate} AS a{index}" for index, aggregate in enumerate(aggregates.values()))
-        [row] = ask(f"SELECT {named} FROM {source}").to_pylist()
+        [row] = self.ask_of(rows, f"SELECT {named} FROM raw").to_pylist()
         return dict(zip(aggregates, row.values(), strict=True))
 
     def _made(self, name: str) -> Cell:
@@ -129,10 +130,10 @@ class Cells:
         hashed = HASHED.fullmatch(name)
         if JOIN in name and not (hashed and hashed[1] in self._first.headers):
             parts = [f"({self[part].value('label').parsed})" for part in name.split(JOIN)]
-            return Cell(f"nullif(concat_ws('/', {', '.join(parts)}), '')")
+            return Cell(f"nullif(concat_ws('/', {', '.join(parts)}), '')", is_tidy=True)
         if hashed:
             text = f"nfc_normalize(nullif({sql.trimmed(self[hashed[1]].text)}, ''))"
-            return Cell(f"('case-' || left(md5({text}), 12))")
+            return Cell(f"('case-' || left(md5({text}), 12))", is_tidy=True)
         if plain := PLAIN.fullmatch(name):
             word = rf"regexp_replace({self[plain[1]].word}, '^[\s(*]+|[\s).*]+$', '', 'g')"
             return Cell(Cell(word).category)

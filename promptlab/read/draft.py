@@ -1,5 +1,6 @@
 """A table whose columns are being given their roles, and what its values say about them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,24 +23,22 @@ _HOLD_GRADES = ("metrics", "grades", "ratings", "checks", "evaluation", "judge")
 _DEEPEST, _MOST_FIELDS = 3, 100
 _NO_GRADE = 200
 """A cell of more bytes is text, and is spared the tests for a number or a verdict."""
-_AT_ONCE = 25
-"""Columns counted in one query, whose time and memory grow with the square of their number."""
 
 
 @dataclass(frozen=True)
 class Contents:
     """How many of a column's cells are filled, how many of those could be each kind of grade, and how many differ."""
 
-    filled: int
-    numbers: int
-    verdicts: int
-    pass_words: int
-    distinct: int
-    fractions: int
-    least: int
-    most: int
+    filled: int = 0
+    numbers: int = 0
+    verdicts: int = 0
+    pass_words: int = 0
+    distinct: int = 0
+    fractions: int = 0
+    least: int = 0
+    most: int = 0
     """The range of its numbers, rounded outwards."""
-    longest: int
+    longest: int = 0
     """Characters in the longest cell."""
 
     @property
@@ -213,21 +212,24 @@ class Draft:
         return int(self.aggregate(f"count(DISTINCT hash({values}))"))
 
     def _fits_name(self, header: str, rows: int | None) -> bool:
-        number = self.parsed(header, "score")
-        asked = {"least": f"min({number})", "most": f"max({number})", "whole": f"bool_and({number} % 1 = 0)"}
-        found = self.cells.summarise(asked, rows)
+        numbers = f"SELECT {self.parsed(header, 'score')} AS number FROM raw"
+        asked = f"SELECT min(number) AS least, max(number) AS most, bool_and(number % 1 = 0) AS whole FROM ({numbers})"
+        [found] = self.cells.ask_of(rows, asked).to_pylist()
         return found["least"] is None or fits_name(header, **found)
 
     def _contents(self, headers: Collection[str], rows: int | None) -> dict[str, Contents]:
-        headers = list(headers)
-        found: dict[str, list[int]] = {}
-        for start in range(0, len(headers), _AT_ONCE):
-            cells = {header: self.cells[header] for header in headers[start : start + _AT_ONCE]}
-            # Each cell is worked out once, since a nested field's is parsed from JSON.
-            plain = {header: replace(cell, sql=f"cell{place}") for place, (header, cell) in enumerate(cells.items())}
-            values = {plain[header].sql: cell.sql for header, cell in cells.items()}
-            found |= self.cells.summarise({header: _counting(cell) for header, cell in plain.items()}, rows, values)
-        return {header: Contents(*counts) for header, counts in found.items()}
+        """Columns of one type are stacked, since DuckDB takes longer to plan the counting of one than to do it."""
+        alike: dict[Cell, list[str]] = defaultdict(list)
+        for header in headers:
+            alike[replace(self.cells[header], sql="cell")].append(header)
+        found = dict.fromkeys(headers, Contents())
+        for cell, own in alike.items():
+            cells = ", ".join(self.cells[header].sql for header in own)
+            stacked = f"SELECT unnest(range({len(own)})) AS place, unnest([{cells}]) AS cell FROM raw"
+            counted = f"SELECT place, {_counting(cell)} AS counts FROM ({stacked}) GROUP BY place"
+            for row in self.cells.ask_of(rows, counted).to_pylist():
+                found[own[row["place"]]] = Contents(*row["counts"])
+        return found
 
 
 def _counting(whole: Cell) -> str:

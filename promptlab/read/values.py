@@ -52,6 +52,8 @@ class Cell:
     sql: str
     dtype: str = "string"
     decimal_comma: bool = False
+    is_tidy: bool = False
+    """Whether promptlab made it a name, which needs no trimming. That would work it out five times over."""
 
     @property
     def text(self) -> str:
@@ -143,6 +145,8 @@ class Cell:
 
     def _label(self) -> str:
         text = self.text
+        if self.is_tidy:
+            return text
         # Trimming and composing accents are slow, and ASCII with no space at either end needs neither.
         tidy = f"{text} >= '!' AND strlen({text}) = length({text}) AND NOT suffix({text}, ' ')"
         return f"CASE WHEN {tidy} THEN {text} ELSE nfc_normalize(nullif(trim({text}), '')) END"

@@ -67,15 +67,13 @@ def _ask_about_score(draft: Draft) -> None:
 
 def _ask_about_counts(draft: Draft, header: str) -> None:
     """A `passed` that holds other numbers than 0 and 1 may count an attempt's tests, beside the real verdict."""
-    found = draft.peek(header)
-    if found.all_numbers and not found.all_verdicts:
-        others = [
-            name
-            for name, own in draft.sample(draft.free).items()
-            if 2 * own.pass_words > own.filled or (own.all_verdicts and names_success(name))
-        ]
-        if others:
-            raise Ambiguous(f"{draft.label}: {header!r} holds counts, and not verdicts.", list(map(as_verdict, others)))
+    others = [
+        name
+        for name, own in draft.sample(name for name in draft.free if name != header).items()
+        if 2 * own.pass_words > own.filled or (own.all_verdicts and names_success(name))
+    ]
+    if others and draft.peek(header).all_numbers and not draft.peek(header).all_verdicts:
+        raise Ambiguous(f"{draft.label}: {header!r} holds counts, and not verdicts.", list(map(as_verdict, others)))
 
 
 def _has_verdicts(draft: Draft) -> bool:
