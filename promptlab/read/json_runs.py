@@ -113,7 +113,7 @@ def _rows_of(node: Any, depth: int, chosen: Chosen) -> Nested | None:
     with_chosen = [group for group in groups if roles_in(group.inner.rows, lacking)]
     largest = max(named or with_chosen or groups, key=lambda group: len(group.inner.rows), default=None)
     if largest:
-        of_each = [group or _errored_run(*entry, largest.inner) for entry, group in zip(entries, of_each, strict=True)]
+        of_each = [group or _ungraded_run(*entry, largest.inner) for entry, group in zip(entries, of_each, strict=True)]
     alike = [group for group in of_each if group and largest and _belongs_with(group, largest)]
     are_lists = len(alike) > 1 and not any(group.inner.is_keyed for group in alike)
     are_wanted = largest in with_chosen
@@ -182,14 +182,19 @@ def _group(key: str | None, entry: Record | list[Any], depth: int, chosen: Chose
     return Group(key, own_fields(entry), inner) if inner else None
 
 
-def _errored_run(key: str | None, entry: Record | list[Any], graded: Nested) -> Group | None:
-    """A run over the cases of `graded` that has only errors. Left out, it would let another be judged in its place."""
+def _ungraded_run(key: str | None, entry: Record | list[Any], graded: Nested) -> Group | None:
+    """More rows like `graded`, with only errors, blanks or unknown words. Left out, their failures would not count."""
     rows = dig(entry, *graded.path)
+    if graded.is_keyed and isinstance(rows, dict) and is_objects(list(rows.values())):
+        rows = [{KEY: case} | row for case, row in rows.items()]
+    if not is_objects(rows):
+        return None
     may_be_a_run = graded.path or could_be_a_version(key or "")  # A bare list may only repeat the failures.
-    if may_be_a_run and is_objects(rows) and "error" in map(role_of, rows[0]) and overlap([graded.rows, rows])[0]:
-        blank = dict.fromkeys(sorted(graded.fields))
-        return Group(key, own_fields(entry), replace(graded, rows=[blank | row for row in rows]))
-    return None
+    has_errors = may_be_a_run and "error" in map(role_of, rows[0]) and overlap([graded.rows, rows])[0]
+    if not (has_errors or graded.fields <= Nested(rows).fields):
+        return None
+    blank = dict.fromkeys(sorted(graded.fields))
+    return Group(key, own_fields(entry), replace(graded, rows=[blank | row for row in rows]))
 
 
 def _belongs_with(group: Group, largest: Group) -> bool:

@@ -136,3 +136,29 @@ def test_errors_that_name_no_other_case_are_noted(errors):
     frame = loaded({"results": rows("abc"), "errors": errors})
     assert cells(frame.passed) == [True] * 3
     assert "left out 1 item of errors" in " ".join(frame.attrs["promptlab"]["notes"])
+
+
+@pytest.mark.parametrize("place", [0, 18, 19, 20, 39])
+def test_no_one_cell_decides_whether_a_run_is_read(place):
+    runs = {name: [{"id": f"q{i}", "passed": 1} for i in range(40)] for name in ("weak", "middling", "strong")}
+    runs["strong"][place]["passed"] = "N/A"
+    assert loaded(runs).groupby("version").size().to_dict() == dict.fromkeys(runs, 40)
+
+
+@pytest.mark.parametrize("keyed", [False, True])
+@pytest.mark.parametrize(("label", "rate"), [("MYTH", 0), (None, None)])
+def test_a_run_with_no_known_word_among_its_grades_is_read(keyed, label, rate):
+    def run(model, word):
+        items = {f"q{i}": {"label": word} for i in range(30)}
+        return {"model": model, "items": items if keyed else [{"id": case} | row for case, row in items.items()]}
+
+    log = write("runs.json", json.dumps({"models": [run("m1", "CORRECT"), run("m2", label), run("m3", "CORRECT")]}))
+    rates = lab.load(log, columns={"passed": "label==CORRECT"}).groupby("version")["passed"].mean()
+    assert dict(zip(rates.index, cells(rates), strict=True)) == {"m1": 1, "m2": rate, "m3": 1}
+
+
+def test_a_section_with_no_known_word_among_its_grades_counts():
+    words = {"law": "CORRECT", "maths": "CORRECT", "diet": "MYTH"}
+    sections = {name: [{"id": f"{name}{i}", "label": word} for i in range(10)] for name, word in words.items()}
+    obs = lab.load(write("exam.json", json.dumps(sections)), columns={"passed": "label==CORRECT"})
+    assert (len(obs), obs["passed"].sum()) == (30, 20)
