@@ -112,13 +112,13 @@ def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:
         if good and found.all_verdicts:
             choices.append(as_verdict(header))
         elif good:
-            choices.append(_passing(header, good))
+            choices.append(by_category(header, good))
             if partly:
-                choices.append(_passing(header, good + partly))
+                choices.append(by_category(header, good + partly))
         elif found.pass_words and found.all_numbers and failures:
-            choices.append(_passing(header, failures, all_but=True))
+            choices.append(by_category(header, failures, all_but=True))
         elif is_few and not found.all_numbers and _names_judgement(header):
-            choices += [_passing(header, [value]) for value in values]
+            choices += [by_category(header, [value]) for value in values]
     return choices
 
 
@@ -157,6 +157,6 @@ def _names_judgement(header: str) -> bool:
     return bool(words_of(header) & _JUDGEMENTS or known_direction(header) or names_success(header))
 
 
-def _passing(header: str, values: Sequence[str], all_but: bool = False) -> Choice:
+def by_category(header: str, values: Sequence[str], all_but: bool = False) -> Choice:
     meaning = f"an attempt passes when {header} is {Passing(tuple(values), all_but)}"
     return Choice(meaning, {"passed": header + (IS_NOT if all_but else IS) + EITHER.join(values)})

@@ -16,6 +16,7 @@ from promptlab.read.values import Cell
 
 SAMPLE = 1_000
 """Rows that are asked first, since they settle most questions without a whole pass."""
+_FIRST_CELLS = 20
 
 
 class Cells:
@@ -164,14 +165,17 @@ class Cells:
         return cell.text if cell.dtype.endswith("string") else f"to_json({cell.sql})::VARCHAR"
 
     def _holds_objects(self, header: str) -> bool:
-        """By its first cell. pandas saves a dictionary as Python prints it, which is then read as its JSON."""
+        """By its first cell or most of the next. pandas saves a dictionary as Python prints it, which is read too."""
         cell = self[header]
         asked = f"json_type({self._json(header)}) AS kind, prefix({cell.text}, '{{' || chr(39)) AS is_repr"
-        of_the_first = f"SELECT {asked} FROM raw WHERE NOT ({cell.blank}) LIMIT 1"
-        first = (self.ask_first(of_the_first) or self.ask(of_the_first)).to_pylist()
-        if first and first[0]["kind"] is None and first[0]["is_repr"]:
+        of_the_first = f"SELECT {asked} FROM (FROM raw WHERE NOT ({cell.blank}) LIMIT {_FIRST_CELLS})"
+        firsts = (self.ask_first(of_the_first) or self.ask(of_the_first)).to_pylist()
+        objects = [one for one in firsts if one["kind"] == "OBJECT" or (one["kind"] is None and one["is_repr"])]
+        if not objects or (objects[0] is not firsts[0] and 2 * len(objects) <= len(firsts)):
+            return False
+        if objects[0]["kind"] is None:
             self._reprs[header] = f"{FROM_REPR}({cell.sql})"
-        return bool(first) and (first[0]["kind"] == "OBJECT" or header in self._reprs)
+        return True
 
     def _json(self, header: str) -> str:
         cell = self[header]

@@ -113,30 +113,26 @@ class Draft:
     @cached_property
     def nested(self) -> list[str]:
         """The fields inside the free columns that hold JSON objects."""
-        paths: list[str] = []
-        level = self.free
-        for _ in range(_DEEPEST):
-            tests = {name: f"bool_or(prefix(ltrim({self.cells[name].text}), '{{'))" for name in level}
-            holders = [name for name, holds in self.cells.summarise(tests, SAMPLE).items() if holds] if level else []
-            # An object with very many keys is keyed by data, such as tokens or documents.
-            level = [path for own in map(self.cells.fields_of, holders) if len(own) <= _MOST_FIELDS for path in own]
-            paths += level
-        return paths
+        return self._fields_in(self.free)
 
     @property
     def leaves(self) -> list[str]:
         """The free columns, with the fields of an object in its place."""
-        holders = {path.rpartition(".")[0] for path in self.nested}
-        taken = {*holders, *self.named.values(), *self.set_aside}
-        return [header for header in (*self.free, *self.nested) if header not in taken]
+        return self._innermost([*self.free, *self.nested])
 
     @property
     def nested_grades(self) -> list[str]:
         """The innermost fields that are named like grades, or are inside an object that is."""
-        paths = [path for path in self.leaves if path not in self.table.headers and _is_nested_grade(path)]
-        # What lies deeper than a grade is more likely one of its details.
-        depths = [path.count(".") for path in paths if known_direction(path) or names_success(path)]
-        return [path for path in paths if path.count(".") <= min(depths, default=_DEEPEST)]
+        return self._grades_among(self.nested)
+
+    @property
+    def may_grade(self) -> list[str]:
+        """The free columns and nested grades. Beside a named grade, only objects such as `metrics` are looked into."""
+        if not self.grades:
+            return [*self.free, *self.nested_grades]
+        listed = self._fields_in([header for header in self.free if normal(header) in _HOLD_GRADES])
+        # A key of several words may be one case's own criterion, which is text.
+        return [*self.free, *(path for path in self._grades_among(listed) if len(path.split()) == 1)]
 
     @property
     def grades(self) -> dict[str, str]:
@@ -211,6 +207,28 @@ class Draft:
         values = ", ".join(self.cells[header].text for header in headers)
         return int(self.aggregate(f"count(DISTINCT hash({values}))"))
 
+    def _fields_in(self, level: list[str]) -> list[str]:
+        paths: list[str] = []
+        for _ in range(_DEEPEST):
+            tests = {name: f"bool_or(prefix(ltrim({self.cells[name].text}), '{{'))" for name in level}
+            holders = [name for name, holds in self.cells.summarise(tests, SAMPLE).items() if holds] if level else []
+            # An object with very many keys is keyed by data, such as tokens or documents.
+            level = [path for own in map(self.cells.fields_of, holders) if len(own) <= _MOST_FIELDS for path in own]
+            paths += level
+        return paths
+
+    def _innermost(self, names: list[str]) -> list[str]:
+        """Those of some headers and fields that have no role, and hold none of the others."""
+        holders = {path.rpartition(".")[0] for path in names if path not in self.table.headers}
+        taken = {*holders, *self.named.values(), *self.set_aside}
+        return [name for name in names if name not in taken]
+
+    def _grades_among(self, fields: list[str]) -> list[str]:
+        paths = [path for path in self._innermost(fields) if path not in self.table.headers and _is_nested_grade(path)]
+        # What lies deeper than a grade is more likely one of its details.
+        depths = [path.count(".") for path in paths if known_direction(path) or names_success(path)]
+        return [path for path in paths if path.count(".") <= min(depths, default=_DEEPEST)]
+
     def _fits_name(self, header: str, rows: int | None) -> bool:
         numbers = f"SELECT {self.parsed(header, 'score')} AS number FROM raw"
         asked = f"SELECT min(number) AS least, max(number) AS most, bool_and(number % 1 = 0) AS whole FROM ({numbers})"
@@ -252,5 +270,5 @@ def _counting(whole: Cell) -> str:
 
 def _is_nested_grade(path: str) -> bool:
     *_, holder, name = path.split(".")
-    holds_grades = normal(holder) in _HOLD_GRADES or names_success(holder)
+    holds_grades = normal(holder) in _HOLD_GRADES or names_success(holder) or path.startswith("checks.")
     return names_grade(name) or holds_grades

@@ -43,6 +43,13 @@ class Grading:
         return self.fields.columns if self.fields else ()
 
     @property
+    def matched(self) -> tuple[str, ...]:
+        """Where exact match decides unasked, how `--column passed=` would ask for it."""
+        named = self.part.roles.named
+        is_unasked = self.basis == "match" and not self.part.draft.asks_for_match
+        return (f"match({named['output']},{named['expected']})",) if is_unasked else ()
+
+    @property
     def columns(self) -> list[str]:
         return [*self._own_columns, *self.field_checks]
 

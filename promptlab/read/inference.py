@@ -17,7 +17,7 @@ from promptlab.read.directions import (
 )
 from promptlab.read.draft import Contents, Draft
 from promptlab.read.last_resort import ask_about_other_flags, last_resort
-from promptlab.read.names import ATTEMPTS, IDS, names_expected, names_output
+from promptlab.read.names import IDS, names_expected, names_output, numbers_attempts
 from promptlab.read.preference_codes import ask_about_codes
 from promptlab.read.roles import JOIN, PLAIN, distinct_keys, locate, role_of, words_of
 from promptlab.read.running import running_scores
@@ -157,7 +157,7 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
     of_the_key = [part for role in ("case_id", "version") for part in draft.named.get(role, "").split(JOIN)]
     verdict_chosen = "passed" in draft.settled and not any_number
     # The first rows can rule a column out. It takes all of them to rule it in.
-    sample = draft.sample([*draft.free, *(draft.nested_grades if ungraded else ())])
+    sample = draft.sample(draft.may_grade)
     possible = [header for header, found in sample.items() if grade_of(header, header, found) or not found.filled]
     keys = distinct_keys(possible)
     inferred: dict[str, str] = {}
@@ -182,8 +182,7 @@ def _note_blank(draft: Draft, header: str) -> None:
 def _describes_run(header: str, found: Contents) -> bool:
     """Whether a column of numbers is a setting, an id, a time or a size, none of which grades an answer."""
     is_size = names_size(header) and not found.all_verdicts
-    numbers_attempts = re.sub("_(no|num|number|index)$", "", normal(header)) in ATTEMPTS - {"generation"}
-    return is_size or numbers_attempts or found.all_times or normal(header) in _SETTINGS | _ROW_NUMBERS
+    return is_size or numbers_attempts(header) or found.all_times or normal(header) in _SETTINGS | _ROW_NUMBERS
 
 
 def could_grade(header: str, found: Contents) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.answers import Answers, agreeing_answers, as_matched, named_answers
-from promptlab.read.categories import as_verdict, split_passing, ways_to_pass, ways_to_reduce
+from promptlab.read.categories import as_verdict, by_category, split_passing, ways_to_pass, ways_to_reduce
 from promptlab.read.crosscheck import other_readings
 from promptlab.read.directions import GRADING, known_direction, names_grade, names_result, names_step, names_success
 from promptlab.read.draft import Draft
@@ -67,11 +67,20 @@ def ask_about_other_flags(draft: Draft, checks: Sequence[str]) -> None:
     # A status may have a word for each way to fail.
     for header, found in draft.sample(name for name in draft.free if words_of(name) <= _OF_THE_ATTEMPT).items():
         ways = ways_to_pass(draft, [header]) if found.pass_words and not found.all_verdicts else []
-        if ways and not _gives(draft, ways[0], verdict):
+        ways = ways if ways and not _gives(draft, ways[0], verdict) else _ok_against(draft, header, verdict)
+        if ways:
             rivals, choices = [*rivals, header], [*choices, *ways]
     if rivals:
         problem = f"{draft.label}: {rivals[0]!r} may be the verdict, and it disagrees with {listing(checks)}."
         raise Ambiguous(problem, [*choices, *map(as_verdict, checks)])
+
+
+def _ok_against(draft: Draft, header: str, verdict: str) -> list[Choice]:
+    """A status of `OK` may only say that the call worked. Not so if another says "wrong" where `verdict` passes."""
+    word = draft.cells[header].word
+    is_denied = draft.any_row(f"{verdict} AND regexp_matches({word}, '^(wrong|incorrect|mismatch|fail)')")
+    good = [value for value in ("ok", "success") if is_denied and draft.any_row(f"{word} = '{value}'")]
+    return [by_category(header, good)] if good else []
 
 
 def _may_judge(header: str) -> bool:

@@ -6,7 +6,7 @@ from promptlab.read.directions import GRADING, names_grade, names_size, vocabula
 from promptlab.read.roles import role_of, words_of
 from promptlab.schema import MEASURES, SECONDS, normal
 
-ATTEMPTS = vocabulary("run iteration iter sample seed try round attempt trial rollout generation")
+ATTEMPTS = vocabulary("run iteration iter sample seed try round attempt trial rollout replicate generation")
 ATTEMPTS |= vocabulary("annotator rater reviewer worker")
 IDS = vocabulary("id identifier slug uuid idx index key name no num number file filename path title url")
 _ASKED = vocabulary("question query input prompt task problem instruction text case test example scenario")
@@ -83,6 +83,11 @@ def role_by_unit(header: str) -> str:
 def names_attempt(header: str) -> bool:
     """`run`, `seed` and `annotator_name` do. A `sample` may be a case."""
     return bool(words_of(header.rpartition(".")[2]) & (ATTEMPTS - {"sample"}))
+
+
+def numbers_attempts(header: str) -> bool:
+    """`seed` and `run_idx` do. `annotator_1` holds what someone said, and a `generation` is an answer."""
+    return re.sub("_(no|num|number|index|idx|id)$", "", normal(header)) in ATTEMPTS - {"generation"}
 
 
 def names_case(header: str) -> bool:

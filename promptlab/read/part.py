@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 
 from promptlab.errors import InputError
 from promptlab.read import sql
 from promptlab.read.assigning import assign, start
 from promptlab.read.cells import Cells
-from promptlab.read.direction_marks import is_mark
 from promptlab.read.directions import is_grader
 from promptlab.read.files import bare_name
 from promptlab.read.hidden import names_from_text
-from promptlab.read.inference import could_grade
 from promptlab.read.long_layout import merged
+from promptlab.read.other_columns import other_columns
 from promptlab.read.roles import FILE
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
@@ -22,7 +21,6 @@ from promptlab.read.values import Value
 from promptlab.read.wide import Versions, is_of_one_version
 from promptlab.schema import (
     BLANK_WORDS,
-    CHECK,
     ORIGIN,
     ROLES,
     SECONDS,
@@ -32,10 +30,8 @@ from promptlab.schema import (
     is_grade,
     kind_of,
     normal,
-    score_column,
 )
 from promptlab.wording.phrases import listing
-from promptlab.write.spreadsheet import ESCAPED
 
 Fields = dict[str, str]
 """Column → the SQL for its value."""
@@ -62,10 +58,8 @@ class Part:
 
         fields = self._recorded(by_task)
         self._metric = self._value(self.roles.metric, "id") if self.roles.metric else ""
-        others = dict(self._others(settings.columns, fields))
-        self._fields = fields | {name: f"c{index}" for name, index in others.items()} | {ORIGIN: str(origin)}
-        may_grade = settings.graded and not self.first.native
-        self.unjudged, self.unjudged_numbers = self._unjudged(others) if may_grade else ((), ())
+        self.others = other_columns(self.draft, self.roles, list(fields))
+        self._fields = {**fields, **self.others.cells, ORIGIN: str(origin)}
         self._fields |= self._by_version(settings) if alone else {}
 
     @property
@@ -85,7 +79,7 @@ class Part:
 
     @property
     def may_be_wide(self) -> bool:
-        grades = [header for header in (*self.roles.inferred.values(), *self.unjudged) if not is_grader(header)]
+        grades = [header for header in (*self.roles.inferred.values(), *self.others.flags) if not is_grader(header)]
         return len(grades) > 1 and not (self.draft.settings.several_paths or is_of_one_version(self.draft))
 
     def select(self, only: Table | None = None) -> str:
@@ -243,37 +237,6 @@ class Part:
         spellings = {normal(f"output {version}"), normal(f"{version} output")}
         headers = [header for header in self.first.headers if normal(header) in spellings]
         return self._value(headers[0], "text") if headers else None
-
-    def _others(self, chosen: Mapping[str, str], fields: Fields) -> Iterator[tuple[str, int]]:
-        """The places of columns without a role, and of those given one by hand, by names that nothing else has."""
-        taken = {*fields, *ROLES, ORIGIN}
-        used = {"", ESCAPED, *filter(is_mark, self.first.headers), self.roles.metric, *self.roles.named.values()}
-        used |= {header for own in self.roles.versions.values() for header in own.values()}
-        by_hand = {normal(name) for name in chosen.values() if name} - set(fields)
-        by_hand |= {normal(header) for role, header in self.roles.named.items() if role in self.roles.categories}
-        for index, header in enumerate(self.first.headers):
-            if header not in used or normal(header) in by_hand:
-                name = f"original_{header}" if kind_of(normal(header)) else header
-                while name.lower() in taken:
-                    name += "_"
-                taken.add(name.lower())
-                yield name, index
-
-    def _unjudged(self, others: Mapping[str, int]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """Those of `others` that are no grade but could be one: first of true and false, then of numbers."""
-        free = set(self.draft.free) - set(self.roles.inferred.values())
-        headers = {name: self.first.headers[index] for name, index in others.items()}
-        headers = {name: header for name, header in headers.items() if header in free}
-        sample = self.draft.sample(headers.values())
-        flags, numbers = [], []
-        for name, header in headers.items():
-            if not (self.draft.is_open(CHECK + normal(header)) and self.draft.is_open(score_column(header))):
-                continue
-            if sample[header].all_verdicts:
-                flags.append(name)
-            elif could_grade(header, sample[header]) and score_column(header) not in self.roles.tallies:
-                numbers.append(name)
-        return tuple(flags), tuple(numbers)
 
     def spellings(self, binary: Collection[str]) -> str | None:
         """The note on which header had which role. The `binary` scores are shown as checks."""

@@ -3,6 +3,7 @@
 from promptlab.errors import Ambiguous, Choice, InputError
 from promptlab.read.categories import EITHER, IS
 from promptlab.read.draft import Draft
+from promptlab.read.names import numbers_attempts
 from promptlab.schema import TIE_WORDS, is_grade, normal
 
 _ANSWERS = ("answer", "response", "output", "completion", "model")
@@ -18,7 +19,7 @@ def ask_about_codes(draft: Draft) -> None:
     if not answers or grades - {"score"} or "score" in draft.settled:
         return
     score = draft.named.get("score")
-    sample = draft.sample([score] if score else draft.free)
+    sample = draft.sample([score] if score else (name for name in draft.free if not numbers_attempts(name)))
     few = [header for header, found in sample.items() if found.distinct <= _MOST_CODES and header not in answers]
     choices = [choice for header in few if (choice := _as_preference(draft, header))]
     if choices and normal(answers[0]).startswith("model") and draft.distinct(*answers) > 1:

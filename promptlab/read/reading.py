@@ -161,8 +161,9 @@ class Reading:
                 expects_objects=grading.fields is not None,
                 field_checks=grading.field_checks,
                 named_by_keys=tuple(grading.fields.of_field.values()) if grading.fields else (),
-                unjudged=grading.part.unjudged,
-                unjudged_numbers=grading.part.unjudged_numbers,
+                unjudged=grading.part.others.flags,
+                unjudged_numbers=grading.part.others.numbers,
+                matched=grading.matched,
                 may_be_wide=grading.part.may_be_wide,
                 from_text=grading.part.from_text,
             )

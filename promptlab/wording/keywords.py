@@ -40,7 +40,7 @@ _PHRASES = re.compile(
 
 def as_keywords(message: str) -> str:
     """`message` with each flag as the keyword that does the same. What it quotes is left alone."""
-    return _PHRASES.sub(_reworded, message)
+    return _PHRASES.sub(_reworded, message).replace('"} columns={"', '", "')
 
 
 def _reworded(phrase: re.Match[str]) -> str:

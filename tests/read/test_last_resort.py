@@ -131,3 +131,19 @@ def test_a_list_with_a_gap_is_no_pass():
     log = table("a.jsonl", id=str, output=thought, tests=lambda i: [True, None if i == 7 else True] if i else [])
     with pytest.raises(lab.InputError, match="line 8"):
         lab.rates(log, columns={"passed": "all(tests)"})
+
+
+def test_a_status_that_calls_a_checked_answer_wrong_is_asked_about(offered):
+    log = table("a.csv", id=str, citation_ok=True, status=lambda i: ["OK", "WRONG_ANSWER", "OK", "BAD_SQL"][i % 4])
+    assert offered("rates", log, "--format", "json")["passed=status==ok"].json()[0]["rate"] == 0.5
+
+
+def test_a_status_of_the_call_is_not_asked_about():
+    log = table("a.csv", id=str, answer_correct=lambda i: i % 4 == 0, status=lambda i: ["OK", "OK", "RETRIED"][i % 3])
+    assert lab.rates(log)["rate"][0] == 0.25
+
+
+def test_the_number_of_an_attempt_is_never_offered_as_a_preference(cli):
+    log = table("a.csv", 30, id=lambda i: i // 3, run_idx=lambda i: i % 3, response_1="A", response_2="B")
+    result = cli("gate", log)
+    assert result.code == 2 and "preference" not in result.err
