@@ -50,8 +50,8 @@ class Account:
     """Columns of true and false that have no role, and so decide nothing."""
     unjudged_numbers: tuple[str, ...] = ()
     """Likewise, columns of numbers that could be a score."""
-    matched: tuple[str, ...] = ()
-    """The exact matches that decide only for want of a grade, such as `match(pred,gold)`."""
+    unasked: tuple[str, ...] = ()
+    """What grades only while no column is named as a grade, such as `passed=match(pred,gold)`."""
     may_be_wide: bool = False
     """Whether a table that was read as one version could as well have a column for each."""
     origins: tuple[tuple[str, int], ...] = ()

@@ -80,13 +80,13 @@ class Cells:
         single = f"coalesce(json_array_length({self._json(header)}) = 1, false)"
         return bool(self.summarise({0: f"bool_and({single})"}, SAMPLE)[0])
 
-    def fields_of(self, header: str) -> list[str]:
-        """The paths to the fields of a column that holds JSON objects; none for any other column."""
+    def fields_of(self, header: str, rows: int | None = None) -> list[str]:
+        """The paths to a column's fields in the first `rows` or in all, if it holds JSON objects."""
         if self[header].typed or not self._holds_objects(header):
             return []
         objects = f"SELECT json_keys({self._json(header)}) AS keys FROM raw"
         listed = f"SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS place FROM ({objects})"
-        keys = self.ask(f"SELECT key FROM ({listed}) GROUP BY key ORDER BY min(place), key")["key"].to_pylist()
+        keys = self.ask_of(rows, f"SELECT key FROM ({listed}) GROUP BY key ORDER BY min(place), key")[0].to_pylist()
         fields = {f"{header}.{key}": self._field(header, [key]) for key in keys}
         self._fields |= fields
         return list(fields)
@@ -148,9 +148,11 @@ class Cells:
             raise unknown("column", name, filter(None, self._first.headers), self._first.label)
         self._holds_objects(root)  # This notices if they are written as Python prints them.
         cell = self._field(root, path)
-        if not self.ask(f"SELECT 1 FROM raw WHERE {cell.sql} IS NOT NULL LIMIT 1").num_rows:
-            raise InputError(f"{self._first.label}: no row has a value at {name}. Check the name.")
-        return cell
+        if self.ask(f"SELECT 1 FROM raw WHERE {cell.sql} IS NOT NULL LIMIT 1").num_rows:
+            return cell
+        if len(path) > 1 and name in self.fields_of(root):  # A key may have a dot of its own, as `f1.macro` does.
+            return self._fields[name]
+        raise InputError(f"{self._first.label}: no row has a value at {name}. Check the name.")
 
     def _reduced(self, header: str, by: Literal["min", "avg"]) -> Cell:
         """A cell that is no list of grades stays as it is, to be reported. An empty list is blank."""

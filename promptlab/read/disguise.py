@@ -140,7 +140,6 @@ class Disguise:
             from_text=(),
             field_checks=tuple(map(self.column, account.field_checks)),
             named_by_keys=(),
-            unjudged=tuple(column for column in account.unjudged if "." not in column),  # An object's keys may be data.
         )
 
     def _names_a_case(self, file: Path) -> bool:

@@ -1,5 +1,6 @@
 """A table whose columns are being given their roles, and what its values say about them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,7 @@ from typing import Any
 from promptlab.read import sql
 from promptlab.read.cells import SAMPLE, Cells
 from promptlab.read.direction_marks import is_mark
-from promptlab.read.directions import fits_name, known_direction, names_grade, names_success
+from promptlab.read.directions import fits_name, is_grader, known_direction, names_grade, names_success
 from promptlab.read.roles import MATCHED
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
@@ -20,6 +21,7 @@ from promptlab.write.spreadsheet import ESCAPED
 PASS_WORDS = ("pass", "passed", "fail", "failed")
 """Unlike yes and no, these say which way is good."""
 _HOLD_GRADES = ("metrics", "grades", "ratings", "checks", "evaluation", "judge")
+_PLAIN_PATH = re.compile(r"\w+(\.[a-z][\w-]*(@\d+)?)+", re.ASCII)
 _DEEPEST, _MOST_FIELDS = 3, 100
 _NO_GRADE = 200
 """A cell of more bytes is text, and is spared the tests for a number or a verdict."""
@@ -123,16 +125,18 @@ class Draft:
     @property
     def nested_grades(self) -> list[str]:
         """The innermost fields that are named like grades, or are inside an object that is."""
-        return self._grades_among(self.nested)
+        paths = [path for path in self.leaves if path not in self.table.headers and _is_nested_grade(path)]
+        # What lies deeper than a grade is more likely one of its details.
+        depths = [path.count(".") for path in paths if known_direction(path) or names_success(path)]
+        return [path for path in paths if path.count(".") <= min(depths, default=_DEEPEST)]
 
     @property
-    def may_grade(self) -> list[str]:
-        """The free columns and nested grades. Beside a named grade, only objects such as `metrics` are looked into."""
-        if not self.grades:
-            return [*self.free, *self.nested_grades]
-        listed = self._fields_in([header for header in self.free if normal(header) in _HOLD_GRADES])
-        # A key of several words may be one case's own criterion, which is text.
-        return [*self.free, *(path for path in self._grades_among(listed) if len(path.split()) == 1)]
+    def listed(self) -> list[str]:
+        """The innermost fields of objects such as `metrics`. A key that is rare or no plain name may be text."""
+        holders = [header for header in self.free if normal(header) in _HOLD_GRADES]
+        paths = [path for path in self._innermost(self._fields_in(holders, SAMPLE)) if path not in self.table.headers]
+        paths = [path for path in paths if _PLAIN_PATH.fullmatch(path) or is_grader(path.partition(".")[2])]
+        return [path for path, found in self.sample(paths).items() if 2 * found.filled > self.rows(SAMPLE)]
 
     @property
     def grades(self) -> dict[str, str]:
@@ -207,13 +211,14 @@ class Draft:
         values = ", ".join(self.cells[header].text for header in headers)
         return int(self.aggregate(f"count(DISTINCT hash({values}))"))
 
-    def _fields_in(self, level: list[str]) -> list[str]:
+    def _fields_in(self, level: list[str], rows: int | None = None) -> list[str]:
         paths: list[str] = []
         for _ in range(_DEEPEST):
             tests = {name: f"bool_or(prefix(ltrim({self.cells[name].text}), '{{'))" for name in level}
             holders = [name for name, holds in self.cells.summarise(tests, SAMPLE).items() if holds] if level else []
             # An object with very many keys is keyed by data, such as tokens or documents.
-            level = [path for own in map(self.cells.fields_of, holders) if len(own) <= _MOST_FIELDS for path in own]
+            of_each = [self.cells.fields_of(holder, rows) for holder in holders]
+            level = [path for own in of_each if len(own) <= _MOST_FIELDS for path in own]
             paths += level
         return paths
 
@@ -222,12 +227,6 @@ class Draft:
         holders = {path.rpartition(".")[0] for path in names if path not in self.table.headers}
         taken = {*holders, *self.named.values(), *self.set_aside}
         return [name for name in names if name not in taken]
-
-    def _grades_among(self, fields: list[str]) -> list[str]:
-        paths = [path for path in self._innermost(fields) if path not in self.table.headers and _is_nested_grade(path)]
-        # What lies deeper than a grade is more likely one of its details.
-        depths = [path.count(".") for path in paths if known_direction(path) or names_success(path)]
-        return [path for path in paths if path.count(".") <= min(depths, default=_DEEPEST)]
 
     def _fits_name(self, header: str, rows: int | None) -> bool:
         numbers = f"SELECT {self.parsed(header, 'score')} AS number FROM raw"
@@ -270,5 +269,5 @@ def _counting(whole: Cell) -> str:
 
 def _is_nested_grade(path: str) -> bool:
     *_, holder, name = path.split(".")
-    holds_grades = normal(holder) in _HOLD_GRADES or names_success(holder) or path.startswith("checks.")
+    holds_grades = normal(holder) in _HOLD_GRADES or names_success(holder)
     return names_grade(name) or holds_grades

@@ -43,11 +43,14 @@ class Grading:
         return self.fields.columns if self.fields else ()
 
     @property
-    def matched(self) -> tuple[str, ...]:
-        """Where exact match decides unasked, how `--column passed=` would ask for it."""
-        named = self.part.roles.named
-        is_unasked = self.basis == "match" and not self.part.draft.asks_for_match
-        return (f"match({named['output']},{named['expected']})",) if is_unasked else ()
+    def unasked(self) -> tuple[str, ...]:
+        """What grades only while no column is named as a grade, as `--column` would ask for it."""
+        draft, roles = self.part.draft, self.part.roles
+        nested = {role: path for role, path in roles.inferred.items() if path not in draft.table.headers}
+        choices = [f"{role}={path}" for role, path in nested.items() if role not in roles.undirected]
+        if self.basis == "match" and not (draft.asks_for_match or roles.versions):
+            choices.append(f"passed=match({roles.named['output']},{roles.named['expected']})")
+        return tuple(choices)
 
     @property
     def columns(self) -> list[str]:
@@ -184,14 +187,16 @@ def _under_pass_at(part: Part, scores: Mapping[str, ScoreSpec]) -> list[str]:
 def _of_the_attempt(part: Part, verdicts: Fields, scores: Mapping[str, ScoreSpec], barred: Collection[str]) -> Fields:
     """Those of a table's `verdicts` that have a say in whether an attempt passes. The others are judged by themselves.
 
-    A grade that was only inferred has none beside `score` or a named check. Nor has a score that happens to be 0 or 1
-    beside others that are not, unless its name says that it is the result. Steps that worked are no pass alone.
+    A grade that was only inferred has none beside a named check or result, such as `score`. Nor has a score that
+    happens to be 0 or 1 beside others that are not, unless it is named as the result. Steps that worked are no pass
+    alone.
     """
     if part.first.native:
         return verdicts
     if part.draft.asks_for_match:
         return {}
-    if any(name == "score" or name.startswith(CHECK) for name in verdicts.keys() & part.roles.named.keys()):
+    named = verdicts.keys() & part.roles.named.keys()
+    if any(name.startswith(CHECK) or names_result(grade_name(name)) for name in named):
         verdicts = {name: own for name, own in verdicts.items() if name not in part.roles.inferred or name in barred}
     if all(name in part.roles.inferred and names_step(name) for name in verdicts):
         return {}

@@ -157,7 +157,7 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
     of_the_key = [part for role in ("case_id", "version") for part in draft.named.get(role, "").split(JOIN)]
     verdict_chosen = "passed" in draft.settled and not any_number
     # The first rows can rule a column out. It takes all of them to rule it in.
-    sample = draft.sample(draft.may_grade)
+    sample = draft.sample([*draft.free, *(draft.nested_grades if ungraded else ())])
     possible = [header for header, found in sample.items() if grade_of(header, header, found) or not found.filled]
     keys = distinct_keys(possible)
     inferred: dict[str, str] = {}

@@ -65,7 +65,6 @@ def holds_grade(key: str, value: object) -> bool:
 
 
 def has_result(rows: Sequence[Record]) -> bool:
-    """Whether any of the first rows has one, or of the last, since a run may start with an outage."""
-    some = (*rows[:FIRST], *rows[FIRST:][-FIRST:])
-    fields = ((key, value) for row in some for key, value in row.items() if value is not None)
-    return any(map(has_verdict, some)) or any(holds_grade(key, value) or names_output(key) for key, value in fields)
+    """By the last rows too, since a run may start with an outage."""
+    fields = {key: value for row in (*rows[-FIRST:], *rows[:FIRST]) for key, value in row.items() if value is not None}
+    return has_verdict(fields) or any(holds_grade(key, value) or names_output(key) for key, value in fields.items())

@@ -38,7 +38,7 @@ from promptlab.read.json_objects import (
     roles_in,
 )
 from promptlab.read.json_shapes import usual_shape
-from promptlab.read.json_values import Record, dig
+from promptlab.read.json_values import Record, Unreadable, dig
 from promptlab.read.names import could_be_a_version
 from promptlab.read.roles import role_of
 from promptlab.schema import is_grade, normal
@@ -76,7 +76,10 @@ def hold_chosen(records: Sequence[Record], chosen: Chosen) -> bool:
     """Whether the user named a column that `records` lack, and rows inside them have."""
     lacking = _lacking(records, chosen)
     groups = (_group(None, record, _DEEPEST, lacking) for record in records if lacking)
-    return any(roles_in(group.inner.rows, lacking) for group in groups if group)
+    try:
+        return any(roles_in(group.inner.rows, lacking) for group in groups if group)
+    except Unreadable:
+        return True  # The reader of such records names the fault, and its place.
 
 
 def is_one_row(document: Record, chosen: Chosen) -> bool:
@@ -189,9 +192,13 @@ def _ungraded_run(key: str | None, entry: Record | list[Any], graded: Nested) ->
         rows = [{KEY: case} | row for case, row in rows.items()]
     if not is_objects(rows):
         return None
+    usual = set.intersection(*map(set, graded.rows[:FIRST]))
+    is_alike = usual <= Nested(rows).fields
+    grades = {name for row in graded.rows[:FIRST] for name in usual if has_result([{name: row[name]}])}
+    has_words = is_alike and any(row.get(name) not in (None, "") for row in rows for name in grades)
     may_be_a_run = graded.path or could_be_a_version(key or "")  # A bare list may only repeat the failures.
-    has_errors = may_be_a_run and "error" in map(role_of, rows[0]) and overlap([graded.rows, rows])[0]
-    if not (has_errors or graded.fields <= Nested(rows).fields):
+    is_blank_run = may_be_a_run and (is_alike or "error" in map(role_of, rows[0])) and overlap([graded.rows, rows])[0]
+    if not (has_words or is_blank_run):
         return None
     blank = dict.fromkeys(sorted(graded.fields))
     return Group(key, own_fields(entry), replace(graded, rows=[blank | row for row in rows]))

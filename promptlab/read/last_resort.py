@@ -14,6 +14,7 @@ from promptlab.schema import CHECK, normal, score_column
 from promptlab.wording.phrases import listing
 
 _SHORT_ANSWER = 50
+_WRONG = "^(wrong|incorrect|mismatch)"
 _OF_THE_ATTEMPT = GRADING | {"result", "outcome", "test", "final", "overall"}
 
 
@@ -64,10 +65,8 @@ def ask_about_other_flags(draft: Draft, checks: Sequence[str]) -> None:
     verdict = f"least({', '.join(draft.parsed(header, 'verdict') for header in checks)})"
     rivals = [header for header in flags if draft.any_row(f"{draft.parsed(header, 'verdict')} <> {verdict}")]
     choices = list(map(as_verdict, rivals))
-    # A status may have a word for each way to fail.
-    for header, found in draft.sample(name for name in draft.free if words_of(name) <= _OF_THE_ATTEMPT).items():
-        ways = ways_to_pass(draft, [header]) if found.pass_words and not found.all_verdicts else []
-        ways = ways if ways and not _gives(draft, ways[0], verdict) else _ok_against(draft, header, verdict)
+    for header in draft.free:
+        ways = _ways_against(draft, header, verdict) if words_of(header) <= _OF_THE_ATTEMPT else []
         if ways:
             rivals, choices = [*rivals, header], [*choices, *ways]
     if rivals:
@@ -75,10 +74,15 @@ def ask_about_other_flags(draft: Draft, checks: Sequence[str]) -> None:
         raise Ambiguous(problem, [*choices, *map(as_verdict, checks)])
 
 
-def _ok_against(draft: Draft, header: str, verdict: str) -> list[Choice]:
-    """A status of `OK` may only say that the call worked. Not so if another says "wrong" where `verdict` passes."""
-    word = draft.cells[header].word
-    is_denied = draft.any_row(f"{verdict} AND regexp_matches({word}, '^(wrong|incorrect|mismatch|fail)')")
+def _ways_against(draft: Draft, header: str, verdict: str) -> list[Choice]:
+    """The readings of a status that has a word for each way to fail, if it disagrees with `verdict`, which is SQL."""
+    found, word = draft.peek(header), draft.cells[header].word
+    if found.all_verdicts:
+        return []
+    if found.pass_words and (ways := ways_to_pass(draft, [header])):
+        return [] if _gives(draft, ways[0], verdict) else ways
+    # OK may only say that the call worked, unless another status calls an answer wrong.
+    is_denied = found.verdicts > 0 and draft.any_row(f"{verdict} AND regexp_matches({word}, '{_WRONG}')")
     good = [value for value in ("ok", "success") if is_denied and draft.any_row(f"{word} = '{value}'")]
     return [by_category(header, good)] if good else []
 

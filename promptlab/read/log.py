@@ -163,7 +163,7 @@ def open_log(logs: Logs, settings: Settings, executor: Executor | None = None) -
             _refuse_two_verdicts(Reading([source], settings))
     return Log(
         Reading(sources, settings),
-        replace(known, notes=(*known.notes, *notes), scores={}, matched=(), read_with=read_with),
+        replace(known, notes=(*known.notes, *notes), scores={}, unasked=(), read_with=read_with),
         executor,
     )
 

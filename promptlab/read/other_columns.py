@@ -53,7 +53,8 @@ def _kept(draft: Draft, roles: Roles, made: Sequence[str]) -> Iterator[tuple[str
 def _unjudged(draft: Draft, roles: Roles) -> tuple[list[str], list[str]]:
     """The headers and nested fields that are no grade but could be one: first of true and false, then of numbers."""
     flags, numbers = [], []
-    for header, found in draft.sample(name for name in draft.may_grade if name not in roles.inferred.values()).items():
+    unused = [header for header in (*draft.free, *draft.listed) if header not in roles.inferred.values()]
+    for header, found in draft.sample(unused).items():
         if not (draft.is_open(CHECK + normal(header)) and draft.is_open(score_column(header))):
             continue
         if found.all_verdicts:

@@ -163,7 +163,7 @@ class Reading:
                 named_by_keys=tuple(grading.fields.of_field.values()) if grading.fields else (),
                 unjudged=grading.part.others.flags,
                 unjudged_numbers=grading.part.others.numbers,
-                matched=grading.matched,
+                unasked=grading.unasked,
                 may_be_wide=grading.part.may_be_wide,
                 from_text=grading.part.from_text,
             )

@@ -36,20 +36,19 @@ def columns_moved(evidence: Evidence) -> Findings:
             p.append(means.plain_change(after - before, evidence.whole[both]).p_value[0])
     for (column, (old, new)), clear in zip(found.items(), significant(holm(np.array(p))), strict=True):
         if clear:
-            message = _moved(column, old, new, column in flags, evidence.account.matched)
+            message = _moved(column, old, new, column in flags, evidence.account.unasked)
             yield Finding("unjudged_column", "warn", advice(message))
 
 
-def _moved(column: str, old: float, new: float, is_flag: bool, matched: Sequence[str]) -> str:
-    """A named grade would take the place of exact match, so the advice asks for that too."""
+def _moved(column: str, old: float, new: float, is_flag: bool, unasked: Sequence[str]) -> str:
+    """A named grade would take the place of what grades `unasked`, so the advice asks for that too."""
     if is_flag:
         role, if_so = CHECK + normal(column), "true is a pass"
         move = f"it is true for {percent(new)} of attempts, against {percent(old)}"
     else:
         role, if_so = score_column(column), "it is a score"
         move = f"its mean is {new:.4g}, against {old:.4g}"
-    choices = [f"{role}={column}", *(f"passed={match}" for match in matched[:1])]
-    flags = " ".join(f"--column {shlex.quote(choice)}" for choice in choices)
+    flags = " ".join(f"--column {shlex.quote(choice)}" for choice in (f"{role}={column}", *unasked))
     return (
         f"The column {column} was not judged, and clearly moved: {move}. If {if_so}, give {flags}. "
         f"If it is no grade, give --column {role}=."

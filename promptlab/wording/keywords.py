@@ -40,7 +40,8 @@ _PHRASES = re.compile(
 
 def as_keywords(message: str) -> str:
     """`message` with each flag as the keyword that does the same. What it quotes is left alone."""
-    return _PHRASES.sub(_reworded, message).replace('"} columns={"', '", "')
+    reworded = _PHRASES.sub(_reworded, message)
+    return reworded.replace('"} columns={"', '", "')  # A flag can be given twice, and a keyword cannot.
 
 
 def _reworded(phrase: re.Match[str]) -> str:

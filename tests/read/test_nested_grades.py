@@ -1,4 +1,4 @@
-"""A grade inside an object such as `metrics` counts as it would in a column of its own, whatever lies beside it."""
+"""Beside a named grade, the fields of an object such as `metrics` decide nothing, and cannot fall in silence."""
 
 import shlex
 
@@ -20,55 +20,64 @@ def rules(logs, **options):
     return {finding.rule: finding.level for finding in lab.gate(lab.compare(logs, **options)).findings}
 
 
+def around(least, *keys):
+    return lambda i: dict.fromkeys(keys, least + i / 100)
+
+
+def advised(cli, logs):
+    """The flags that the warning about an unjudged column gives."""
+    findings = cli("gate", *logs, "--format", "json").json()["findings"]
+    [advice] = [finding["message"] for finding in findings if finding["rule"] == "unjudged_column"]
+    return shlex.split(advice.partition(", give ")[2].partition(". If")[0])
+
+
 @BESIDE
 @pytest.mark.parametrize(
-    ("holder", "old", "new", "verdict"),
+    ("holder", "old", "new"),
     [
-        ("metrics", {"faithfulness": 0.9}, {"faithfulness": 0.2}, "block"),
-        ("checks", {"facts_ok": True}, {"facts_ok": False}, "block"),
-        ("checks", {"cites_source": True}, {"cites_source": False}, "inconclusive"),
-        ("checks", {"citesSource": True}, {"citesSource": False}, "warn"),
-        ("checks", {"privacy": {"redacted": True}}, {"privacy": {"redacted": False}}, "warn"),
-        ("judge", lambda i: {"warmth": 0.5 + i / 100}, lambda i: {"warmth": i / 100}, "warn"),
-        ("metrics", {"faithfulness": 0.9}, {"faithfulness": 0.9}, "pass"),
-        ("metadata", {"rating": 0.9}, {"rating": 0.2}, "pass"),
+        ("metrics", around(0.5, "faithfulness"), around(0, "faithfulness")),
+        ("metrics", around(0.5, "f1.macro"), around(0, "f1.macro")),
+        ("checks", {"citesSource": True}, {"citesSource": False}),
+        ("checks", {"privacy": {"redacted": True}}, {"privacy": {"redacted": False}}),
+        ("judge", {"correct": True}, lambda i: {"correct": False} if i else "timed out"),
     ],
 )
-def test_a_nested_grade_that_falls_does_not_pass_in_silence(beside, holder, old, new, verdict):
-    assert lab.gate(lab.compare(runs(holder, old, new, **beside))).verdict == verdict
+def test_a_nested_grade_that_falls_warns_and_the_advice_blocks(cli, beside, holder, old, new):
+    logs = runs(holder, old, new, **beside)
+    assert rules(logs) == rules(logs, text=False) == {"unjudged_column": "warn"}
+    assert cli("gate", *logs, *advised(cli, logs)).code == 1
 
 
-def test_a_nested_check_has_no_say_in_a_recorded_verdict():
-    assert pass_rates(table("a.jsonl", id=str, passed=True, checks=lambda i: {"facts_ok": i < 5})) == {"a": 1}
+def test_the_fields_of_other_objects_are_not_watched():
+    assert rules(runs("metadata", around(0.5, "rating"), around(0, "rating"), passed=True)) == {}
 
 
-def test_an_error_in_the_first_cell_does_not_hide_the_fields():
-    def judged(score):
-        return lambda i: {"faithfulness": score} if i else "timed out"
-
-    assert rules(runs("judge", judged(0.9), judged(0.2), passed=True))["score_worse"] == "block"
+@pytest.mark.parametrize("beside", [{"checks": {"length_ok": True}}, {"length_ok": True}])
+def test_a_side_check_does_not_take_the_place_of_a_named_result(beside):
+    assert pass_rates(table("a.jsonl", id=str, scores=lambda i: {"correct": i % 2}, **beside)) == {"a": 0.5}
 
 
 def test_a_loaded_frame_gives_the_findings_of_its_files():
-    def graded(least):
-        return lambda i: dict.fromkeys(["faithfulness", "warmth"], least + i / 100)
-
-    logs = runs("metrics", graded(0.5), graded(0), passed=True)
-    found = rules(logs)
-    assert found["score_worse"] == "block" and found["unjudged_column"] == "warn"
-    assert rules(lab.load(logs), baseline="v1", candidate="v2") == found
+    logs = runs("metrics", around(0.5, "warmth"), around(0, "warmth"), passed=True)
+    findings = lab.gate(lab.compare(lab.load(logs), baseline="v1", candidate="v2")).findings
+    assert [finding.rule for finding in findings] == ["unjudged_column"]
 
 
-def test_to_name_one_field_as_a_score_keeps_the_others():
-    logs = runs("metrics", {"f1": 0.9, "extra": 0.5}, {"f1": 0.3, "extra": 0.5})
-    assert rules(logs, columns={"score_extra": "metrics.extra"})["score_worse"] == "block"
+@pytest.mark.parametrize(("key", "cases"), [("names_the_secret", 15), ("has:secret@example.com", 40), ("a secret", 40)])
+def test_a_key_that_may_be_text_stays_out_of_a_verdict_without_text(cli, key, cases):
+    def checks(passed):
+        return lambda i: {key: passed} if i < cases else {}
+
+    result = cli("gate", *runs("checks", checks(True), checks(False), score=0.5), "--no-text")
+    assert result.out and "secret" not in result.out + result.err
 
 
-@pytest.mark.parametrize("key", ["output matches the secret", "Secret"])
-def test_a_key_that_is_text_stays_out_of_a_verdict_without_text(cli, key):
-    logs = runs("checks", {key: True}, {key: False}, score=0.5)
-    result = cli("gate", *logs, "--no-text")
-    assert result.out and "secret" not in (result.out + result.err).lower()
+def test_the_advice_to_judge_a_flag_keeps_the_nested_grades(cli):
+    logs = [
+        table(f"v{n}.jsonl", 40, id=str, answer_correct=True, metrics=around(1 - n / 2, "f1"), polite=n == 2)
+        for n in (1, 2)
+    ]
+    assert cli("gate", *logs, *advised(cli, logs)).code == 1
 
 
 def test_the_advice_to_judge_a_flag_keeps_exact_match(cli):
@@ -76,9 +85,7 @@ def test_the_advice_to_judge_a_flag_keeps_exact_match(cli):
         table(f"v{n}.csv", 40, id=str, prediction=answer, gold="yes", polite=n == 2)
         for n, answer in ((1, "yes"), (2, lambda i: "no" if i % 2 else "yes"))
     ]
-    findings = cli("gate", *logs, "--format", "json").json()["findings"]
-    [advice] = [finding["message"] for finding in findings if finding["rule"] == "unjudged_column"]
-    flags = shlex.split(advice.partition(", give ")[2].partition(". If")[0])
+    flags = advised(cli, logs)
     assert flags == ["--column", "check_polite=polite", "--column", "passed=match(prediction,gold)"]
     assert cli("gate", *logs, *flags).code == 1
     in_python = " ".join(finding.message for finding in lab.gate(lab.compare(logs)).findings)

@@ -162,3 +162,25 @@ def test_a_section_with_no_known_word_among_its_grades_counts():
     sections = {name: [{"id": f"{name}{i}", "label": word} for i in range(10)] for name, word in words.items()}
     obs = lab.load(write("exam.json", json.dumps(sections)), columns={"passed": "label==CORRECT"})
     assert (len(obs), obs["passed"].sum()) == (30, 20)
+
+
+@pytest.mark.parametrize("key", ["errors", "skipped"])
+def test_a_list_of_blank_rows_like_the_results_is_unscored(key):
+    obs = loaded({"results": rows("abcdef"), key: rows("gh", passed=None)})
+    assert cells(obs["passed"]) == [True] * 6 + [None] * 2
+
+
+def test_a_blank_sheet_beside_two_runs_is_no_version():
+    obs = loaded({"baseline": rows("abcd"), "candidate": rows("abcd"), "human_review": rows("abcd", passed=None)})
+    assert set(obs["version"]) == {"baseline", "candidate"}
+
+
+def test_a_dataset_with_words_for_verdicts_is_not_taken_for_the_results():
+    cases = [{"id": i, "text": f"t{i}", "kind": "x", "expected_result": "fail" if i else "pass"} for i in range(30)]
+    assert loaded({"test_cases": cases, "results": rows(range(30))})["passed"].all()
+
+
+def test_rival_lists_get_one_error_when_a_column_is_chosen(cli):
+    log = write("run.json", json.dumps({"results": rows("abcdef"), "failures": rows("ab", passed=False)}))
+    result = cli("gate", log, "--column", "passed=passed")
+    assert result.code == 2 and "several lists" in result.err
