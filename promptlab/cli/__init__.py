@@ -4,7 +4,8 @@ import atexit
 import os
 import sys
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 
 import click
@@ -41,7 +42,7 @@ def application(wanted: str | None = None) -> click.Group:
     names = [wanted] if wanted in COMMANDS else list(COMMANDS)
 
     @click.group(
-        cls=_InOrder,
+        cls=_Commands,
         commands=[getattr(import_module(f"promptlab.cli.{COMMANDS[name]}"), name) for name in names],
         context_settings={"help_option_names": ["-h", "--help"]},
     )
@@ -55,9 +56,26 @@ def application(wanted: str | None = None) -> click.Group:
     return group
 
 
-class _InOrder(click.Group):
+class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _leaving_a_closed_pipe():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        with _leaving_a_closed_pipe():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _leaving_a_closed_pipe() -> Iterator[None]:
+    """Click would exit 1, which means block."""
+    try:
+        yield
+    except BrokenPipeError:
+        sys.exit(141)
 
 
 def run(arguments: list[str]) -> int:

@@ -1,7 +1,6 @@
 """How a command declares its arguments and options, and those that commands share."""
 
 import inspect
-import sys
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -32,12 +31,6 @@ class Command(click.Command):
         if twice:
             raise InputError(f"{twice[0].opts[0]} is given more than once, and takes one value. Keep one.")
         return super().parse_args(ctx, args)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except BrokenPipeError:  # Click would exit 1, which means block.
-            sys.exit(141)
 
 
 def command(function: Function) -> click.Command:

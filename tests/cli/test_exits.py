@@ -27,7 +27,8 @@ def test_a_reader_that_stops_early_leaves_the_verdicts_code():
 
 
 @pytest.mark.parametrize(
-    ("words", "code"), [(["gate", "absent.csv"], 2), (["gate", "--no-such"], 2), (["rates", str(ASSISTANT)], 141)]
+    ("words", "code"),
+    [(["gate", "absent.csv"], 2), (["gate", "--no-such"], 2), (["rates", str(ASSISTANT)], 141), (["--help"], 141)],
 )
 def test_a_closed_pipe_never_looks_like_a_block(words, code):
     reader, writer = os.pipe()
