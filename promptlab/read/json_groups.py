@@ -1,7 +1,7 @@
 """Groups of rows in a JSON document → one table. The groups are runs, the sections of one run, or cases."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from promptlab.read.directions import names_grade, vocabulary
@@ -35,6 +35,8 @@ class Nested:
     path: tuple[str, ...] = ()
     """The fields that lead to the rows, below the last level that was joined."""
     is_joined: bool = False
+    rivals: tuple[str, ...] = ()
+    """If lists beside it give the same cases other grades, the names of them all."""
 
     @property
     def is_keyed(self) -> bool:
@@ -59,7 +61,9 @@ def joined(groups: Sequence[Group], others: Sequence[Entry], are_wanted: bool) -
 
     The rows `are_wanted` if only they have a column that the user named.
     """
-    return _of_cases(groups, others, are_wanted) if _are_cases(groups) else _of_runs(groups)
+    if _are_cases(groups):
+        return _of_cases(groups, others, are_wanted)
+    return replace(_of_runs(groups), rivals=groups[0].inner.rivals)
 
 
 def is_row(group: Group, chosen: Chosen) -> bool:

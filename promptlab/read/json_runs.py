@@ -37,11 +37,13 @@ from promptlab.read.json_objects import (
     is_objects,
     roles_in,
 )
+from promptlab.read.json_rivals import rivals_of, without_datasets
 from promptlab.read.json_shapes import usual_shape
 from promptlab.read.json_values import Record, Unreadable, dig
 from promptlab.read.names import could_be_a_version
 from promptlab.read.roles import role_of
 from promptlab.schema import is_grade, normal
+from promptlab.wording.phrases import listing
 
 _DEEPEST = 6
 TRAFFIC = ("requests", "calls", "events", "logs")
@@ -51,6 +53,11 @@ TRAFFIC = ("requests", "calls", "events", "logs")
 def nested_rows(document: object, chosen: Chosen) -> Nested | None:
     """None if no objects hold results, or if the document or one of its fields is simply keyed by case."""
     found = _below(document, _DEEPEST, chosen)
+    if found and found.rivals:
+        raise Unreadable(
+            f"it has several lists that grade the same cases ({listing(found.rivals)}). "
+            "Name a grade of the one to read, with --column passed=NAME or --column score=NAME."
+        )
     if found is None or not found.is_keyed:
         return found
     if keys_are_runs(found):
@@ -108,7 +115,7 @@ def _rows_of(node: Any, depth: int, chosen: Chosen) -> Nested | None:
         return None
     entries = [(key, entry) for key, entry in _entries(node) if isinstance(entry, dict | list) and entry]
     lacking = _lacking([entry for _, entry in entries], chosen)
-    of_each = [_group(key, entry, depth, lacking) for key, entry in entries]
+    of_each = without_datasets([_group(key, entry, depth, lacking) for key, entry in entries], lacking)
     groups = list(filter(None, of_each))
     groups = [group for group in groups if group.key not in TRAFFIC] or groups
     # A run's breakdowns can have more rows than the field that is called its cases.
@@ -140,7 +147,9 @@ def _rows_of(node: Any, depth: int, chosen: Chosen) -> Nested | None:
         return Nested(keyed)
     if largest is None or len(alike) > 1:
         return None
-    return replace(largest.inner, path=(str(largest.key), *largest.inner.path))
+    found = replace(largest.inner, path=(str(largest.key), *largest.inner.path))
+    rivals = rivals_of(largest, groups, lacking)
+    return replace(found, rivals=tuple(str(group.key) for group in (largest, *rivals))) if rivals else found
 
 
 def _entries(node: Record | list[Any]) -> list[Entry]:

@@ -184,3 +184,30 @@ def test_rival_lists_get_one_error_when_a_column_is_chosen(cli):
     log = write("run.json", json.dumps({"results": rows("abcdef"), "failures": rows("ab", passed=False)}))
     result = cli("gate", log, "--column", "passed=passed")
     assert result.code == 2 and "several lists" in result.err
+
+
+def reviews(count):
+    return [{"id": i, "text": f"review {i}", "rating": i % 5 + 1} for i in range(count)]
+
+
+@pytest.mark.parametrize("columns", [{}, {"case_id": "id"}])
+@pytest.mark.parametrize("size", [30, 200])
+def test_a_datasets_ratings_are_not_read_in_place_of_the_results(size, columns):
+    log = write("run.json", json.dumps({"dataset": reviews(size), "predictions": rows(range(30), passed=False)}))
+    assert cells(lab.load(log, columns=columns)["passed"]) == [False] * 30
+
+
+@pytest.mark.parametrize("in_runs", [False, True])
+@pytest.mark.parametrize(("key", "size"), [("judgments", 30), ("results", 200)])
+def test_unlike_lists_that_grade_the_same_cases_are_refused_until_a_grade_is_named(key, size, in_runs):
+    run = {"items": reviews(size), key: rows(range(30), passed=False)}
+    log = write("run.json", json.dumps({"v1": run, "v2": run} if in_runs else run))
+    with pytest.raises(lab.InputError, match=f"grade the same cases \\(items, {key}\\)"):
+        lab.load(log)
+    assert cells(lab.load(log, columns={"passed": "passed"})["passed"]) == [False] * 30 * (1 + in_runs)
+
+
+def test_a_list_of_statuses_or_of_a_few_failures_is_no_rival():
+    timings = [{"id": i, "status": 200, "ms": 5} for i in range(30)]
+    worst = [{"id": i, "judge_score": 0.1, "why": "curt"} for i in range(5)]
+    assert len(loaded({"samples": rows(range(30)), "timings": timings, "worst": worst})["passed"].dropna()) == 30
