@@ -45,7 +45,7 @@ class Account:
     field_checks: tuple[str, ...] = ()
     """The checks that were made of those fields, and that no grader recorded."""
     named_by_keys: tuple[str, ...] = ()
-    """The checks that are named after a field. A key is part of the expected answer, and so may be data."""
+    """The checks that are named after a key that may be data, such as an expected answer's or a case's criterion."""
     unjudged: tuple[str, ...] = ()
     """Columns of true and false that have no role, and so decide nothing."""
     unjudged_numbers: tuple[str, ...] = ()

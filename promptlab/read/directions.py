@@ -40,6 +40,9 @@ _OF_THE_WHOLE = vocabulary("answer overall final total mean average avg normaliz
 _OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate")
 """Beside `score`, these leave it a score of the answer itself, and not of something that it might have too much of."""
 
+_OF_THE_ANSWER = (_SUCCESS | _HIGHER | GRADING) - {"ok", "success", "successful"}
+_OUTCOMES = vocabulary("result output response prediction outcome task test tests all")
+
 _NEGATIONS = vocabulary("no non not free without inverse neg negative")
 SIZES = vocabulary("id idx timestamp time latency duration elapsed ms sec secs seconds length len cost usd tokens")
 SIZES |= vocabulary("bytes kb mb gb")
@@ -86,8 +89,14 @@ def names_success(name: str, good: frozenset[str] = _SUCCESS) -> bool:
 def names_step(name: str) -> bool:
     """Whether a flag of this name says that a step worked, as `parse_ok` does, and not that the answer is right."""
     words = words_of(name)
-    of_the_answer = (_SUCCESS | _HIGHER | GRADING) - {"ok", "success", "successful"}
-    return bool(words & _STEPS) and not words & of_the_answer
+    return bool(words & _STEPS) and not words & _OF_THE_ANSWER
+
+
+def names_aspect(name: str) -> bool:
+    """Whether a flag of this name is about a step or one side of an answer, as `parse_ok` and `length_ok` are."""
+    words = words_of(name)
+    of_the_whole = _OF_THE_ANSWER | _OF_THE_WHOLE | _OUTCOMES
+    return names_step(name) or ("ok" in words and bool(words - {"ok", "is", "check"}) and not words & of_the_whole)
 
 
 def names_count(name: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal
 from promptlab.errors import InputError
 from promptlab.read import sql
 from promptlab.read.direction_marks import marked_directions
-from promptlab.read.directions import assumed_direction, names_result, names_step
+from promptlab.read.directions import assumed_direction, names_aspect, names_result, names_step
 from promptlab.read.field_checks import FieldChecks
 from promptlab.read.matching import matches
 from promptlab.read.part import Fields, Part
@@ -41,6 +41,13 @@ class Grading:
     @property
     def field_checks(self) -> tuple[str, ...]:
         return self.fields.columns if self.fields else ()
+
+    @property
+    def named_by_keys(self) -> tuple[str, ...]:
+        """The checks whose names may be text, and the paths of those that are a nested key of several words."""
+        nested = (item for item in self.part.roles.inferred.items() if item[1] not in self.part.draft.table.headers)
+        worded = [name for role, path in nested if role.startswith(CHECK) and " " in path for name in (role, path)]
+        return (*(self.fields.of_field.values() if self.fields else ()), *worded)
 
     @property
     def unasked(self) -> tuple[str, ...]:
@@ -187,9 +194,9 @@ def _under_pass_at(part: Part, scores: Mapping[str, ScoreSpec]) -> list[str]:
 def _of_the_attempt(part: Part, verdicts: Fields, scores: Mapping[str, ScoreSpec], barred: Collection[str]) -> Fields:
     """Those of a table's `verdicts` that have a say in whether an attempt passes. The others are judged by themselves.
 
-    A grade that was only inferred has none beside a named check or result, such as `score`. Nor has a score that
-    happens to be 0 or 1 beside others that are not, unless it is named as the result. Steps that worked are no pass
-    alone.
+    A grade that was only inferred has none beside a named check or result, such as `score`. Nor has one such as
+    `length_ok` beside an inferred result, or a score that happens to be 0 or 1 beside others that are not, unless it is
+    named as the result. Steps that worked are no pass alone.
     """
     if part.first.native:
         return verdicts
@@ -198,6 +205,11 @@ def _of_the_attempt(part: Part, verdicts: Fields, scores: Mapping[str, ScoreSpec
     named = verdicts.keys() & part.roles.named.keys()
     if any(name.startswith(CHECK) or names_result(grade_name(name)) for name in named):
         verdicts = {name: own for name, own in verdicts.items() if name not in part.roles.inferred or name in barred}
+    checks = [name for name in verdicts if name not in scores]
+    results = [name for name in verdicts if name in scores and names_result(grade_name(name))]
+    are_aspects = all(name in part.roles.inferred and names_aspect(name) for name in checks)
+    if checks and are_aspects and not all(_apart(part, name, checks) for name in results):
+        verdicts = {name: own for name, own in verdicts.items() if name not in checks}
     if all(name in part.roles.inferred and names_step(name) for name in verdicts):
         return {}
     if any(spec.better and name not in verdicts for name, spec in scores.items()):

@@ -160,7 +160,7 @@ class Reading:
                 inferred=grading.part.inferred,
                 expects_objects=grading.fields is not None,
                 field_checks=grading.field_checks,
-                named_by_keys=tuple(grading.fields.of_field.values()) if grading.fields else (),
+                named_by_keys=grading.named_by_keys,
                 unjudged=grading.part.others.flags,
                 unjudged_numbers=grading.part.others.numbers,
                 unasked=grading.unasked,

@@ -90,3 +90,20 @@ def test_the_advice_to_judge_a_flag_keeps_exact_match(cli):
     assert cli("gate", *logs, *flags).code == 1
     in_python = " ".join(finding.message for finding in lab.gate(lab.compare(logs)).findings)
     assert 'columns={"check_polite": "polite", "passed": "match(prediction,gold)"}.' in in_python
+
+
+@pytest.mark.parametrize("aspect", ["length_ok", "parse_ok", "toneOk"])
+def test_a_side_check_does_not_take_the_place_of_an_inferred_result(aspect):
+    assert pass_rates(table("a.csv", id=str, em=lambda i: i % 2, **{aspect: True})) == {"a": 0.5}
+
+
+@pytest.mark.parametrize("verdict", ["answer_ok", "judge_correct"])
+def test_a_verdict_on_the_answer_comes_before_an_inferred_result(verdict):
+    assert pass_rates(table("a.csv", id=str, em=lambda i: i % 2, **{verdict: True})) == {"a": 1}
+
+
+@pytest.mark.parametrize("format", ["text", "json", "markdown", "junit"])
+def test_a_criterion_that_is_judged_is_hashed_without_text(cli, format):
+    logs = runs("checks", {"the secret is correct": True}, {"the secret is correct": False})
+    result = cli("gate", *logs, "--no-text", "--format", format)
+    assert result.code == 1 and "secret" not in result.out + result.err
