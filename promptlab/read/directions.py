@@ -36,12 +36,10 @@ GRADING = vocabulary("score grade graded grading judge judgement judgment eval e
 _VIRTUES = vocabulary("consistent valid faithful grounded safe relevant accurate supported good excellent verified")
 PRAISE = _SUCCESS | _VIRTUES
 _STEPS = vocabulary("parse parsed parsable parsing json format run call compile exec execution gen generation")
+_FORMS = vocabulary("parse parsed parsable parsing json format schema length len tone style citation citations")
 _OF_THE_WHOLE = vocabulary("answer overall final total mean average avg normalized normalised llm judge eval quality")
 _OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate")
 """Beside `score`, these leave it a score of the answer itself, and not of something that it might have too much of."""
-
-_OF_THE_ANSWER = (_SUCCESS | _HIGHER | GRADING) - {"ok", "success", "successful"}
-_OUTCOMES = vocabulary("result output response prediction outcome task test tests all")
 
 _NEGATIONS = vocabulary("no non not free without inverse neg negative")
 SIZES = vocabulary("id idx timestamp time latency duration elapsed ms sec secs seconds length len cost usd tokens")
@@ -89,14 +87,13 @@ def names_success(name: str, good: frozenset[str] = _SUCCESS) -> bool:
 def names_step(name: str) -> bool:
     """Whether a flag of this name says that a step worked, as `parse_ok` does, and not that the answer is right."""
     words = words_of(name)
-    return bool(words & _STEPS) and not words & _OF_THE_ANSWER
+    of_the_answer = (_SUCCESS | _HIGHER | GRADING) - {"ok", "success", "successful"}
+    return bool(words & _STEPS) and not words & of_the_answer
 
 
-def names_aspect(name: str) -> bool:
-    """Whether a flag of this name is about a step or one side of an answer, as `parse_ok` and `length_ok` are."""
-    words = words_of(name)
-    of_the_whole = _OF_THE_ANSWER | _OF_THE_WHOLE | _OUTCOMES
-    return names_step(name) or ("ok" in words and bool(words - {"ok", "is", "check"}) and not words & of_the_whole)
+def names_form(name: str) -> bool:
+    """Whether a flag of this name is about how an answer is put, as `length_ok` is, and not whether it is right."""
+    return bool(words_of(name) & _FORMS)
 
 
 def names_count(name: str) -> bool:

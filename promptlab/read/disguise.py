@@ -140,7 +140,13 @@ class Disguise:
             from_text=(),
             field_checks=tuple(map(self.column, account.field_checks)),
             named_by_keys=(),
+            unasked=tuple(map(self._choice, account.unasked)),
         )
+
+    def _choice(self, choice: str) -> str:
+        """A `ROLE=HEADER` as it is shown."""
+        role, _, header = choice.partition("=")
+        return f"{self.column(role)}={self.name('check', header)}"
 
     def _names_a_case(self, file: Path) -> bool:
         return not self._parts_of_ids.isdisjoint([bare_name(file), file.parent.name])

@@ -8,7 +8,7 @@ from typing import Literal
 from promptlab.errors import InputError
 from promptlab.read import sql
 from promptlab.read.direction_marks import marked_directions
-from promptlab.read.directions import assumed_direction, names_aspect, names_result, names_step
+from promptlab.read.directions import assumed_direction, names_form, names_result, names_step
 from promptlab.read.field_checks import FieldChecks
 from promptlab.read.matching import matches
 from promptlab.read.part import Fields, Part
@@ -194,22 +194,15 @@ def _under_pass_at(part: Part, scores: Mapping[str, ScoreSpec]) -> list[str]:
 def _of_the_attempt(part: Part, verdicts: Fields, scores: Mapping[str, ScoreSpec], barred: Collection[str]) -> Fields:
     """Those of a table's `verdicts` that have a say in whether an attempt passes. The others are judged by themselves.
 
-    A grade that was only inferred has none beside a named check or result, such as `score`. Nor has one such as
-    `length_ok` beside an inferred result, or a score that happens to be 0 or 1 beside others that are not, unless it is
-    named as the result. Steps that worked are no pass alone.
+    A grade that was only inferred has none beside `score` or a named check. Nor has a score that happens to be 0 or 1
+    beside others that are not, unless its name says that it is the result. Steps that worked are no pass alone.
     """
     if part.first.native:
         return verdicts
     if part.draft.asks_for_match:
         return {}
-    named = verdicts.keys() & part.roles.named.keys()
-    if any(name.startswith(CHECK) or names_result(grade_name(name)) for name in named):
+    if any(name == "score" or name.startswith(CHECK) for name in verdicts.keys() & part.roles.named.keys()):
         verdicts = {name: own for name, own in verdicts.items() if name not in part.roles.inferred or name in barred}
-    checks = [name for name in verdicts if name not in scores]
-    results = [name for name in verdicts if name in scores and names_result(grade_name(name))]
-    are_aspects = all(name in part.roles.inferred and names_aspect(name) for name in checks)
-    if checks and are_aspects and not all(_apart(part, name, checks) for name in results):
-        verdicts = {name: own for name, own in verdicts.items() if name not in checks}
     if all(name in part.roles.inferred and names_step(name) for name in verdicts):
         return {}
     if any(spec.better and name not in verdicts for name, spec in scores.items()):
@@ -222,6 +215,7 @@ def _deciding(part: Part, verdicts: Fields, asked_for: Collection[str]) -> tuple
     """Those of `verdicts` that an attempt must pass, and then any that stand in where it has none of them.
 
     They are those that its tool counts, else the checks and bars that were `asked_for`, else its scores of 0 or 1.
+    An answer in good form may be wrong, so checks that are all like `length_ok` are joined by a result such as `em`.
     """
     counted = part.first.graders.deciding
     if counted is not None:
@@ -230,6 +224,8 @@ def _deciding(part: Part, verdicts: Fields, asked_for: Collection[str]) -> tuple
     rest = {name: verdict for name, verdict in verdicts.items() if name not in first and counted is None}
     if not first:
         return rest, {}
+    if all(name in part.roles.inferred and names_form(name) for name in first):
+        first |= {name: rest.pop(name) for name in list(rest) if names_result(grade_name(name))}
     return first, {name: verdict for name, verdict in rest.items() if part.first.native or _apart(part, name, first)}
 
 

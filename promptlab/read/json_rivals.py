@@ -1,41 +1,44 @@
 """Unlike lists in one JSON object that grade the same cases. To read only the longest could hide a failure."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from promptlab.read.directions import known_direction, names_success
-from promptlab.read.json_groups import Group, overlap
-from promptlab.read.json_objects import FIRST, Chosen, holds_grade, roles_in
+from promptlab.read.json_groups import Group, Nested, overlap
+from promptlab.read.json_objects import FIRST, holds_grade
 from promptlab.read.roles import role_of
 from promptlab.schema import is_grade, normal
-
-_DATASETS = ("dataset", "test_set", "testset", "goldens", "ground_truth", "questions", "inputs")
-
-
-def without_datasets(groups: Sequence[Group | None], chosen: Chosen) -> list[Group | None]:
-    """None in place of a dataset whose cases another list grades. Its `rating` is then part of the case."""
-    others = [group for group in groups if group and not _is_dataset(group)]
-    return [None if group and _is_dataset(group) and rivals_of(group, others, chosen) else group for group in groups]
+from promptlab.wording.phrases import listing
 
 
-def rivals_of(group: Group, groups: Sequence[Group], chosen: Chosen) -> list[Group]:
-    """Those of `groups` that give its cases a grade that it lacks. There are none once the user has named its grade."""
-    rows, fields = group.inner.rows, group.inner.fields
-    if any(map(is_grade, roles_in(rows, chosen))):
-        return []
-
-    def has_its_cases(other: Group) -> bool:
-        """A few of them may only be its failures again, unless a name says which list has the results."""
-        has_most, has_some = overlap([rows, other.inner.rows])
-        return has_most or (has_some and (_is_dataset(group) or normal(other.key or "") == "results"))
-
-    return [other for other in groups if _grades(other) - fields and has_its_cases(other)]
-
-
-def _is_dataset(group: Group) -> bool:
-    return normal(group.key or "") in _DATASETS
+def with_rivals(longest: Group, groups: Sequence[Group], is_chosen: bool) -> Nested:
+    """The rows of `longest`, with its rivals among `groups`. Those only get a note if it is known to be the results."""
+    rivals = [str(other.key) for other in groups if other is not longest and _is_rival(other, longest.inner)]
+    found = longest.inner
+    if not rivals:
+        return found
+    if is_chosen or _is_called_results(longest):
+        return replace(
+            found, notes=(*found.notes, f"read {longest.key}, and left out the grades in {listing(rivals)}.")
+        )
+    return replace(found, rivals=(str(longest.key), *rivals))
 
 
-def _grades(group: Group) -> set[str]:
+def _is_rival(other: Group, found: Nested) -> bool:
+    """A list of a few cases, or with no grade of its own, may only repeat the failures, unless it is the `results`."""
+    is_named, grades = _is_called_results(other), _grades(other.inner)
+    if not (grades if is_named else grades - found.fields):
+        return False
+    shared = sorted(found.fields & other.inner.fields)
+    has_most, has_some = overlap([[{key: row.get(key) for key in shared} for row in found.rows], other.inner.rows])
+    return has_most or (has_some and is_named)
+
+
+def _is_called_results(group: Group) -> bool:
+    return normal(group.key or "") == "results"
+
+
+def _grades(found: Nested) -> set[str]:
     """The fields that are surely grades, as a `status` is not."""
-    held = {key for row in group.inner.rows[:FIRST] for key, value in row.items() if holds_grade(key, value)}
+    held = {key for row in found.rows[:FIRST] for key, value in row.items() if holds_grade(key, value)}
     return {key for key in held if is_grade(role_of(key)) or names_success(key) or known_direction(key)}

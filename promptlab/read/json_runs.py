@@ -37,7 +37,7 @@ from promptlab.read.json_objects import (
     is_objects,
     roles_in,
 )
-from promptlab.read.json_rivals import rivals_of, without_datasets
+from promptlab.read.json_rivals import with_rivals
 from promptlab.read.json_shapes import usual_shape
 from promptlab.read.json_values import Record, Unreadable, dig
 from promptlab.read.names import could_be_a_version
@@ -56,7 +56,7 @@ def nested_rows(document: object, chosen: Chosen) -> Nested | None:
     if found and found.rivals:
         raise Unreadable(
             f"it has several lists that grade the same cases ({listing(found.rivals)}). "
-            "Name a grade of the one to read, with --column passed=NAME or --column score=NAME."
+            "Keep one, or name a grade that only it has, with --column passed=NAME or --column score=NAME."
         )
     if found is None or not found.is_keyed:
         return found
@@ -115,13 +115,14 @@ def _rows_of(node: Any, depth: int, chosen: Chosen) -> Nested | None:
         return None
     entries = [(key, entry) for key, entry in _entries(node) if isinstance(entry, dict | list) and entry]
     lacking = _lacking([entry for _, entry in entries], chosen)
-    of_each = without_datasets([_group(key, entry, depth, lacking) for key, entry in entries], lacking)
+    of_each = [_group(key, entry, depth, lacking) for key, entry in entries]
     groups = list(filter(None, of_each))
     groups = [group for group in groups if group.key not in TRAFFIC] or groups
-    # A run's breakdowns can have more rows than the field that is called its cases.
-    named = [group for group in groups if normal(group.key or "") == "cases"]
     with_chosen = [group for group in groups if roles_in(group.inner.rows, lacking)]
-    largest = max(named or with_chosen or groups, key=lambda group: len(group.inner.rows), default=None)
+    with_grade = [group for group in with_chosen if any(map(is_grade, roles_in(group.inner.rows, lacking)))]
+    # A run's breakdowns can have more rows than the field that is called its cases.
+    named = [group for group in with_grade or groups if normal(group.key or "") == "cases"]
+    largest = max(named or with_grade or with_chosen or groups, key=lambda group: len(group.inner.rows), default=None)
     if largest:
         of_each = [group or _ungraded_run(*entry, largest.inner) for entry, group in zip(entries, of_each, strict=True)]
     alike = [group for group in of_each if group and largest and _belongs_with(group, largest)]
@@ -147,9 +148,8 @@ def _rows_of(node: Any, depth: int, chosen: Chosen) -> Nested | None:
         return Nested(keyed)
     if largest is None or len(alike) > 1:
         return None
-    found = replace(largest.inner, path=(str(largest.key), *largest.inner.path))
-    rivals = rivals_of(largest, groups, lacking)
-    return replace(found, rivals=tuple(str(group.key) for group in (largest, *rivals))) if rivals else found
+    found = with_rivals(largest, groups, is_chosen=with_grade == [largest])
+    return replace(found, path=(str(largest.key), *found.path))
 
 
 def _entries(node: Record | list[Any]) -> list[Entry]:
@@ -204,10 +204,11 @@ def _ungraded_run(key: str | None, entry: Record | list[Any], graded: Nested) ->
     usual = set.intersection(*map(set, graded.rows[:FIRST]))
     is_alike = usual <= Nested(rows).fields
     grades = {name for row in graded.rows[:FIRST] for name in usual if has_result([{name: row[name]}])}
+    is_shared, is_repeated = overlap([graded.rows, rows])
     has_words = is_alike and any(row.get(name) not in (None, "") for row in rows for name in grades)
     may_be_a_run = graded.path or could_be_a_version(key or "")  # A bare list may only repeat the failures.
-    is_blank_run = may_be_a_run and (is_alike or "error" in map(role_of, rows[0])) and overlap([graded.rows, rows])[0]
-    if not (has_words or is_blank_run):
+    is_blank_run = may_be_a_run and (is_alike or "error" in map(role_of, rows[0])) and is_shared
+    if not (is_blank_run or (has_words and (is_shared or not is_repeated))):
         return None
     blank = dict.fromkeys(sorted(graded.fields))
     return Group(key, own_fields(entry), replace(graded, rows=[blank | row for row in rows]))

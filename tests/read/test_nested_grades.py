@@ -97,9 +97,16 @@ def test_a_side_check_does_not_take_the_place_of_an_inferred_result(aspect):
     assert pass_rates(table("a.csv", id=str, em=lambda i: i % 2, **{aspect: True})) == {"a": 0.5}
 
 
-@pytest.mark.parametrize("verdict", ["answer_ok", "judge_correct"])
-def test_a_verdict_on_the_answer_comes_before_an_inferred_result(verdict):
-    assert pass_rates(table("a.csv", id=str, em=lambda i: i % 2, **{verdict: True})) == {"a": 1}
+def test_a_side_check_keeps_its_say_beside_a_result():
+    assert pass_rates(table("a.csv", id=str, em=lambda i: 1 if i % 2 else None, parse_ok=lambda i: i % 2 == 1)) == {
+        "a": 0.5
+    }
+
+
+@pytest.mark.parametrize("result", [{"em": lambda i: i % 2}, {"scores": lambda i: {"accuracy": i % 2}}])
+@pytest.mark.parametrize("verdict", [{"sql_ok": True}, {"judge_correct": True}, {"status": "PASS"}])
+def test_a_verdict_on_the_answer_comes_before_a_result_of_0_or_1(verdict, result):
+    assert pass_rates(table("a.jsonl", id=str, **result, **verdict)) == {"a": 1}
 
 
 @pytest.mark.parametrize("format", ["text", "json", "markdown", "junit"])
@@ -107,3 +114,9 @@ def test_a_criterion_that_is_judged_is_hashed_without_text(cli, format):
     logs = runs("checks", {"the secret is correct": True}, {"the secret is correct": False})
     result = cli("gate", *logs, "--no-text", "--format", format)
     assert result.code == 1 and "secret" not in result.out + result.err
+
+
+def test_the_advice_about_a_flag_names_no_criterion_without_text(cli):
+    logs = [table(f"v{n}.jsonl", 40, id=str, checks={"the secret is correct": True}, polite=n == 2) for n in (1, 2)]
+    printed = cli("gate", *logs, "--no-text").out
+    assert "polite" in printed and "secret" not in printed

@@ -187,27 +187,41 @@ def test_rival_lists_get_one_error_when_a_column_is_chosen(cli):
 
 
 def reviews(count):
-    return [{"id": i, "text": f"review {i}", "rating": i % 5 + 1} for i in range(count)]
-
-
-@pytest.mark.parametrize("columns", [{}, {"case_id": "id"}])
-@pytest.mark.parametrize("size", [30, 200])
-def test_a_datasets_ratings_are_not_read_in_place_of_the_results(size, columns):
-    log = write("run.json", json.dumps({"dataset": reviews(size), "predictions": rows(range(30), passed=False)}))
-    assert cells(lab.load(log, columns=columns)["passed"]) == [False] * 30
+    return [{"id": i, "question": f"Is review {i} fair?", "rating": i % 5 + 1} for i in range(count)]
 
 
 @pytest.mark.parametrize("in_runs", [False, True])
-@pytest.mark.parametrize(("key", "size"), [("judgments", 30), ("results", 200)])
-def test_unlike_lists_that_grade_the_same_cases_are_refused_until_a_grade_is_named(key, size, in_runs):
-    run = {"items": reviews(size), key: rows(range(30), passed=False)}
+@pytest.mark.parametrize(
+    ("first", "second", "size"), [("dataset", "judgments", 30), ("dataset", "results", 200), ("cases", "results", 30)]
+)
+def test_unlike_lists_that_grade_the_same_cases_are_refused_until_a_grade_is_named(first, second, size, in_runs):
+    run = {first: reviews(size), second: rows(range(30), passed=False)}
     log = write("run.json", json.dumps({"v1": run, "v2": run} if in_runs else run))
-    with pytest.raises(lab.InputError, match=f"grade the same cases \\(items, {key}\\)"):
-        lab.load(log)
+    for columns in {}, {"case_id": "id"}:
+        with pytest.raises(lab.InputError, match=f"grade the same cases \\({first}, {second}\\)"):
+            lab.load(log, columns=columns)
     assert cells(lab.load(log, columns={"passed": "passed"})["passed"]) == [False] * 30 * (1 + in_runs)
 
 
-def test_a_list_of_statuses_or_of_a_few_failures_is_no_rival():
-    timings = [{"id": i, "status": 200, "ms": 5} for i in range(30)]
-    worst = [{"id": i, "judge_score": 0.1, "why": "curt"} for i in range(5)]
-    assert len(loaded({"samples": rows(range(30)), "timings": timings, "worst": worst})["passed"].dropna()) == 30
+def test_the_results_are_not_passed_over_for_a_list_with_a_grade_of_the_same_name():
+    retrieval = rows(range(30), documents=3, index="faq", depth=5)
+    with pytest.raises(lab.InputError, match="grade the same cases"):
+        loaded({"retrieval": retrieval, "results": rows(range(30), passed=False)})
+
+
+def test_the_longest_list_is_read_if_it_is_called_results_and_a_note_names_its_rival(cli):
+    log = write("run.json", json.dumps({"results": rows(range(30)), "test_cases": reviews(30)}))
+    assert "left out the grades in test_cases" in " ".join(cli("rates", log).out.split())
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"timings": [{"id": i, "status": 200, "ms": 5} for i in range(30)]},
+        {"calls": [{"id": i, "ok": True, "ms": 5} for i in range(30)]},
+        {"worst": [{"id": i, "judge_score": 0.1, "why": "curt"} for i in range(5)]},
+        {"needs_review": rows(range(3), passed="unsure")},
+    ],
+)
+def test_a_list_of_statuses_or_of_a_few_cases_again_is_no_rival(beside):
+    assert cells(loaded({"questions": rows(range(30), passed=False), **beside})["passed"]) == [False] * 30
