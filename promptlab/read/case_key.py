@@ -47,7 +47,9 @@ def pairing_key(by_path: Iterable[tuple[int, Sequence[Table]]], settings: Settin
     own = [id_candidates(draft) for draft in drafts]
     headers = [header for header in own[0] if all(header in others for others in own)]
     rows = _hashes(drafts, headers)
-    if rows[_RUN].nunique() < 2:
+    sizes = rows[_RUN].value_counts()
+    # A stray row or two with another model's name can have anything in common with the run.
+    if len(sizes) < 2 or sizes.iloc[1] < min(_FEWEST_CASES, sizes.iloc[0] / 2):
         return None
     # A fact is a column that the runs have alike, and so describes the case.
     facts = [header for header in headers if _shared(rows, header) > 0.5]

@@ -133,3 +133,11 @@ def test_two_files_are_never_pooled_into_the_versions_of_a_section(offered):
     columns = {"question": lambda i: f"Why {i % 20}?", "part": lambda i: ["all", "hard"][i // 20]}
     logs = [table(f"v{n}.csv", 40, **columns, passed=True) for n in (1, 2)]
     assert not [flags for flags in offered("gate", *logs) if "version=" in flags]
+
+
+def test_one_row_with_another_models_name_does_not_make_an_answer_the_case():
+    def audit(i):
+        return {"model_used": "gpt" if i else "(no call)", "issues": [{"field": f"f{i}"}] if i > 1 else []}
+
+    with pytest.raises(lab.InputError, match="If fixture names the case"):
+        lab.load(table("log.jsonl", 17, fixture=lambda i: f"{i}.json", audit=audit, passed=True))
