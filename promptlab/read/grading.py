@@ -45,7 +45,7 @@ class Grading:
     @property
     def named_by_keys(self) -> tuple[str, ...]:
         """The checks whose names may be text, and the paths of those that are a nested key of several words."""
-        nested = (item for item in self.part.roles.inferred.items() if item[1] not in self.part.draft.table.headers)
+        nested = self._nested_grades.items()
         worded = [name for role, path in nested if role.startswith(CHECK) and " " in path for name in (role, path)]
         return (*(self.fields.of_field.values() if self.fields else ()), *worded)
 
@@ -53,11 +53,16 @@ class Grading:
     def unasked(self) -> tuple[str, ...]:
         """What grades only while no column is named as a grade, as `--column` would ask for it."""
         draft, roles = self.part.draft, self.part.roles
-        nested = {role: path for role, path in roles.inferred.items() if path not in draft.table.headers}
-        choices = [f"{role}={path}" for role, path in nested.items() if role not in roles.undirected]
+        choices = [f"{role}={path}" for role, path in self._nested_grades.items() if role not in roles.undirected]
         if self.basis == "match" and not (draft.asks_for_match or roles.versions):
             choices.append(f"passed=match({roles.named['output']},{roles.named['expected']})")
         return tuple(choices)
+
+    @property
+    def _nested_grades(self) -> dict[str, str]:
+        """Role → path, for the inferred grades that are fields of an object."""
+        headers = self.part.draft.table.headers
+        return {role: path for role, path in self.part.roles.inferred.items() if path not in headers}
 
     @property
     def columns(self) -> list[str]:

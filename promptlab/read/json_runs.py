@@ -204,11 +204,14 @@ def _ungraded_run(key: str | None, entry: Record | list[Any], graded: Nested) ->
     usual = set.intersection(*map(set, graded.rows[:FIRST]))
     is_alike = usual <= Nested(rows).fields
     grades = {name for row in graded.rows[:FIRST] for name in usual if has_result([{name: row[name]}])}
-    is_shared, is_repeated = overlap([graded.rows, rows])
     has_words = is_alike and any(row.get(name) not in (None, "") for row in rows for name in grades)
     may_be_a_run = graded.path or could_be_a_version(key or "")  # A bare list may only repeat the failures.
-    is_blank_run = may_be_a_run and (is_alike or "error" in map(role_of, rows[0])) and is_shared
-    if not (is_blank_run or (has_words and (is_shared or not is_repeated))):
+    may_be_blank_run = may_be_a_run and (is_alike or "error" in map(role_of, rows[0]))
+    if not (has_words or may_be_blank_run):
+        return None
+    is_shared, is_repeated = overlap([graded.rows, rows])
+    is_section = has_words and not is_repeated
+    if not (is_shared or is_section):
         return None
     blank = dict.fromkeys(sorted(graded.fields))
     return Group(key, own_fields(entry), replace(graded, rows=[blank | row for row in rows]))
