@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from promptlab.metrics.sums import Sums
 
 USUAL = ((0, 1), (1, 5), (0, 5), (1, 10), (0, 10), (0, 100))
+SHORT_RUBRICS = ((0, 2), (0, 3))
+"""Scales for whole points that reach both ends. On 0 to 5, a fall from 2 to 0 would be no break."""
 MOST_STEPS = 20
 """A scale with more is as good as continuous."""
 MOST_LEVELS, BANDS = 11, 5
@@ -86,7 +88,7 @@ def extremes(column: str, sums: Sums) -> Floats:
 
 
 def scale_of(column: str, sums: Sums, declared: tuple[float, float] | None) -> Scale:
-    """As `declared`, else the smallest usual scale that holds the values, else the values' own range."""
+    """As `declared`, else a short rubric's or the smallest usual scale that holds the values, else their own range."""
     values = extremes(column, sums)
     least, most = (values.min(), values.max()) if len(values) else declared or USUAL[0]
 
@@ -105,7 +107,9 @@ def scale_of(column: str, sums: Sums, declared: tuple[float, float] | None) -> S
             f"The score {grade_name(column)} runs from {least:g} to {most:g}, outside its range of {declared[0]:g} to "
             f"{declared[1]:g}. Correct the log, or set range under [scores.{grade_name(column)}] in the policy."
         )
-    low, high = declared or next(filter(holds, USUAL), (least, most if most > least else least + 1))
+    is_rubric = (least, most) in SHORT_RUBRICS and not np.any(values % 1)
+    own_range = least, most if most > least else least + 1
+    low, high = declared or (own_range if is_rubric else next(filter(holds, USUAL), own_range))
     step = _step(values, low, high)
     if not (declared or step) and least >= 0 and high > 1 and np.mean(values <= 1) >= MOSTLY:
         return Scale(0, 1, 0, overshoot=float(most) - 1)

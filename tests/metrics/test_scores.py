@@ -394,3 +394,17 @@ def test_a_score_of_0_or_1_beside_other_scores_is_one_of_them():
     assert dict(zip(diff.scores["score"], diff.scores["broke"], strict=True)) == {"style": 0, "sums": 3}
     assert "check_sums" not in lab.load(frame)
     assert findings(frame)["broke"] == "warn"
+
+
+@pytest.mark.parametrize(
+    ("values", "scale"), [([0, 1, 2], "0 to 2"), ([0, 2, 3], "0 to 3"), ([0, 1.5, 2], "0 to 5"), ([1, 2, 3], "1 to 5")]
+)
+def test_whole_points_from_0_to_2_or_3_are_a_rubric_of_their_own(cli, values, scale):
+    scored(values * 5, values * 5, "score").to_csv("log.csv", index=False)
+    assert f"Score: {scale}" in " ".join(cli("rates", "log.csv").out.split())
+
+
+def test_a_protected_case_breaks_by_falling_from_the_top_of_a_short_rubric_to_the_bottom():
+    frame = scored([2, 0, 1, 2] * 5, [0, 0, 1, 2] + [2, 0, 1, 2] * 4, "score")
+    frame["protected"] = frame["case_id"] == frame["case_id"].iloc[0]
+    assert findings(frame)["protected_broke"] == "block"
