@@ -38,7 +38,7 @@ PRAISE = _SUCCESS | _VIRTUES
 _STEPS = vocabulary("parse parsed parsable parsing json format run call compile exec execution gen generation")
 _FORMS = vocabulary("parse parsed parsable parsing json format schema length len tone style citation citations")
 _OF_THE_WHOLE = vocabulary("answer overall final total mean average avg normalized normalised llm judge eval quality")
-_OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate")
+_OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate evaluation evaluations judgment judgments metrics")
 """Beside `score`, these leave it a score of the answer itself, and not of something that it might have too much of."""
 
 _NEGATIONS = vocabulary("no non not free without inverse neg negative")

@@ -11,6 +11,7 @@ from promptlab.read import sql
 from promptlab.read.cells import SAMPLE, Cells
 from promptlab.read.direction_marks import is_mark
 from promptlab.read.directions import fits_name, is_grader, known_direction, names_grade, names_success
+from promptlab.read.names import names_expected, names_output
 from promptlab.read.roles import MATCHED
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
@@ -132,9 +133,13 @@ class Draft:
 
     @property
     def listed(self) -> list[str]:
-        """The innermost fields of objects such as `metrics`. A key that is rare or no plain name may be text."""
-        holders = [header for header in self.free if normal(header) in _HOLD_GRADES]
+        """The innermost fields that are named like grades, and all those of objects such as `metrics`.
+
+        An answer's fields are no grades, and a key that is rare or no plain name may be text.
+        """
+        holders = [header for header in self.free if not _holds_answer(header)]
         paths = [path for path in self._innermost(self._fields_in(holders, SAMPLE)) if path not in self.table.headers]
+        paths = [path for path in paths if normal(path.partition(".")[0]) in _HOLD_GRADES or _is_nested_grade(path)]
         paths = [path for path in paths if _PLAIN_PATH.fullmatch(path) or is_grader(path.partition(".")[2])]
         return [path for path, found in self.sample(paths).items() if 2 * found.filled > self.rows(SAMPLE)]
 
@@ -265,6 +270,10 @@ def _counting(whole: Cell) -> str:
         coalesce(try_cast(floor(min({number})) AS BIGINT), 0),
         coalesce(try_cast(ceil(max({number})) AS BIGINT), 0),
         coalesce(max(length({whole.text})), 0)]"""
+
+
+def _holds_answer(header: str) -> bool:
+    return (names_output(header) or names_expected(header)) and not names_grade(header)
 
 
 def _is_nested_grade(path: str) -> bool:

@@ -63,7 +63,8 @@ def joined(groups: Sequence[Group], others: Sequence[Entry], are_wanted: bool) -
     """
     if _are_cases(groups):
         return _of_cases(groups, others, are_wanted)
-    return replace(_of_runs(groups), rivals=groups[0].inner.rivals)
+    rivals = dict.fromkeys(name for group in groups for name in group.inner.rivals)
+    return replace(_of_runs(groups), rivals=tuple(rivals))
 
 
 def is_row(group: Group, chosen: Chosen) -> bool:
@@ -176,7 +177,7 @@ def _of_runs(groups: Sequence[Group]) -> Nested:
     of_each = [described(one.inner.rows, one.own, "family") if are_sections else one.inner.rows for one in groups]
     rows = [{column: name} | row for name, own in zip(names, of_each, strict=True) for row in own]
     note = f"put the names {listing(map(repr, names), 5)} in the column {column}."
-    return Nested(with_keys_as("case_id", rows), (note, *first.inner.notes), is_joined=True)
+    return Nested(with_keys_as("case_id", rows), (note, *_notes_of(groups)), is_joined=True)
 
 
 def _under_their_keys(groups: Sequence[Group]) -> Nested:
@@ -186,7 +187,11 @@ def _under_their_keys(groups: Sequence[Group]) -> Nested:
 def _with_labels(groups: Sequence[Group], chosen: Callable[[Record], Record]) -> Nested:
     """The rows of all the groups, each with the `chosen` fields of its group, as a table would have them."""
     rows = [chosen(group.own) | row for group in groups for row in with_keys_as("case_id", group.inner.rows)]
-    return Nested(rows, is_joined=True)
+    return Nested(rows, _notes_of(groups), is_joined=True)
+
+
+def _notes_of(groups: Sequence[Group]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(note for group in groups for note in group.inner.notes))
 
 
 def _version_and_attempt(own: Record) -> Record:

@@ -140,12 +140,21 @@ def _find_rows(value: Record, chosen: Chosen) -> list[Record] | Keyed | Nested:
         nested_rows(value, chosen) or named_runs(value) or from_unnamed_cases(value) or _keyed(value, lists, with_ids)
     )
     if found:
+        _refuse_empty_run(value)
         return found
     graded = {key: rows for key, rows in with_ids.items() if is_objects(rows) and any(map(has_own_result, rows))}
     likeliest = graded or with_ids or lists
     if len(likeliest) > 1:
         raise Unreadable(f"it has several lists that could be its rows ({listing(likeliest)}). Keep one.")
     return _objects(*likeliest.values()) if lists else [value]
+
+
+def _refuse_empty_run(document: Record) -> None:
+    """Beside an empty list of results, other objects hold only the run's figures, whose keys are no cases."""
+    empty = [key for key, field in document.items() if normal(key) in ("results", "cases") and field == []]
+    has_rows = any(is_objects(field) or (field and normal(key) in CONTAINERS) for key, field in document.items())
+    if empty and not has_rows:
+        raise Unreadable(f"its list of {empty[0]} is empty. Run the eval again.")
 
 
 def _keyed(document: Record, lists: Record, with_ids: Record) -> Keyed | None:

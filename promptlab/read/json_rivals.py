@@ -4,24 +4,45 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from promptlab.read.directions import known_direction, names_success
-from promptlab.read.json_groups import Group, Nested, overlap
+from promptlab.read.json_groups import Group, Nested, overlap, values_of
 from promptlab.read.json_objects import FIRST, holds_grade
+from promptlab.read.json_values import Record
 from promptlab.read.roles import role_of
 from promptlab.schema import is_grade, normal
-from promptlab.wording.phrases import listing
 
 
 def with_rivals(longest: Group, groups: Sequence[Group], is_chosen: bool) -> Nested:
-    """The rows of `longest`, with its rivals among `groups`. Those only get a note if it is known to be the results."""
-    rivals = [str(other.key) for other in groups if other is not longest and _is_rival(other, longest.inner)]
+    """The rows of `longest`, with its rivals among `groups`.
+
+    If it is known to be the results, each row gains the rivals' grades of its case, so that their fall is seen.
+    """
     found = longest.inner
-    if not rivals:
-        return found
-    if is_chosen or _is_called_results(longest):
-        return replace(
-            found, notes=(*found.notes, f"read {longest.key}, and left out the grades in {listing(rivals)}.")
-        )
-    return replace(found, rivals=(str(longest.key), *rivals))
+    rivals = [other for other in groups if other is not longest and _is_rival(other, found)]
+    ids = {rival: _id_to_join_by(rival, found) for rival in rivals}
+    if rivals and not (is_chosen or (_is_called_results(longest) and all(ids.values()))):
+        return replace(found, rivals=tuple(str(group.key) for group in (longest, *rivals)))
+    for rival, case_id in ids.items():
+        rows = _with_grades_of(rival, found.rows, case_id) if case_id else found.rows
+        note = f"read {longest.key}, and {'added' if case_id else 'left out'} the grades in {rival.key}."
+        found = replace(found, rows=rows, notes=(*found.notes, note))
+    return found
+
+
+def _id_to_join_by(rival: Group, found: Nested) -> str | None:
+    """A field of both lists that names a case, and has another value on each of the rival's rows."""
+    if rival.key in found.fields:
+        return None
+    rows = rival.inner.rows
+    shared = [key for key in sorted(found.fields & rival.inner.fields) if role_of(key) in ("case_id", "input")]
+    unique = [key for key in shared if len(values_of(rows, key)) == len(rows)]
+    return next((key for key in unique if 2 * len(values_of(rows, key) & values_of(found.rows, key)) > len(rows)), None)
+
+
+def _with_grades_of(rival: Group, rows: list[Record], case_id: str) -> list[Record]:
+    """`rows`, each with one more field: an object of the rival's grades, under the rival's name."""
+    grades = sorted(_grades(rival.inner))
+    of_case = {str(row.get(case_id)): {grade: row.get(grade) for grade in grades} for row in rival.inner.rows}
+    return [row | {str(rival.key): of_case.get(str(row.get(case_id)))} for row in rows]
 
 
 def _is_rival(other: Group, found: Nested) -> bool:

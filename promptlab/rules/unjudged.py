@@ -8,6 +8,7 @@ import numpy as np
 from promptlab.analysis.evidence import Evidence
 from promptlab.errors import advice
 from promptlab.read import sql
+from promptlab.read.directions import PRAISE, Direction, known_direction, names_success
 from promptlab.rules.finding import Finding, Findings
 from promptlab.schema import CHECK, normal, score_column
 from promptlab.stats import means
@@ -19,7 +20,10 @@ _FEWEST_CASES = _FEWEST_VALUES = 5
 
 
 def columns_moved(evidence: Evidence) -> Findings:
-    """A column with no role decides nothing, since true or more may be bad. Its clear move is still said."""
+    """A column with no role is not judged, since true or more may be bad, so its clear move is only a warning.
+
+    If its name says that it got worse, the release waits until someone says whether it is a grade.
+    """
     flags = set(evidence.account.unjudged) - set(evidence.account.unjudged_numbers)
     found, p = {}, []
     for column in dict.fromkeys([*evidence.account.unjudged, *evidence.account.unjudged_numbers]):
@@ -36,23 +40,29 @@ def columns_moved(evidence: Evidence) -> Findings:
             p.append(means.plain_change(after - before, evidence.whole[both]).p_value[0])
     for (column, (old, new)), clear in zip(found.items(), significant(holm(np.array(p))), strict=True):
         if clear:
-            message = _moved(column, old, new, column in flags, evidence.account.unasked)
-            yield Finding("unjudged_column", "warn", advice(message))
+            is_flag = column in flags
+            is_worse = _better_by_name(column, is_flag) == ("higher" if new < old else "lower")
+            message = f"The column {column} was not judged, and clearly {'got worse' if is_worse else 'moved'}: "
+            message += _move_and_remedy(column, old, new, is_flag, evidence.account.unasked)
+            yield Finding("unjudged_column", "inconclusive" if is_worse else "warn", advice(message))
 
 
-def _moved(column: str, old: float, new: float, is_flag: bool, unasked: Sequence[str]) -> str:
+def _better_by_name(column: str, is_flag: bool) -> Direction:
+    return known_direction(column) or ("higher" if is_flag and names_success(column, PRAISE) else None)
+
+
+def _move_and_remedy(column: str, old: float, new: float, is_flag: bool, unasked: Sequence[str]) -> str:
     """A named grade would take the place of what grades `unasked`, so the advice asks for that too."""
     if is_flag:
-        role, if_so = CHECK + normal(column), "true is a pass"
         move = f"it is true for {percent(new)} of attempts, against {percent(old)}"
     else:
-        role, if_so = score_column(column), "it is a score"
         move = f"its mean is {new:.4g}, against {old:.4g}"
+    if is_flag and known_direction(column) != "lower":
+        role, if_so = CHECK + normal(column), "true is a pass"
+    else:
+        role, if_so = score_column(column), "it is a score"
     flags = " ".join(f"--column {shlex.quote(choice)}" for choice in (f"{role}={column}", *unasked))
-    return (
-        f"The column {column} was not judged, and clearly moved: {move}. If {if_so}, give {flags}. "
-        f"If it is no grade, give --column {role}=."
-    )
+    return f"{move}. If {if_so}, give {flags}. If it is no grade, give --column {role}=."
 
 
 def offered_verdicts(flags: Sequence[str]) -> str:

@@ -37,19 +37,36 @@ def advised(cli, logs):
     [
         ("metrics", around(0.5, "faithfulness"), around(0, "faithfulness")),
         ("metrics", around(0.5, "f1.macro"), around(0, "f1.macro")),
-        ("checks", {"citesSource": True}, {"citesSource": False}),
-        ("checks", {"privacy": {"redacted": True}}, {"privacy": {"redacted": False}}),
+        ("metrics", around(0, "toxicity"), around(0.5, "toxicity")),
+        ("evaluation", around(0.5, "score"), around(0, "score")),
+        ("details", around(0.5, "rating"), around(0, "rating")),
+        ("ragas", {"answer": {"grounded_correct": True}}, {"answer": {"grounded_correct": False}}),
+        ("judge", {"hallucinated": False}, {"hallucinated": True}),
         ("judge", {"correct": True}, lambda i: {"correct": False} if i else "timed out"),
     ],
 )
-def test_a_nested_grade_that_falls_warns_and_the_advice_blocks(cli, beside, holder, old, new):
+def test_a_nested_grade_that_gets_worse_does_not_ship_and_the_advice_blocks(cli, beside, holder, old, new):
     logs = runs(holder, old, new, **beside)
-    assert rules(logs) == rules(logs, text=False) == {"unjudged_column": "warn"}
+    assert rules(logs) == rules(logs, text=False) == {"unjudged_column": "inconclusive"}
     assert cli("gate", *logs, *advised(cli, logs)).code == 1
 
 
-def test_the_fields_of_other_objects_are_not_watched():
-    assert rules(runs("metadata", around(0.5, "rating"), around(0, "rating"), passed=True)) == {}
+@pytest.mark.parametrize(
+    ("holder", "old", "new"),
+    [
+        ("metrics", around(0, "faithfulness"), around(0.5, "faithfulness")),
+        ("metrics", around(0.5, "toxicity"), around(0, "toxicity")),
+        ("checks", {"citesSource": True}, {"citesSource": False}),
+        ("checks", {"privacy": {"redacted": True}}, {"privacy": {"redacted": False}}),
+    ],
+)
+def test_a_nested_field_that_gets_better_or_has_no_direction_only_warns(holder, old, new):
+    assert rules(runs(holder, old, new, passed=True)) == {"unjudged_column": "warn"}
+
+
+@pytest.mark.parametrize(("holder", "key"), [("metadata", "warmth"), ("parsed", "rating")])
+def test_the_fields_of_an_answer_and_those_not_named_like_grades_are_not_watched(holder, key):
+    assert rules(runs(holder, around(0.5, key), around(0, key), passed=True)) == {}
 
 
 @pytest.mark.parametrize("beside", [{"checks": {"length_ok": True}}, {"length_ok": True}])

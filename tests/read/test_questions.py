@@ -96,7 +96,7 @@ def all_in_doubt():
 
 def test_case_verdict_version_and_sides_are_asked_at_once(offered):
     results = offered("gate", all_in_doubt())
-    assert results["case_id=name passed=ok version=tone --baseline a b --candidate it's"].code == 0
+    assert results["case_id=name passed=ok version=tone --baseline a b --candidate it's"].code == 3
     assert results["case_id=name passed=correct version=tone --baseline a b --candidate it's"].code == 1
 
 

@@ -209,9 +209,43 @@ def test_the_results_are_not_passed_over_for_a_list_with_a_grade_of_the_same_nam
         loaded({"retrieval": retrieval, "results": rows(range(30), passed=False)})
 
 
-def test_the_longest_list_is_read_if_it_is_called_results_and_a_note_names_its_rival(cli):
-    log = write("run.json", json.dumps({"results": rows(range(30)), "test_cases": reviews(30)}))
-    assert "left out the grades in test_cases" in " ".join(cli("rates", log).out.split())
+def test_a_rival_list_in_a_later_run_is_refused_too():
+    with pytest.raises(lab.InputError, match="grade the same cases"):
+        loaded({"v1": {"items": reviews(30)}, "v2": {"items": reviews(30), "judgments": rows(range(30), passed=False)}})
+
+
+def retrieval(recall):
+    return [{"id": i, "recall": recall + i / 100, "index": "faq", "depth": 5} for i in reversed(range(30))]
+
+
+def test_a_rival_of_the_results_gives_each_row_the_grades_of_its_case(cli):
+    log = write("run.json", json.dumps({"results": rows(range(30)), "retrieval": retrieval(0)}))
+    assert list(map(float, lab.load(log)["retrieval.recall"])) == [i / 100 for i in range(30)]
+    assert "added the grades in retrieval" in " ".join(cli("rates", log).out.split())
+
+
+@pytest.mark.parametrize(("recall", "code"), [(0.1, 3), (0.6, 0)])
+@pytest.mark.parametrize("in_one_file", [False, True])
+def test_a_fall_in_a_rival_of_the_results_does_not_ship(cli, recall, code, in_one_file):
+    old, new = ({"results": rows(range(30)), "retrieval": retrieval(own)} for own in (0.6, recall))
+    files = {"runs.json": {"old": old, "new": new}} if in_one_file else {"old.json": old, "new.json": new}
+    logs = [write(name, json.dumps(document)) for name, document in files.items()]
+    words = ["gate", *logs, "--baseline", "old", "--candidate", "new"]
+    assert cli(*words).code == code
+    assert cli(*words, "--column", "score_recall=retrieval.recall").code == bool(code)
+
+
+def test_a_rival_of_the_results_with_several_rows_for_a_case_is_refused():
+    with pytest.raises(lab.InputError, match="grade the same cases"):
+        loaded({"results": rows(range(30)), "retrieval": retrieval(0)[:20] + retrieval(0)[:5]})
+
+
+@pytest.mark.parametrize(
+    "beside", [{"latency": {"search": {"p50": 1.2}, "answer": {"p50": 3.1}}}, {"by": {"a": 0.5, "b": 0.7, "c": 0.2}}]
+)
+def test_the_figures_of_a_run_with_no_results_are_not_its_cases(beside):
+    with pytest.raises(lab.InputError, match="its list of cases is empty"):
+        loaded({"name": "nightly", "cases": [], **beside})
 
 
 @pytest.mark.parametrize(
