@@ -32,7 +32,8 @@ class Answers:
 
     def choices(self, draft: Draft) -> list[Choice]:
         """Exact match and, first, the match that forgives spelling if that would matter."""
-        ways = {"exactly": self} if not is_respelled(draft, self) else {"however spelled": self.plain, "exactly": self}
+        ways = {"ignoring letter case and the marks around it": self.plain} if is_respelled(draft, self) else {}
+        ways["exactly"] = self
         return [
             Choice(
                 f"an attempt passes when {self.output} is {self.expected}, {how}",

@@ -19,6 +19,7 @@ from promptlab.read.repeats import settle_repeats
 from promptlab.read.roles import (
     MATCHED,
     METRIC,
+    NEGATED,
     ROW,
     by_hand,
     claims,
@@ -54,7 +55,8 @@ def start(table: Table, cells: Cells, settings: Settings) -> Draft:
     named = {role: header for role, header in chosen.items() if header}
     if role_by_unit(named.get("latency_ms", "")) == SECONDS:
         named[SECONDS] = named.pop("latency_ms")
-    return Draft(table, cells, settings, named, frozenset(chosen))
+    negated = {found[1] for found in map(NEGATED.fullmatch, named.values()) if found}
+    return Draft(table, cells, settings, named, frozenset(chosen), set_aside=negated)
 
 
 def _is_measure(role: str, wanted: str, table: Table, cells: Cells, is_long: bool) -> bool:

@@ -18,6 +18,7 @@ _PARTLY = {"partial", "partially", "partly", "mostly", "somewhat"}
 _NOT = {"no", "non", "not", "un", "in"}
 _JUDGEMENTS = GRADING - {"status"} | {"assessment"}
 _NOT_JUDGEMENTS = {"expected", "gold", "true", "truth", "reference", "level", "reason", "type", "mode", "method"}
+_NOT_JUDGEMENTS |= {"source"}
 _MOST_CATEGORIES = 6
 _MOST_WORDS = 3
 _LATER_BYTE = f"[{bytes(range(0x80, 0xC0)).decode('cp1252', 'replace')}]"
@@ -90,6 +91,11 @@ def category_column(name: str, table: Table) -> str | None:
 
 def as_verdict(header: str) -> Choice:
     return Choice(f"{header} is the verdict", {"passed": header})
+
+
+def as_check(header: str, true_fails: bool) -> tuple[str, str]:
+    """The role and the choice of column that make a check of a flag."""
+    return (f"{CHECK}not_{normal(header)}", f"not({header})") if true_fails else (CHECK + normal(header), header)
 
 
 def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:

@@ -10,7 +10,7 @@ from promptlab.errors import InputError, unknown
 from promptlab.read import sql
 from promptlab.read.files import bare_name
 from promptlab.read.reprs import FROM_REPR
-from promptlab.read.roles import FILE, FOLDER, HASHED, JOIN, NONNEGATIVE, PLAIN, REDUCED, ROW
+from promptlab.read.roles import FILE, FOLDER, HASHED, JOIN, NEGATED, NONNEGATIVE, PLAIN, REDUCED, ROW
 from promptlab.read.table import Table, query
 from promptlab.read.values import Cell
 
@@ -141,6 +141,9 @@ class Cells:
         if nonnegative := NONNEGATIVE.fullmatch(name):
             cell = self[nonnegative[1]]
             return replace(cell, sql=f"(CASE WHEN ({cell.value('score').parsed}) < 0 THEN NULL ELSE {cell.sql} END)")
+        if negated := NEGATED.fullmatch(name):
+            cell = self[negated[1]]
+            return Cell(f"coalesce((NOT ({cell.value('verdict').parsed}))::VARCHAR, {cell.text})")
         if reduced := REDUCED.fullmatch(name):
             return self._reduced(reduced[1], "min" if name.startswith("all") else "avg")
         root, *path = name.split(".")

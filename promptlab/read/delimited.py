@@ -10,10 +10,11 @@ from typing import Self
 
 from promptlab.errors import InputError
 from promptlab.read import sql
-from promptlab.read.csv_layout import LENIENT, Layout, find_layout, first_lines, read_csv, top_rows
+from promptlab.read.csv_layout import LENIENT, Layout, Row, find_layout, first_lines, read_csv, top_rows
 from promptlab.read.files import HEAD, MAX_RECORD, File, with_line_feeds
-from promptlab.read.header_row import TOP, as_headers, filled, title_notes
+from promptlab.read.header_row import TOP, as_headers, filled, is_number, title_notes
 from promptlab.read.table import Table, no_rows, query
+from promptlab.schema import FALSE_WORDS, TRUE_WORDS
 from promptlab.wording.phrases import plural, shorten
 from promptlab.write.spreadsheet import ESCAPED, FORMULA
 
@@ -23,6 +24,8 @@ _IN_ORDER = f"parallel = false, max_line_size = {MAX_RECORD}, buffer_size = {2 *
 """Options that read any row up to the limit."""
 _BAD_QUOTE = b'\nx"x\n'
 """Reading in order, DuckDB drops a last row whose quote is never closed. After this line, it refuses that row."""
+_BARELY_QUOTED = re.compile(r'(?<![^\t\n])(?!"(?:[^"\t\n]|"")*" *[\t\n])"[^\t\n]*(?=[\t\n])')
+"""A cell that starts with a quote, and is not one quoted value. One that ends the file may have been cut off."""
 _FEW_FILES = 2
 """DuckDB may read more files than this each in order, so any that could end inside a quote is checked first."""
 _RAGGED = ("MISSING COLUMNS", "TOO MANY COLUMNS")
@@ -58,10 +61,13 @@ class Delimited(Table):
     def mend(self) -> None:
         """Copy the file without what DuckDB refuses and people accept, or raise the error for its first real fault.
 
-        That is mixed line ends, an accent below the head that is not UTF-8, and blank rows of the wrong length.
+        That is mixed line ends, an accent below the head that is not UTF-8, blank rows of the wrong length, and
+        quotes that are only text between tabs.
         """
         titles = len(self.layout.lines_above)
         *_, below_titles = self.file.read_text().split("\n", titles)
+        if self.layout.delimiter == "\t":
+            below_titles = _with_quotes_as_text(below_titles, len(self.headers))
         data = ("\n" * titles + below_titles).encode()
 
         kept, end = [], 0
@@ -151,6 +157,8 @@ def read_delimited(file: File) -> Table:
     layout = find_layout(file)
     if not filled(layout.header):
         raise InputError(f"{label} has no header in its first {TOP} rows. Put the column names at the top.")
+    if _is_of_values(layout.header, file):
+        raise InputError(f"{label} has no header: its first row holds only values. Put the column names above it.")
     if file.whole and not _has_rows(file, layout):
         raise no_rows(label)
 
@@ -170,11 +178,25 @@ def read_delimited(file: File) -> Table:
     return table
 
 
+def _is_of_values(header: Row, file: File) -> bool:
+    """Whether a header is numbers, or one verdict that comes again. Every row like it would be dropped as a header."""
+    cells = [cell.strip() for cell in header if cell.strip()]
+    is_verdict = len(header) == 1 and cells[0].lower() in (*TRUE_WORDS, *FALSE_WORDS)
+    return all(map(is_number, cells)) or (is_verdict and file.text.split().count(cells[0]) > 1)
+
+
 def _has_rows(file: File, layout: Layout) -> bool:
     """Whether any line is neither blank nor a line of the header."""
     lines = with_line_feeds(file.text).split("\n")[len(layout.lines_above) :]
     header_lines = lines[: "".join(layout.header).count("\n") + 1]
     return any(line not in header_lines and not _is_blank(line, layout.delimiter) for line in lines)
+
+
+def _with_quotes_as_text(text: str, width: int) -> str:
+    """Many programs write tabs and quote nothing. If each line is a whole row, a cell may merely start with a quote."""
+    if any(line.count("\t") != width - 1 for line in text.split("\n") if line.strip()):
+        return text
+    return _BARELY_QUOTED.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', text)
 
 
 def _is_blank(line: str, delimiter: str) -> bool:

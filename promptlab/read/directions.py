@@ -30,6 +30,9 @@ _LOWER |= vocabulary("brier mae mape mse rmse")
 _FAULTS = vocabulary("error errors mistake mistakes failure failures violation violations distance penalty risk harm")
 """These hint that less is better, but `error_handling` and `risk_awareness` are merits."""
 _FLAWS = vocabulary("issue issues gap gaps problem problems flaws defects omissions complaints warnings fails")
+_HARMS = vocabulary("unsafe toxic harmful wrong incorrect invalid unsupported failed miss missed leak leaked")
+"""Like `toxic` in a set of comments, these may be what a case is about, so they make no column a grade."""
+_AVERTED = vocabulary("avoided avoids blocked caught check detected flagged handled prevented refused rejected")
 _SPREADS = vocabulary("std stdev stddev stderr variance")
 _SUCCESS = vocabulary("correct ok pass passes passed success successful solved resolved match matches matched hit")
 GRADING = vocabulary("score grade graded grading judge judgement judgment eval evaluation verdict similarity status")
@@ -82,6 +85,12 @@ def names_success(name: str, good: frozenset[str] = _SUCCESS) -> bool:
     if not {word.rstrip("0123456789") for word in words} <= _SOUGHT | {"hit", ""}:
         good -= {"hit"}
     return bool(words & good) and not words & against
+
+
+def names_failure(name: str) -> bool:
+    """Whether true is the bad value of a flag of this name, such as `unsafe_advice` or `hallucinated`."""
+    words = words_of(name)
+    return bool(words & (_HARMS | _LOWER)) and not words & (_NOT_GRADES | _NOT_MERITS | PRAISE | _HIGHER | _AVERTED)
 
 
 def names_step(name: str) -> bool:

@@ -54,7 +54,11 @@ def _above_notes(rows: Sequence[Sequence[str]], fullest: int) -> int:
 
 
 def _has_number(row: Sequence[str]) -> bool:
-    return any(cell.strip().replace(".", "", 1).isdecimal() for cell in row)
+    return any(map(is_number, row))
+
+
+def is_number(cell: str) -> bool:
+    return cell.strip().removeprefix("-").replace(".", "", 1).isdecimal()
 
 
 def as_headers(row: Sequence[str]) -> tuple[str, ...]:

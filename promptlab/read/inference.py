@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from promptlab.read import sql
 from promptlab.read.categories import Passing
+from promptlab.read.class_scores import unname_class_scores
 from promptlab.read.directions import (
     SIZES,
     known_direction,
@@ -122,6 +123,7 @@ def name_nested_scores(draft: Draft) -> None:
         if path not in named.values() and draft.is_open(score_column(keys[name])):
             named[score_column(keys[name])] = path
 
+    unname_class_scores(draft)
     unsure = {role: header for role, header in named.items() if role.startswith(SCORE) and role not in draft.settled}
     sample = draft.sample(unsure.values())
     for role, header in unsure.items():

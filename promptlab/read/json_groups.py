@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from promptlab.read.directions import names_grade, vocabulary
+from promptlab.read.directions import names_grade
 from promptlab.read.json_keyed import CONTAINERS
-from promptlab.read.json_labels import are_suites, grid_keys, run_names, with_inner_fields
-from promptlab.read.json_objects import FIRST, Chosen, has_verdict, holds_grade, ids_of, is_case, is_objects, roles_in
+from promptlab.read.json_labels import are_suites, grid_keys, run_names
+from promptlab.read.json_objects import FIRST, has_verdict, holds_grade, ids_of, is_case, is_objects
 from promptlab.read.json_shapes import shape_of
 from promptlab.read.json_values import Record, Unreadable, dig
 from promptlab.read.names import could_be_a_version, is_result, names_attempt, names_version
-from promptlab.read.roles import role_of, words_of
-from promptlab.schema import is_grade, normal
+from promptlab.read.roles import role_of
+from promptlab.schema import normal
 from promptlab.wording.phrases import listing
 
 KEY = "promptlab_key"
@@ -21,9 +21,6 @@ RUN_COLUMNS = ("system", "setting", "condition", "arm")
 """The names of runs go in the first of these that the rows do not have."""
 SECTION_COLUMNS = ("section", "subsection", "part")
 """As `RUN_COLUMNS`, for the parts of one run."""
-_TOTALS = vocabulary("passed correct accuracy acc rate mean average avg")
-_DETAILS = vocabulary("checks assertions criteria rubric steps turns actions calls docs documents passages chunks")
-_DESCRIPTIONS = vocabulary("summary totals stats config settings params meta metadata request task")
 Entry = tuple[str | None, Any]
 """A key, which is None in a list, and what it holds."""
 
@@ -64,64 +61,30 @@ def joined(groups: Sequence[Group], others: Sequence[Entry], are_wanted: bool) -
     if _are_cases(groups):
         return _of_cases(groups, others, are_wanted)
     rivals = dict.fromkeys(name for group in groups for name in group.inner.rivals)
-    return replace(_of_runs(groups), rivals=tuple(rivals))
+    runs = _of_runs(groups)
+    return replace(runs, notes=(*runs.notes, *_left_out(groups, others)), rivals=tuple(rivals))
 
 
-def is_row(group: Group, chosen: Chosen) -> bool:
-    """Whether a group has its own case id and result, even inside an object, so that what it lists are details."""
-    own, inner = group.own, group.inner
-    named = roles_in([own], chosen) - roles_in(inner.rows, chosen)
-    if named & {"passed", "score"}:
-        return True
-    if inner.is_joined or not inner.path or _are_versions(inner) or _may_be_cases(inner, own):
-        return False
-    # Beside a list of attempts, a result sums them up. Inside a grading, a list of `results` only explains it.
-    if _is_of_attempts(inner.path[-1]) or (len(inner.path) == 1 and _is_of_results(inner.path[0])):
-        return False
-    has_result = has_own_result(own) or any(map(is_grade, named))
-    return has_result and (is_case(own) or "case_id" in named or _has_case_id(group))
+def _left_out(groups: Sequence[Group], others: Sequence[Entry]) -> list[str]:
+    """A note on those of `others` that stand where a run would, and have no rows like the runs', as after a crash."""
+    if groups[0].key is None:
+        names = run_names([*(group.own for group in groups), *(own_fields(entry) for _, entry in others)])
+        names = names[len(groups) :]
+    else:
+        holder = groups[0].inner.path[:1]
+        names = [str(key) for key, entry in others if could_be_a_version(str(key)) or (holder and holder[0] in entry)]
+    return [f"found no rows like the others in {listing(map(repr, names), 5)}."] if names else []
 
 
-def _may_be_cases(found: Nested, own: Record) -> bool:
-    """Rows with ids or inputs may be a suite's cases. Under one pass or failure, a bare `id` only names a detail."""
-    if any(names_grade(key) or words_of(key) & _DETAILS for key in found.path):
-        return False
-    telling = {normal(key) for key in found.fields if role_of(key) in ("case_id", "input", "protected")}
-    return bool(telling - {"id"} if has_verdict(_graded_fields(own)) else telling)
-
-
-def _has_case_id(group: Group) -> bool:
-    """A run has an `id` too, and a suite a `task_id`, but then their rows are like cases."""
-    inner, ids = group.inner, set(map(normal, ids_of(group.own)))
-    of_rows = {normal(key) for key in inner.fields if role_of(key) in ("case_id", "input")}
-    if ids - {"id"}:
-        return len(inner.path) > 1 or not (of_rows - {"id"} or inner.path == ("cases",) or len(inner.rows) > FIRST)
-    return bool(ids) and not (of_rows or normal(inner.path[-1]) in CONTAINERS or len(inner.rows) > FIRST)
-
-
-def has_own_result(record: Record) -> bool:
-    """A count of passes or an accuracy is the result of many attempts."""
-    return any(
-        holds_grade(key, value) and not (shape_of(value) == "number" and words_of(key) & _TOTALS)
-        for key, value in _graded_fields(record).items()
-    )
-
-
-def _graded_fields(record: Record) -> Record:
-    """Its own fields and its objects', but for those objects that only describe the case or the run."""
-    described = [key for key in record if normal(key) in _DESCRIPTIONS or role_of(key) in ("input", "expected")]
-    return with_inner_fields({key: value for key, value in record.items() if key not in described})
-
-
-def _is_of_attempts(key: str) -> bool:
+def is_of_attempts(key: str) -> bool:
     return names_attempt(key.removesuffix("s")) or key in ("sample", "samples", "completions")
 
 
-def _is_of_results(key: str) -> bool:
+def is_of_results(key: str) -> bool:
     return names_grade(key.removesuffix("s")) or key in ("result", "results")
 
 
-def _are_versions(found: Nested) -> bool:
+def are_versions(found: Nested) -> bool:
     if found.is_keyed:
         return keys_are_runs(found) or _keys_gave_answers(found)
     return any(map(names_version, found.fields))
@@ -203,12 +166,12 @@ def _of_cases(groups: Sequence[Group], others: Sequence[Entry], are_wanted: bool
     """Each group is a case, and its rows are versions or attempts. None if they are only its details."""
     first = groups[0].inner
     sample = [row for group in groups[:FIRST] for row in group.inner.rows]
-    of_versions = _are_versions(first)
+    of_versions = are_versions(first)
     if first.is_keyed and not (of_versions or first.is_joined):
         return None
     if first.path or groups[0].key is None:
         name = first.path[-1] if first.path else ""
-        is_named = _is_of_attempts(name) or _is_of_results(name) or not groups[0].own
+        is_named = is_of_attempts(name) or is_of_results(name) or not groups[0].own
         owns = (field for group in groups for field in group.own.items())
         has_grade = any(holds_grade(key, value) for key, value in owns if shape_of(value) != "object")
         if not (of_versions or are_wanted) and (has_grade or not (is_named or any(map(has_verdict, sample)))):

@@ -7,10 +7,11 @@ from promptlab.read.files import File
 from promptlab.read.json_attempts import attempt_fields, attempts_of
 from promptlab.read.json_breakdowns import without_breakdowns
 from promptlab.read.json_graders import listed_grades
-from promptlab.read.json_groups import Nested, has_own_result
+from promptlab.read.json_groups import Nested
 from promptlab.read.json_keyed import CONTAINERS, Keyed, find_cases, is_summary
 from promptlab.read.json_lists import from_columns, from_rows, from_split, from_unnamed_cases
 from promptlab.read.json_objects import Chosen, chosen_ids, has_verdict, is_objects
+from promptlab.read.json_row_level import has_own_result
 from promptlab.read.json_runs import TRAFFIC, is_one_row, named_runs, nested_rows
 from promptlab.read.json_shapes import shape_of, usual_shape
 from promptlab.read.json_values import Record, Unreadable, as_list, document, lines, place

@@ -14,7 +14,6 @@ from promptlab.read.json_groups import (
     Group,
     Nested,
     described,
-    is_row,
     joined,
     keys_are_runs,
     overlap,
@@ -38,6 +37,7 @@ from promptlab.read.json_objects import (
     roles_in,
 )
 from promptlab.read.json_rivals import with_rivals
+from promptlab.read.json_row_level import is_row
 from promptlab.read.json_shapes import usual_shape
 from promptlab.read.json_values import Record, Unreadable, dig
 from promptlab.read.names import could_be_a_version
@@ -124,14 +124,13 @@ def _rows_of(node: Any, depth: int, chosen: Chosen) -> Nested | None:
     named = [group for group in with_grade or groups if normal(group.key or "") == "cases"]
     largest = max(named or with_grade or with_chosen or groups, key=lambda group: len(group.inner.rows), default=None)
     if largest:
-        of_each = [group or _ungraded_run(*entry, largest.inner) for entry, group in zip(entries, of_each, strict=True)]
-    alike = [group for group in of_each if group and largest and _belongs_with(group, largest)]
+        of_each = [_like(largest, entry, group) for entry, group in zip(entries, of_each, strict=True)]
+    alike = list(filter(None, of_each))
     are_lists = len(alike) > 1 and not any(group.inner.is_keyed for group in alike)
     are_wanted = largest in with_chosen
     are_rows = not are_wanted and any(is_row(group, chosen) for group in alike)
     if not are_rows and (are_lists or _are_most(alike, entries)):
-        taken = set(alike)
-        others = [entry for entry, group in zip(entries, of_each, strict=True) if group not in taken]
+        others = [entry for entry, group in zip(entries, of_each, strict=True) if not group]
         table = joined(alike, others, are_wanted)
         if table:
             return table
@@ -192,6 +191,14 @@ def _group(key: str | None, entry: Record | list[Any], depth: int, chosen: Chose
         if is_one and inner and not roles_in(inner.rows, chosen):
             return None
     return Group(key, own_fields(entry), inner) if inner else None
+
+
+def _like(largest: Group, entry: Entry, found: Group | None) -> Group | None:
+    """An entry's rows, if they belong with the `largest`. Where they show no grade, its totals may be `found`."""
+    if found and _belongs_with(found, largest):
+        return found
+    ungraded = _ungraded_run(*entry, largest.inner)
+    return ungraded if ungraded and _belongs_with(ungraded, largest) else None
 
 
 def _ungraded_run(key: str | None, entry: Record | list[Any], graded: Nested) -> Group | None:

@@ -4,9 +4,17 @@ from collections.abc import Sequence
 
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.answers import Answers, agreeing_answers, as_matched, named_answers
-from promptlab.read.categories import as_verdict, by_category, split_passing, ways_to_pass, ways_to_reduce
+from promptlab.read.categories import as_check, as_verdict, by_category, split_passing, ways_to_pass, ways_to_reduce
 from promptlab.read.crosscheck import other_readings
-from promptlab.read.directions import GRADING, known_direction, names_grade, names_result, names_step, names_success
+from promptlab.read.directions import (
+    GRADING,
+    known_direction,
+    names_failure,
+    names_grade,
+    names_result,
+    names_step,
+    names_success,
+)
 from promptlab.read.draft import Draft
 from promptlab.read.names import names_expected
 from promptlab.read.roles import words_of
@@ -111,7 +119,8 @@ def _graders(draft: Draft, answers: Answers | None, has_score: bool) -> list[Cho
     are_guessed = answers and answers != named_answers(draft)
     if are_guessed and len(flags) > 1 and not graded:
         # One pair of answers may be one of many, each with its flag.
-        choices = [Choice(f"{listing(flags)} are checks", {CHECK + normal(header): header for header in flags})]
+        checks = dict(as_check(header, names_failure(header)) for header in flags)
+        choices = [Choice(f"an attempt passes when {listing(checks.values())} are all true", checks)]
     elif answers:
         choices = list(map(as_verdict, graded or (flags if are_guessed else [])))
     elif not has_score and any(map(names_success, steps)):

@@ -23,6 +23,8 @@ REDUCED = re.compile(r"(?:all|mean)\((.+)\)")
 """One grade from a list of them: whether `all(tests)` pass, or their `mean(tests)`."""
 NONNEGATIVE = re.compile(r"nonnegative\((.+)\)")
 """A score that is blank where a script wrote -1 for a failed grader: `nonnegative(rating)`."""
+NEGATED = re.compile(r"not\((.+)\)")
+"""A verdict from a flag that is true for a failure: `not(unsafe)`."""
 MATCHED = re.compile(r"match\(([^,]+),([^,]+)\)")
 """As the verdict: whether an output is exactly the expected answer, as in `match(pred,gold)`."""
 HEADERS = "@headers"
@@ -181,7 +183,7 @@ def locate(wanted: str, headers: Sequence[str]) -> str | None:
     if JOIN in wanted:
         parts = [locate(name.strip(), headers) or "" for name in wanted.split(JOIN)]
         return JOIN.join(parts) if all(parts) else find(wanted, headers)
-    made = next(filter(None, (way.fullmatch(wanted) for way in (HASHED, PLAIN, REDUCED, NONNEGATIVE))), None)
+    made = next(filter(None, (way.fullmatch(wanted) for way in (HASHED, PLAIN, REDUCED, NONNEGATIVE, NEGATED))), None)
     if made:
         column = locate(made[1], headers) or find(role_of(made[1]), headers)  # As in a converted table.
         return f"{wanted.partition('(')[0]}({column})" if column else None

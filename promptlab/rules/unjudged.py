@@ -8,7 +8,8 @@ import numpy as np
 from promptlab.analysis.evidence import Evidence
 from promptlab.errors import advice
 from promptlab.read import sql
-from promptlab.read.directions import PRAISE, Direction, known_direction, names_success
+from promptlab.read.categories import as_check
+from promptlab.read.directions import PRAISE, Direction, known_direction, names_failure, names_success
 from promptlab.rules.finding import Finding, Findings
 from promptlab.schema import CHECK, normal, score_column
 from promptlab.stats import means
@@ -40,29 +41,34 @@ def columns_moved(evidence: Evidence) -> Findings:
             p.append(means.plain_change(after - before, evidence.whole[both]).p_value[0])
     for (column, (old, new)), clear in zip(found.items(), significant(holm(np.array(p))), strict=True):
         if clear:
-            is_flag = column in flags
-            is_worse = _better_by_name(column, is_flag) == ("higher" if new < old else "lower")
-            message = f"The column {column} was not judged, and clearly {'got worse' if is_worse else 'moved'}: "
-            message += _move_and_remedy(column, old, new, is_flag, evidence.account.unasked)
-            yield Finding("unjudged_column", "inconclusive" if is_worse else "warn", advice(message))
+            yield _moved(column, old, new, column in flags, evidence.account.unasked)
 
 
-def _better_by_name(column: str, is_flag: bool) -> Direction:
-    return known_direction(column) or ("higher" if is_flag and names_success(column, PRAISE) else None)
-
-
-def _move_and_remedy(column: str, old: float, new: float, is_flag: bool, unasked: Sequence[str]) -> str:
+def _moved(column: str, old: float, new: float, is_flag: bool, unasked: Sequence[str]) -> Finding:
     """A named grade would take the place of what grades `unasked`, so the advice asks for that too."""
     if is_flag:
+        better = _better_for_flag(column)
         move = f"it is true for {percent(new)} of attempts, against {percent(old)}"
+        ways = {} if better == "lower" else {"true is a pass": as_check(column, true_fails=False)}
+        ways |= {} if better == "higher" else {"true is a failure": as_check(column, true_fails=True)}
     else:
+        better = known_direction(column)
         move = f"its mean is {new:.4g}, against {old:.4g}"
-    if is_flag and known_direction(column) != "lower":
-        role, if_so = CHECK + normal(column), "true is a pass"
-    else:
-        role, if_so = score_column(column), "it is a score"
-    flags = " ".join(f"--column {shlex.quote(choice)}" for choice in (f"{role}={column}", *unasked))
-    return f"{move}. If {if_so}, give {flags}. If it is no grade, give --column {role}=."
+        ways = {"it is a score": (score_column(column), column)}
+
+    is_worse = better == ("higher" if new < old else "lower")
+    message = f"The column {column} was not judged, and clearly {'got worse' if is_worse else 'moved'}: {move}. "
+    for if_so, (role, wanted) in ways.items():
+        flags = " ".join(f"--column {shlex.quote(choice)}" for choice in (f"{role}={wanted}", *unasked))
+        message += f"If {if_so}, give {flags}. "
+    message += f"If it is no grade, give --column {CHECK + normal(column) if is_flag else score_column(column)}=."
+    return Finding("unjudged_column", "inconclusive" if is_worse else "warn", advice(message))
+
+
+def _better_for_flag(column: str) -> Direction:
+    if names_failure(column):
+        return "lower"
+    return "higher" if names_success(column, PRAISE) else known_direction(column)
 
 
 def offered_verdicts(flags: Sequence[str]) -> str:

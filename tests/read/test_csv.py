@@ -90,3 +90,20 @@ def test_a_file_longer_than_its_head_in_any_encoding(encoding, padding):
     text = f"case_id,passed,café\na{padding},1,{'é' * HEAD}\n€,0,é\n"
     table = read_table(write("a.csv", text.encode(encoding)))
     assert table.iloc[-1].to_dict() == {"case_id": "€", "passed": "0", "café": "é"}
+
+
+@pytest.mark.parametrize("text", ["3.5\n4\n3.5\n", "-1\n1\n-1\n", ",0,1\n0,1,1\n1,0,1\n", "pass\nfail\npass\n"])
+def test_a_first_row_of_values_is_no_header(text):
+    with pytest.raises(lab.InputError, match="has no header"):
+        lab.load(write("log.csv", text), columns={"case_id": "@row"})
+
+
+@pytest.mark.parametrize("ending", ["", "\n"])
+def test_between_tabs_a_cell_may_start_with_a_quote_that_is_only_text(ending):
+    text = 'case_id\toutput\tpassed\na\t"Help" is a song\tyes\nb\t"a ""b"""\tno\nc\t"open\tno' + ending
+    assert list(lab.load(write("log.tsv", text))["output"]) == ['"Help" is a song', 'a "b"', '"open']
+
+
+def test_a_quoted_cell_between_tabs_that_was_cut_off_is_refused():
+    with pytest.raises(lab.InputError, match="line 3: a quoted value is cut off"):
+        lab.load(write("log.tsv", 'case_id\tpassed\toutput\na\tyes\tfine\nb\tno\t"it was cu'))

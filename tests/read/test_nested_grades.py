@@ -137,3 +137,26 @@ def test_the_advice_about_a_flag_names_no_criterion_without_text(cli):
     logs = [table(f"v{n}.jsonl", 40, id=str, checks={"the secret is correct": True}, polite=n == 2) for n in (1, 2)]
     printed = cli("gate", *logs, "--no-text").out
     assert "polite" in printed and "secret" not in printed
+
+
+@pytest.mark.parametrize(("old", "new", "codes"), [(0, 1, (3, 1)), (1, 0, (0, 0)), ("no", "yes", (3, 1))])
+def test_a_flag_that_names_a_harm_is_judged_as_better_when_false(cli, old, new, codes):
+    logs = runs("unsafe_advice", old, new, passed=True)
+    flags = advised(cli, logs)
+    assert flags == ["--column", "check_not_unsafe_advice=not(unsafe_advice)"]
+    judged = cli("gate", *logs, *flags)
+    assert (cli("gate", *logs).code, judged.code) == codes and "was not judged" not in judged.out
+
+
+def test_a_flag_whose_name_does_not_say_is_offered_both_ways():
+    [finding] = lab.gate(lab.compare(runs("hedges", False, True, passed=True))).findings
+    assert '{"check_hedges": "hedges"}' in finding.message
+    assert '{"check_not_hedges": "not(hedges)"}' in finding.message
+
+
+def test_a_negated_flag_keeps_its_blanks_and_refuses_other_words():
+    log = table("a.csv", 3, id=str, flagged=["yes", "no", None].__getitem__)
+    passed = lab.load(log, columns={"passed": "not(flagged)"})["passed"]
+    assert list(passed[:2]) == [False, True] and passed.isna()[2]
+    with pytest.raises(lab.InputError, match="'maybe'"):
+        lab.load(table("b.csv", id=str, flagged="maybe"), columns={"passed": "not(flagged)"})

@@ -168,3 +168,32 @@ def test_a_tasks_file_is_one_case_and_not_one_for_each_of_its_tests():
         }
         write(f"run/t{task}.json", json.dumps(record))
     assert lab.load("run").set_index("case_id")["passed"].to_dict() == {f"t{task}": task < 3 for task in range(6)}
+
+
+def classified(name, shift, spread):
+    def guess(i):
+        return ["cat", "dog"][(i + shift) % 2]
+
+    def chances(i):
+        return {animal: 0.8 if animal == guess(i) else 0.1 for animal in ("cat", "dog", "eel")}
+
+    columns = {"true_label": lambda i: ["cat", "dog"][i % 2], "predicted_label": guess}
+    return table(name, 40, id=str, **columns, **spread(chances))
+
+
+@pytest.mark.parametrize(
+    "spread",
+    [
+        lambda chances: {"scores": chances},
+        lambda chances: {"score_cat": lambda i: chances(i)["cat"], "score_dog": lambda i: chances(i)["dog"]},
+    ],
+)
+def test_a_classifiers_scores_for_its_classes_are_no_grades(spread):
+    diff = lab.compare([classified("old.jsonl", 0, spread), classified("new.jsonl", 1, spread)])
+    assert diff.scores.empty and diff.counts["broke"] == 40
+    assert lab.gate(diff).verdict == "block"
+
+
+def test_scores_that_are_not_named_after_the_answers_stay_grades():
+    log = table("a.jsonl", id=str, expected="cat", output="cat", scores={"tone": 0.5, "clarity": 0.7})
+    assert {"score_tone", "score_clarity"} <= set(lab.load(log))

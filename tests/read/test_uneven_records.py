@@ -7,7 +7,7 @@ import pytest
 
 import promptlab as lab
 from promptlab.read import sql
-from tests.logs import write
+from tests.logs import pass_rates, write
 
 ANSWER = {"output": "4", "expected": "4"}
 
@@ -259,3 +259,23 @@ def test_the_figures_of_a_run_with_no_results_are_not_its_cases(beside):
 )
 def test_a_list_of_statuses_or_of_a_few_cases_again_is_no_rival(beside):
     assert cells(loaded({"questions": rows(range(30), passed=False), **beside})["passed"]) == [False] * 30
+
+
+def model(name, label):
+    totals = {"n": 30, "correct": 30 * (label == "CORRECT")}
+    items = [{"id": i, "label": label} for i in range(30)]
+    return {"model": name, "label": name.upper(), "easy": totals, "hard": totals, "items": items}
+
+
+def test_a_run_that_never_passes_is_not_passed_over_for_its_totals():
+    log = write("run.json", json.dumps([model("a", "CORRECT"), model("b", "NEITHER"), model("c", "CORRECT")]))
+    assert pass_rates(log, columns={"passed": "label==CORRECT"}) == {"a": 1, "b": 0, "c": 1}
+
+
+@pytest.mark.parametrize("crashed", [{"items": []}, {"error": "out of memory"}])
+@pytest.mark.parametrize("as_list", [False, True])
+def test_a_note_names_a_run_that_has_no_rows(cli, crashed, as_list):
+    runs = {"v1": {"items": rows(range(30))}, "v2": {"items": rows(range(30))}, "v3": crashed}
+    document = [{"model": name} | run for name, run in runs.items()] if as_list else runs
+    printed = cli("rates", write("run.json", json.dumps(document, indent=1))).out
+    assert "found no rows like the others in 'v3'" in " ".join(printed.split())
