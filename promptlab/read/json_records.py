@@ -143,8 +143,10 @@ def _find_rows(value: Record, chosen: Chosen) -> list[Record] | Keyed | Nested:
     if found:
         _refuse_empty_run(value)
         return found
-    graded = {key: rows for key, rows in with_ids.items() if is_objects(rows) and any(map(has_own_result, rows))}
-    likeliest = graded or with_ids or lists
+    graded = {key: rows for key, rows in lists.items() if is_objects(rows) and any(map(has_own_result, rows))}
+    graded_cases = {key: rows for key, rows in graded.items() if key in with_ids}
+    results = {key: rows for key, rows in graded.items() if normal(key) == "results"}
+    likeliest = graded_cases or results or with_ids or lists
     if len(likeliest) > 1:
         raise Unreadable(f"it has several lists that could be its rows ({listing(likeliest)}). Keep one.")
     return _objects(*likeliest.values()) if lists else [value]

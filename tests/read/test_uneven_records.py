@@ -279,3 +279,11 @@ def test_a_note_names_a_run_that_has_no_rows(cli, crashed, as_list):
     document = [{"model": name} | run for name, run in runs.items()] if as_list else runs
     printed = cli("rates", write("run.json", json.dumps(document, indent=1))).out
     assert "found no rows like the others in 'v3'" in " ".join(printed.split())
+
+
+def test_graded_results_with_no_usual_id_are_read_before_a_list_of_the_cases():
+    challenges = [{"id": f"c{i}", "known_issues": i} for i in range(12)]
+    results = [{"question": f"c{i}", "metrics": {"f1": i / 20}} for i in range(12)]
+    assert list(loaded({"challenges": challenges, "results": results})["score_metrics_f1"]) == [
+        i / 20 for i in range(12)
+    ]
