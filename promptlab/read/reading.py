@@ -16,6 +16,7 @@ from promptlab.errors import Ambiguous, Choice, InputError, completed
 from promptlab.read import sql
 from promptlab.read.account import Account, check_directions
 from promptlab.read.agreeing import check_categories, parts_of, refuse_appended_run, refuse_call_status
+from promptlab.read.answer_survey import survey_answers
 from promptlab.read.case_column import WhichCase
 from promptlab.read.case_key import finer_key, pairing_key, wide_key
 from promptlab.read.cells import SAMPLE
@@ -64,18 +65,20 @@ class Reading:
 
     def _graded(self) -> list[Grading]:
         parts = self._parts_with_ids()
-        if self.settings.graded:
-            if key := finer_key([part.draft for part in parts]):
-                self.settings = replace(self.settings, case_column=key)
-                parts = self._parts(self.sources, self._names)
-            check_siblings(parts)
-            refuse_shifted_rows(parts)
-            check_categories(parts, self.settings)
-            refuse_appended_run(parts)
-            refuse_call_status(parts)
-        binary = self._always_0_or_1(parts) if self.settings.graded else []
-        matches = self.settings.graded and is_matchable(parts)
-        return with_field_checks([grade(part, self.settings, binary, matches) for part in parts], self.settings)
+        if not self.settings.graded:
+            return [grade(part, self.settings, binary=(), matchable=False) for part in parts]
+        if key := finer_key([part.draft for part in parts]):
+            self.settings = replace(self.settings, case_column=key)
+            parts = self._parts(self.sources, self._names)
+        check_siblings(parts)
+        refuse_shifted_rows(parts)
+        check_categories(parts, self.settings)
+        refuse_appended_run(parts)
+        refuse_call_status(parts)
+        binary, answers = self._always_0_or_1(parts), survey_answers(parts)
+        matchable = answers.mostly_equal or is_matchable(parts)
+        gradings = [grade(part, self.settings, binary, matchable) for part in parts]
+        return with_field_checks(gradings, self.settings) if answers.expects_objects else gradings
 
     def _parts_with_ids(self) -> list[Part]:
         """Where one table leaves the case id in doubt, it is what the versions' rows pair by."""

@@ -37,11 +37,11 @@ class Matrix:
         rows = rows.assign(answer=rows["output"].where(rows["output"].isin(self.labels), pooled))
         self.answers = [*self.labels, *(name for name in (OTHERS, NO_CLASS) if rows["answer"].eq(name).any())]
         self._rows = grouped(rows, "expected", "answer")
-        self._filled = set(zip(rows["expected"], rows["answer"], strict=True))
+        self._filled = sorted(rows[["expected", "answer"]].drop_duplicates().itertuples(index=False, name=None))
 
     def entries(self, side: str) -> Iterator[Entry]:
         """The cells that have cases."""
-        for expected, answer in sorted(self._filled):
+        for expected, answer in self._filled:
             tally = Tally.of(self._rows(expected, answer), side)
             if len(tally.cases):
                 yield Entry(expected, answer, tally, confusion_label(side, expected, answer))
