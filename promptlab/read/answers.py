@@ -5,8 +5,9 @@ from itertools import product
 from statistics import fmean
 
 from promptlab.errors import Choice
+from promptlab.read.cells import SAMPLE
 from promptlab.read.draft import Draft
-from promptlab.read.matching import matches
+from promptlab.read.matching import is_among, matches
 from promptlab.read.names import names_expected, names_output, names_whole_answer
 from promptlab.read.roles import words_of
 from promptlab.schema import normal
@@ -64,6 +65,23 @@ def agreeing_answers(draft: Draft, any_name: bool) -> list[Answers]:
     pairs = [*product(outputs, [] if "expected" in draft.settled else short)]
     pairs += product([] if "output" in draft.settled else [name for name in short if not names_expected(name)], wanted)
     return _often_equal(draft, pairs)
+
+
+def among_accepted(draft: Draft) -> list[Choice]:
+    """The readings in which an output passes by being one of a list of answers, if it often is."""
+    others = [name for name in draft.free if draft.is_open("expected") and names_expected(name.removesuffix("s"))]
+    lists = [name for name in (*draft.headers_of("expected"), *others) if _holds_lists(draft, name)]
+    choices = []
+    for output, accepted in product(_could_be(draft, "output"), lists):
+        found = is_among(draft.cells[output].text, draft.cells[accepted].text)
+        if (draft.aggregate(f"avg(({found})::INTEGER)", SAMPLE) or 0) >= _SELDOM:
+            meaning = f"an attempt passes when {output} is one of the list in {accepted}"
+            choices.append(Choice(meaning, {"passed": f"among({output},{accepted})"}))
+    return choices
+
+
+def _holds_lists(draft: Draft, header: str) -> bool:
+    return bool(draft.aggregate(f"bool_and(prefix({draft.cells[header].text}, '['))", SAMPLE))
 
 
 def as_matched(draft: Draft, answers: Answers) -> Answers | None:

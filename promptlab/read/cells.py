@@ -136,8 +136,7 @@ class Cells:
             text = f"nfc_normalize(nullif({sql.trimmed(self[hashed[1]].text)}, ''))"
             return Cell(f"('case-' || left(md5({text}), 12))", is_tidy=True)
         if plain := PLAIN.fullmatch(name):
-            word = rf"regexp_replace({self[plain[1]].word}, '^[\s(*]+|[\s).*]+$', '', 'g')"
-            return Cell(Cell(word).category)
+            return Cell(self[plain[1]].plain)
         if nonnegative := NONNEGATIVE.fullmatch(name):
             cell = self[nonnegative[1]]
             return replace(cell, sql=f"(CASE WHEN ({cell.value('score').parsed}) < 0 THEN NULL ELSE {cell.sql} END)")

@@ -153,6 +153,11 @@ class Draft:
         """Whether the user said that exact match decides, whatever else grades the rows."""
         return any(MATCHED.fullmatch(wanted) for wanted in self.settings.columns.values())
 
+    @property
+    def accepts_several(self) -> bool:
+        """Whether that match is with any of a list of answers."""
+        return any(wanted.startswith("among(") for wanted in self.settings.columns.values())
+
     def headers_of(self, *roles: str) -> list[str]:
         """The columns of those of `roles` that have one."""
         return [self.named[role] for role in roles if role in self.named]

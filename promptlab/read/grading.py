@@ -10,7 +10,7 @@ from promptlab.read import sql
 from promptlab.read.direction_marks import marked_directions
 from promptlab.read.directions import assumed_direction, names_form, names_result, names_step
 from promptlab.read.field_checks import FieldChecks
-from promptlab.read.matching import matches
+from promptlab.read.matching import is_among, matches
 from promptlab.read.part import Fields, Part
 from promptlab.read.settings import Settings
 from promptlab.schema import CHECK, ROLES, ScoreSpec, grade_name, kind_of
@@ -256,8 +256,11 @@ def _without_verdicts(part: Part, scores: Mapping[str, ScoreSpec], made: Fields,
     if is_graded and not part.draft.asks_for_match:
         return Grading(part, scores, unscored, None)
     if "output" in columns and "expected" in columns and matchable:
-        passed = f"CASE WHEN error IS NULL THEN {EXACT_MATCH} END" if "error" in columns else EXACT_MATCH
-        note = f"{label}: an attempt passes when its output equals expected (trimmed)."
+        match, rule = EXACT_MATCH, "equals expected (trimmed)"
+        if part.draft.accepts_several:
+            match, rule = is_among("output", "expected"), "is one of expected, in any letter case"
+        passed = f"CASE WHEN error IS NULL THEN {match} END" if "error" in columns else match
+        note = f"{label}: an attempt passes when its output {rule}."
         return Grading(part, scores, made | {"passed": passed}, "match", note)
     if "output" in columns and not any(spec.better for spec in scores.values()):
         note = f"{label} has outputs and no verdicts, so every attempt is unscored."

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.answers import Answers, agreeing_answers, as_matched, named_answers
+from promptlab.read.answers import Answers, agreeing_answers, among_accepted, as_matched, named_answers
 from promptlab.read.categories import as_check, as_verdict, by_category, split_passing, ways_to_pass, ways_to_reduce
 from promptlab.read.crosscheck import other_readings
 from promptlab.read.directions import (
@@ -41,6 +41,7 @@ def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
     answers = pairs[0] if pairs else named
     graders = _graders(draft, answers, has_score)
     rivals = [choice for choice in graders if not _agrees(draft, choice, answers)]
+    rivals += [] if pairs or has_score else among_accepted(draft)
     is_one_pair = len({pair.expected for pair in pairs}) < 2 or answers == named
     if not rivals and answers is None:
         return {}

@@ -2,6 +2,7 @@
 
 from promptlab.read import sql
 from promptlab.read.objects import same_json
+from promptlab.read.values import Cell
 
 _SAME_JSON = sql.function("promptlab_same_json", same_json, texts=2, returns="BOOLEAN")
 
@@ -15,3 +16,10 @@ def matches(output: str, expected: str) -> str:
     return f"""CASE WHEN {output} = {expected} AND {expected} >= '!' THEN true
         WHEN {structured} AND {given} <> {wanted} THEN {_SAME_JSON}({given}, {wanted})
         ELSE {given} = {wanted} END"""
+
+
+def is_among(output: str, accepted: str) -> str:
+    """SQL for whether a text is one of a list, as JSON or Python writes it, once all are plain. No list gives null."""
+    listed = f"try_cast(try_cast({accepted} AS JSON) AS VARCHAR[]), try_cast({accepted} AS VARCHAR[]), [{accepted}]"
+    answers = f"list_transform(coalesce({listed}), lambda item: nullif({Cell('item').plain}, ''))"
+    return f"CASE WHEN list_count({answers}) > 0 THEN list_contains({answers}, coalesce({Cell(output).plain}, '')) END"

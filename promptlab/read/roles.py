@@ -25,8 +25,8 @@ NONNEGATIVE = re.compile(r"nonnegative\((.+)\)")
 """A score that is blank where a script wrote -1 for a failed grader: `nonnegative(rating)`."""
 NEGATED = re.compile(r"not\((.+)\)")
 """A verdict from a flag that is true for a failure: `not(unsafe)`."""
-MATCHED = re.compile(r"match\(([^,]+),([^,]+)\)")
-"""As the verdict: whether an output is exactly the expected answer, as in `match(pred,gold)`."""
+MATCHED = re.compile(r"(?:match|among)\(([^,]+),([^,]+)\)")
+"""As the verdict: whether an output is the expected answer, `match(pred,gold)`, or in a list, `among(pred,golds)`."""
 HEADERS = "@headers"
 """As the column of versions: each column of verdicts is a version, which its header names."""
 ROW = "@row"

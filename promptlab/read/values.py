@@ -77,6 +77,11 @@ class Cell:
         return rf"regexp_replace({word}, '^(-?\d+)\.0+$|^(-?\d*\.\d*[1-9])0+$', '\1\2')"
 
     @property
+    def plain(self) -> str:
+        """The category, without the marks around an answer: `(B).` is `b`."""
+        return Cell(rf"regexp_replace({self.word}, '^[\s(*]+|[\s).*]+$', '', 'g')").category
+
+    @property
     def blank(self) -> str:
         if self.typed:
             return f"{self.sql} IS NULL OR isnan({self.sql})"

@@ -147,3 +147,26 @@ def test_the_number_of_an_attempt_is_never_offered_as_a_preference(cli):
     log = table("a.csv", 30, id=lambda i: i // 3, run_idx=lambda i: i % 3, response_1="A", response_2="B")
     result = cli("gate", log)
     assert result.code == 2 and "preference" not in result.err
+
+
+ALIASES = ["São Paulo", "Sampa", "O'Hare, Chicago"]
+REPLIES = ["são paulo", "Sampa.", "o'hare, chicago", "Paulo", None]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
+@pytest.mark.parametrize(("output", "accepted"), [("prediction", "answers"), ("output", "expected")])
+def test_a_list_of_accepted_answers_is_asked_about(offered, name, output, accepted):
+    log = table(name, id=str, **{output: lambda i: REPLIES[i % 5], accepted: ALIASES})
+    assert rates_of(offered("rates", log, "--format", "json"))[f"passed=among({output},{accepted})"] == 0.6
+
+
+def test_an_outage_and_an_empty_list_are_unscored_and_a_lone_answer_is_a_list_of_one():
+    golds, errors = [["a"], [], "A", "b"], ["timeout", None, None, None]
+    log = table("a.jsonl", 4, id=str, pred="a", gold=golds.__getitem__, error=errors.__getitem__)
+    passed = lab.load(log, columns={"passed": "among(pred,gold)"})["passed"]
+    assert list(passed.isna()) == [True, True, False, False] and list(passed[2:]) == [True, False]
+
+
+def test_lists_on_both_sides_are_matched_whole():
+    log = table("a.jsonl", id=str, output=lambda i: ["x", "y"] if i % 2 else ["x"], expected=["x", "y"])
+    assert pass_rates(log) == {"a": 0.5}
