@@ -37,7 +37,7 @@ class Answers:
         ways["exactly"] = self
         return [
             Choice(
-                f"an attempt passes when {self.output} is {self.expected}, {how}",
+                f"an attempt passes when {self.output} is the right answer in {self.expected}, {how}",
                 {"passed": f"match({own.output},{own.expected})"},
             )
             for how, own in ways.items()
@@ -147,5 +147,11 @@ def _often_equal(draft: Draft, pairs: list[tuple[str, str]]) -> list[Answers]:
         both = zip(texts[answers.output], texts[answers.expected], strict=True)
         return fmean([given == wanted for given, wanted in both if wanted is not None] or [0])
 
+    def is_swapped(answers: Answers) -> bool:
+        """Either may be the output. A blank one fails, while a blank expected answer would go unscored."""
+        has_more_blanks = texts[answers.expected].count(None) > texts[answers.output].count(None)
+        return has_more_blanks and Answers(answers.expected, answers.output) in tried
+
+    tried = [answers for answers in tried if not is_swapped(answers)]
     shares = {answers: share(answers) for answers in tried}
     return sorted((answers for answers in tried if shares[answers] >= _OFTEN), key=lambda answers: -shares[answers])

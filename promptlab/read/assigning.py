@@ -136,7 +136,7 @@ def assign(draft: Draft, name: str | None) -> Roles:
         settle_repeats(draft, alone)
     if not settings.graded:
         keys = {role: header for role, header in draft.named.items() if role != METRIC}
-        return Roles(keys, metric=draft.named.get(METRIC))
+        return Roles(keys, categories=categories, metric=draft.named.get(METRIC))
     return _with_grades(draft, categories, may_be_wide=name is None and not settings.several_paths)
 
 

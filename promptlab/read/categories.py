@@ -18,7 +18,6 @@ _PARTLY = {"partial", "partially", "partly", "mostly", "somewhat"}
 _NOT = {"no", "non", "not", "un", "in"}
 _JUDGEMENTS = GRADING - {"status"} | {"assessment"}
 _NOT_JUDGEMENTS = {"expected", "gold", "true", "truth", "reference", "level", "reason", "type", "mode", "method"}
-_NOT_JUDGEMENTS |= {"source"}
 _MOST_CATEGORIES = 6
 _MOST_WORDS = 3
 _LATER_BYTE = f"[{bytes(range(0x80, 0xC0)).decode('cp1252', 'replace')}]"
@@ -103,7 +102,8 @@ def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:
     choices = []
     for header, found in draft.sample(headers).items():
         is_few = found.distinct <= _MOST_CATEGORIES
-        if found.distinct < 2 or not (is_few or found.pass_words) or words_of(header) & _NOT_JUDGEMENTS:
+        is_other = words_of(header) & _NOT_JUDGEMENTS or normal(header).endswith("_source")
+        if found.distinct < 2 or not (is_few or found.pass_words) or is_other:
             continue
         values = [value for value in _categories(draft, header) if not {EITHER, "{", "["} & set(value)]
         if is_few and (len(values) < 2 or any(len(value.split()) > _MOST_WORDS for value in values)):

@@ -1,27 +1,44 @@
 """A classifier's score for each class, such as `scores.cat` and `scores.dog`. Those are its output, and no grades."""
 
+from promptlab.read import sql
 from promptlab.read.draft import Draft
 from promptlab.read.names import names_expected, names_output
 from promptlab.schema import SCORE, normal
 
+_NEARLY_ALL = 0.9
+
 
 def unname_class_scores(draft: Draft) -> None:
-    """Take back the roles of the scores that are named after the values of a column of answers."""
-    scores = {role.removeprefix(SCORE) for role in draft.named if role.startswith(SCORE) and role not in draft.settled}
-    if len(scores) < 2:
+    """Take back the roles of scores that are named after the answers, if the answer given has the highest."""
+    roles = [role for role in draft.named if role.startswith(SCORE) and role not in draft.settled]
+    if len(roles) < 2:
         return
-    loosely_named = [header for header in draft.free if names_expected(header) or names_output(header)]
-    for header in (*draft.headers_of("expected", "output"), *loosely_named):
-        cells = draft.cells.ask_first(f"SELECT left({draft.cells[header].text}, 100) FROM raw")[0].drop_null()
-        answers = list(map(normal, cells.to_pylist()))
-        if 2 * sum(answer in scores for answer in answers) > len(answers):
-            draft.set_aside.update(draft.named.pop(SCORE + name) for name in _of_classes(draft, scores, set(answers)))
-            draft.notes.append(f"{draft.label}: the scores named after the values of {header!r} are no grades.")
-            return
+    outputs = [*draft.headers_of("output"), *filter(names_output, draft.free)]
+    expected = [*draft.headers_of("expected"), *filter(names_expected, draft.free)]
+    answers = {header: _as_roles(draft, header) for header in (*outputs, *expected)}
+    of_classes = _of_classes(draft, roles, set().union(*answers.values()))
+    if len(of_classes) > 1 and any(_has_the_most(draft, of_classes, answers[header]) for header in outputs):
+        draft.set_aside.update(draft.named.pop(role) for role in of_classes)
+        draft.notes.append(f"{draft.label}: the scores that are named after its classes are no grades.")
 
 
-def _of_classes(draft: Draft, scores: set[str], answers: set[str]) -> set[str]:
-    """The scores of the `answers`, and the others in the same object, whose classes may only be rare."""
-    holders = {name: draft.named[SCORE + name].rpartition(".")[0] for name in scores}
-    of_answers = {holders[name] for name in scores & answers} - {""}
-    return {name for name in scores if name in answers or holders[name] in of_answers}
+def _as_roles(draft: Draft, header: str) -> list[str]:
+    """For each of the first rows, the role of a score that is named after its answer."""
+    answers = draft.cells.ask_first(f"SELECT coalesce(left({draft.cells[header].text}, 100), '') FROM raw")[0]
+    return [SCORE + normal(answer) for answer in answers.to_pylist()]
+
+
+def _of_classes(draft: Draft, roles: list[str], answered: set[str]) -> list[str]:
+    """The `answered` among `roles`, and the others in the same object, whose classes may only be rare."""
+    holders = {role: draft.named[role].rpartition(".")[0] for role in roles}
+    of_answers = {holders[role] for role in roles if role in answered} - {""}
+    return [role for role in roles if role in answered or holders[role] in of_answers]
+
+
+def _has_the_most(draft: Draft, roles: list[str], given: list[str]) -> bool:
+    """Whether the role that is `given` for a row nearly always has its highest score."""
+    cells = {role: draft.parsed(draft.named[role], "score") for role in roles}
+    rows = draft.cells.ask_first(f"SELECT {sql.aliased(cells)} FROM raw").to_pylist()
+    scores = [{role: score for role, score in row.items() if score is not None} for row in rows]
+    tops = [own.get(role) == max(own.values()) for own, role in zip(scores, given, strict=True) if own]
+    return sum(tops) > _NEARLY_ALL * len(tops)

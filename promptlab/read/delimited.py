@@ -24,7 +24,7 @@ _IN_ORDER = f"parallel = false, max_line_size = {MAX_RECORD}, buffer_size = {2 *
 """Options that read any row up to the limit."""
 _BAD_QUOTE = b'\nx"x\n'
 """Reading in order, DuckDB drops a last row whose quote is never closed. After this line, it refuses that row."""
-_BARELY_QUOTED = re.compile(r'(?<![^\t\n])(?!"(?:[^"\t\n]|"")*" *[\t\n])"[^\t\n]*(?=[\t\n])')
+_BARELY_QUOTED = re.compile(r'(?<![^\t\n])(?!"(?:[^"\t\n]|"")*" *[\t\n])"[^\t\n]*(?=\t|\n+[^\n])')
 """A cell that starts with a quote, and is not one quoted value. One that ends the file may have been cut off."""
 _FEW_FILES = 2
 """DuckDB may read more files than this each in order, so any that could end inside a quote is checked first."""
@@ -66,9 +66,9 @@ class Delimited(Table):
         """
         titles = len(self.layout.lines_above)
         *_, below_titles = self.file.read_text().split("\n", titles)
-        if self.layout.delimiter == "\t":
-            below_titles = _with_quotes_as_text(below_titles, len(self.headers))
         data = ("\n" * titles + below_titles).encode()
+        if self.layout.delimiter == "\t" and any(self._rejects(data)):
+            data = _with_quotes_as_text(data.decode(), len(self.headers)).encode()
 
         kept, end = [], 0
         for offset, fault in self._rejects(data):
@@ -84,7 +84,7 @@ class Delimited(Table):
     def _holds_data(self) -> str:
         """SQL for whether a row is neither the header, which joined files repeat, nor blank."""
         named = zip(self.columns, self.layout.header, strict=True)
-        is_header = " AND ".join(f"{column} = {sql.text(header)}" for column, header in named if header)
+        is_header = " AND ".join(f"coalesce({column}, '') = {sql.text(header)}" for column, header in named)
         # Most rows start with a visible character, which spares them the pattern.
         return f"""CASE WHEN {is_header} THEN false WHEN c0 >= '!' THEN true
             ELSE regexp_matches(concat({self.cells}), '\\S') END"""
@@ -179,10 +179,11 @@ def read_delimited(file: File) -> Table:
 
 
 def _is_of_values(header: Row, file: File) -> bool:
-    """Whether a header is numbers, or one verdict that comes again. Every row like it would be dropped as a header."""
-    cells = [cell.strip() for cell in header if cell.strip()]
-    is_verdict = len(header) == 1 and cells[0].lower() in (*TRUE_WORDS, *FALSE_WORDS)
-    return all(map(is_number, cells)) or (is_verdict and file.text.split().count(cells[0]) > 1)
+    """Whether a header is numbers, or one of a column of verdicts. Every row like it would be dropped as a header."""
+    if len(header) > 1 or is_number(header[0]):
+        return all(map(is_number, header))
+    first, *others = file.text.lower().split()
+    return first in (*TRUE_WORDS, *FALSE_WORDS) and first in others and not any(map(is_number, others))
 
 
 def _has_rows(file: File, layout: Layout) -> bool:

@@ -30,9 +30,11 @@ _LOWER |= vocabulary("brier mae mape mse rmse")
 _FAULTS = vocabulary("error errors mistake mistakes failure failures violation violations distance penalty risk harm")
 """These hint that less is better, but `error_handling` and `risk_awareness` are merits."""
 _FLAWS = vocabulary("issue issues gap gaps problem problems flaws defects omissions complaints warnings fails")
-_HARMS = vocabulary("unsafe toxic harmful wrong incorrect invalid unsupported failed miss missed leak leaked")
-"""Like `toxic` in a set of comments, these may be what a case is about, so they make no column a grade."""
-_AVERTED = vocabulary("avoided avoids blocked caught check detected flagged handled prevented refused rejected")
+_HARMS = vocabulary("unsafe toxic harmful hallucinated wrong incorrect invalid unsupported")
+_LAPSES = vocabulary("miss missed leak leaked failed")
+"""These and the harms make no column a grade, since they may be what a case is about, as `toxic` often is."""
+_SAFEGUARDS = vocabulary("avoided blocked caught check detected flagged handled prevented refusal refused rejected")
+_SWITCHES = vocabulary("mode enabled filter")
 _SPREADS = vocabulary("std stdev stddev stderr variance")
 _SUCCESS = vocabulary("correct ok pass passes passed success successful solved resolved match matches matched hit")
 GRADING = vocabulary("score grade graded grading judge judgement judgment eval evaluation verdict similarity status")
@@ -41,7 +43,7 @@ PRAISE = _SUCCESS | _VIRTUES
 _STEPS = vocabulary("parse parsed parsable parsing json format run call compile exec execution gen generation")
 _FORMS = vocabulary("parse parsed parsable parsing json format schema length len tone style citation citations")
 _OF_THE_WHOLE = vocabulary("answer overall final total mean average avg normalized normalised llm judge eval quality")
-_OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate evaluation evaluations judgment judgments metrics")
+_OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate")
 """Beside `score`, these leave it a score of the answer itself, and not of something that it might have too much of."""
 
 _NEGATIONS = vocabulary("no non not free without inverse neg negative")
@@ -87,10 +89,16 @@ def names_success(name: str, good: frozenset[str] = _SUCCESS) -> bool:
     return bool(words & good) and not words & against
 
 
-def names_failure(name: str) -> bool:
-    """Whether true is the bad value of a flag of this name, such as `unsafe_advice` or `hallucinated`."""
+def direction_of_flag(name: str) -> Direction:
+    """Whether true is better, as for `grounded`, or worse, as for `unsafe`. A `toxicity` may be a check for it."""
     words = words_of(name)
-    return bool(words & (_HARMS | _LOWER)) and not words & (_NOT_GRADES | _NOT_MERITS | PRAISE | _HIGHER | _AVERTED)
+    first, *_ = re.sub("^(is|has)_", "", normal(name)).split("_")
+    if words & _SWITCHES:
+        return None
+    if names_success(name, PRAISE) or known_direction(name) == "higher":
+        return "higher"
+    is_harm = first in _HARMS or normal(name).rpartition("_")[2] in _LAPSES
+    return "lower" if is_harm and not words & (_NOT_GRADES | _NOT_MERITS | _SAFEGUARDS) else None
 
 
 def names_step(name: str) -> bool:

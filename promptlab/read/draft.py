@@ -133,14 +133,15 @@ class Draft:
 
     @property
     def listed(self) -> list[str]:
-        """The innermost fields that are named like grades, and all those of objects such as `metrics`.
+        """The innermost fields of objects such as `metrics`, and any other object's with a well-known grade's name.
 
         An answer's fields are no grades, and a key that is rare or no plain name may be text.
         """
-        holders = [header for header in self.free if not _holds_answer(header)]
+        holders = [header for header in self.free if normal(header) in _HOLD_GRADES]
         paths = [path for path in self._innermost(self._fields_in(holders, SAMPLE)) if path not in self.table.headers]
-        paths = [path for path in paths if normal(path.partition(".")[0]) in _HOLD_GRADES or _is_nested_grade(path)]
         paths = [path for path in paths if _PLAIN_PATH.fullmatch(path) or is_grader(path.partition(".")[2])]
+        others = [header for header in self.free if header not in holders and not _holds_answer(header)]
+        paths += filter(_is_well_known, self._innermost(self._fields_in(others, SAMPLE, depth=1)))
         return [path for path, found in self.sample(paths).items() if 2 * found.filled > self.rows(SAMPLE)]
 
     @property
@@ -221,9 +222,9 @@ class Draft:
         values = ", ".join(self.cells[header].text for header in headers)
         return int(self.aggregate(f"count(DISTINCT hash({values}))"))
 
-    def _fields_in(self, level: list[str], rows: int | None = None) -> list[str]:
+    def _fields_in(self, level: list[str], rows: int | None = None, depth: int = _DEEPEST) -> list[str]:
         paths: list[str] = []
-        for _ in range(_DEEPEST):
+        for _ in range(depth):
             tests = {name: f"bool_or(prefix(ltrim({self.cells[name].text}), '{{'))" for name in level}
             holders = [name for name, holds in self.cells.summarise(tests, SAMPLE).items() if holds] if level else []
             # An object with very many keys is keyed by data, such as tokens or documents.
@@ -279,6 +280,11 @@ def _counting(whole: Cell) -> str:
 
 def _holds_answer(header: str) -> bool:
     return (names_output(header) or names_expected(header)) and not names_grade(header)
+
+
+def _is_well_known(path: str) -> bool:
+    key = path.rpartition(".")[2]
+    return is_grader(key) or normal(key) in ("correct", "is_correct", "passed")
 
 
 def _is_nested_grade(path: str) -> bool:

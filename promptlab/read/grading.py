@@ -12,6 +12,7 @@ from promptlab.read.directions import assumed_direction, names_form, names_resul
 from promptlab.read.field_checks import FieldChecks
 from promptlab.read.matching import is_among, matches
 from promptlab.read.part import Fields, Part
+from promptlab.read.roles import NAMING_A_GRADE
 from promptlab.read.settings import Settings
 from promptlab.schema import CHECK, ROLES, ScoreSpec, grade_name, kind_of
 from promptlab.wording.phrases import listing
@@ -266,7 +267,7 @@ def _without_verdicts(part: Part, scores: Mapping[str, ScoreSpec], made: Fields,
         note = f"{label} has outputs and no verdicts, so every attempt is unscored."
         return Grading(part, scores, unscored, "nothing", note)
     if not scores:
-        raise part.lacks("verdict or score column", "--column passed=NAME or --column score=NAME")
+        raise part.lacks("verdict or score column", NAMING_A_GRADE)
     return Grading(part, scores, unscored, None)
 
 

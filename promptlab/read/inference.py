@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from promptlab.errors import Ambiguous
 from promptlab.read import sql
-from promptlab.read.categories import Passing
+from promptlab.read.categories import Passing, ways_to_pass
 from promptlab.read.class_scores import unname_class_scores
 from promptlab.read.directions import (
     SIZES,
@@ -18,7 +19,7 @@ from promptlab.read.directions import (
 )
 from promptlab.read.draft import Contents, Draft
 from promptlab.read.last_resort import ask_about_other_flags, last_resort
-from promptlab.read.names import IDS, names_expected, names_output, numbers_attempts
+from promptlab.read.names import IDS, names_expected, names_output, names_whole_answer, numbers_attempts
 from promptlab.read.preference_codes import ask_about_codes
 from promptlab.read.roles import JOIN, PLAIN, distinct_keys, locate, role_of, words_of
 from promptlab.read.running import running_scores
@@ -135,8 +136,18 @@ def name_nested_scores(draft: Draft) -> None:
     for header, found in draft.whole([header for header in scores if not scores[header].filled]).items():
         if not found.filled:
             _note_blank(draft, header)
+    _ask_about_worded_score(draft)
     if "preference" in named and "preference" not in draft.settled and not _is_preference(draft):
         draft.set_aside.add(named.pop("preference"))
+
+
+def _ask_about_worded_score(draft: Draft) -> None:
+    """A `score` may hold only words, such as good and bad."""
+    header = draft.named.get("score")
+    if header and "score" not in draft.settled and not draft.peek(header).numbers:
+        choices = ways_to_pass(draft, [header])
+        if choices:
+            raise Ambiguous(f"{draft.label}: {header!r} holds words, and no numbers.", choices)
 
 
 def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
@@ -148,7 +159,8 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
         is_success = found.all_verdicts and names_success(header) and not declared and not verdict_chosen
         if is_success or found.pass_words == found.filled > 0:
             return CHECK + normal(name)
-        is_taken = any_number and header not in of_the_key and not _describes_run(header, found)
+        is_other = header in of_the_key or _describes_run(header, found) or _is_an_answer(header)
+        is_taken = any_number and not is_other
         named_so = known_direction(header) or (ungraded and normal(header).endswith("_score"))
         named_so = named_so or (found.all_verdicts and _is_listed_check(header))
         if declared or (named_so and found.mostly_numbers) or (is_taken and found.all_numbers):
@@ -185,6 +197,11 @@ def _describes_run(header: str, found: Contents) -> bool:
     """Whether a column of numbers is a setting, an id, a time or a size, none of which grades an answer."""
     is_size = names_size(header) and not found.all_verdicts
     return is_size or numbers_attempts(header) or found.all_times or normal(header) in _SETTINGS | _ROW_NUMBERS
+
+
+def _is_an_answer(header: str) -> bool:
+    """`gold_answer` and `predicted_answer` are. A `label` or a `response` of numbers may be someone's rating."""
+    return "answer" in words_of(header) and names_whole_answer(header)
 
 
 def could_grade(header: str, found: Contents) -> bool:

@@ -7,13 +7,13 @@ from typing import Any, Literal
 from promptlab.read.directions import names_grade
 from promptlab.read.json_keyed import CONTAINERS
 from promptlab.read.json_labels import are_suites, grid_keys, run_names
-from promptlab.read.json_objects import FIRST, has_verdict, holds_grade, ids_of, is_case, is_objects
+from promptlab.read.json_objects import FIRST, Chosen, has_verdict, holds_grade, ids_of, is_case, is_objects, roles_in
 from promptlab.read.json_shapes import shape_of
 from promptlab.read.json_values import Record, Unreadable, dig
 from promptlab.read.names import could_be_a_version, is_result, names_attempt, names_version
 from promptlab.read.roles import role_of
 from promptlab.schema import normal
-from promptlab.wording.phrases import listing
+from promptlab.wording.phrases import listing, plural
 
 KEY = "promptlab_key"
 """Holds an object's keys until the level above shows whether they are cases or runs."""
@@ -53,27 +53,27 @@ class Group:
     inner: Nested
 
 
-def joined(groups: Sequence[Group], others: Sequence[Entry], are_wanted: bool) -> Nested | None:
+def joined(groups: Sequence[Group], others: Sequence[Entry], chosen: Chosen, are_wanted: bool) -> Nested | None:
     """One table of all the groups' rows, unless those are only details. `others` are the entries beside them.
 
     The rows `are_wanted` if only they have a column that the user named.
     """
-    if _are_cases(groups):
+    if _are_cases(groups) or _has_case_of_its_rows(groups[0], chosen):
         return _of_cases(groups, others, are_wanted)
     rivals = dict.fromkeys(name for group in groups for name in group.inner.rivals)
     runs = _of_runs(groups)
-    return replace(runs, notes=(*runs.notes, *_left_out(groups, others)), rivals=tuple(rivals))
+    return replace(runs, notes=(*runs.notes, *_left_out(groups[0], others)), rivals=tuple(rivals))
 
 
-def _left_out(groups: Sequence[Group], others: Sequence[Entry]) -> list[str]:
-    """A note on those of `others` that stand where a run would, and have no rows like the runs', as after a crash."""
-    if groups[0].key is None:
-        names = run_names([*(group.own for group in groups), *(own_fields(entry) for _, entry in others)])
-        names = names[len(groups) :]
-    else:
-        holder = groups[0].inner.path[:1]
-        names = [str(key) for key, entry in others if could_be_a_version(str(key)) or (holder and holder[0] in entry)]
-    return [f"found no rows like the others in {listing(map(repr, names), 5)}."] if names else []
+def _left_out(first: Group, others: Sequence[Entry]) -> list[str]:
+    """A note on those of `others` that stand where a run would, as one that crashed does. Its name may be text."""
+    holder = first.inner.path[:1]
+
+    def is_run(key: str | None, entry: Any) -> bool:
+        return key is None or (holder and holder[0] in entry) or (could_be_a_version(key) and "error" in entry)
+
+    count = sum(1 for entry in others if is_run(*entry))
+    return [f"left out {plural(count, 'run')} with no rows like the others."] if count else []
 
 
 def is_of_attempts(key: str) -> bool:
@@ -113,6 +113,14 @@ def _are_cases(groups: Sequence[Group]) -> bool:
         return False
     holds_cases = any(role_of(key) in ("case_id", "input") for key in _telling_fields(first.inner.rows))
     return bool(ids_of(first.own)) or not (holds_cases or any(map(names_version, first.own)))
+
+
+def _has_case_of_its_rows(group: Group, chosen: Chosen) -> bool:
+    """Whether a group names a case and its rows name none, however many they are. A run may have a bare `id` too."""
+    if _telling_fields(group.inner.rows) or any(map(names_version, group.own)):
+        return False
+    is_named = any(normal(key) == "idx" or (role_of(key) == "case_id" and normal(key) != "id") for key in group.own)
+    return is_named or "case_id" in roles_in([group.own], chosen) - roles_in(group.inner.rows, chosen)
 
 
 def _of_runs(groups: Sequence[Group]) -> Nested:

@@ -9,7 +9,7 @@ from promptlab.read.json_graders import listed_grades
 from promptlab.read.json_shapes import shape_of, shapes_of
 from promptlab.read.json_values import Record
 from promptlab.read.names import names_output
-from promptlab.read.roles import locate, names_in, role_of
+from promptlab.read.roles import MATCHED, locate, names_in, role_of
 from promptlab.schema import is_grade, kind_of
 
 FIRST = 20
@@ -27,7 +27,8 @@ def chosen_ids(chosen: Chosen) -> list[str]:
 def roles_in(entries: Iterable[object], chosen: Chosen) -> set[str]:
     """The roles whose chosen column is a field of any of `entries`."""
     keys = list({key for entry in entries if isinstance(entry, dict) for key in entry}) if chosen else []
-    return {role_of(role) for role, wanted in chosen.items() if locate(split_passing(role, wanted, keys)[0], keys)}
+    columns = {role: MATCHED.sub(r"\1", split_passing(role, wanted, keys)[0]) for role, wanted in chosen.items()}
+    return {role_of(role) for role, column in columns.items() if locate(column, keys)}
 
 
 def is_objects(value: object) -> TypeGuard[list[Record]]:

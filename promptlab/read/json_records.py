@@ -10,7 +10,7 @@ from promptlab.read.json_graders import listed_grades
 from promptlab.read.json_groups import Nested
 from promptlab.read.json_keyed import CONTAINERS, Keyed, find_cases, is_summary
 from promptlab.read.json_lists import from_columns, from_rows, from_split, from_unnamed_cases
-from promptlab.read.json_objects import Chosen, chosen_ids, has_verdict, is_objects
+from promptlab.read.json_objects import Chosen, chosen_ids, has_result, has_verdict, is_objects
 from promptlab.read.json_row_level import has_own_result
 from promptlab.read.json_runs import TRAFFIC, is_one_row, named_runs, nested_rows
 from promptlab.read.json_shapes import shape_of, usual_shape
@@ -140,8 +140,9 @@ def _find_rows(value: Record, chosen: Chosen) -> list[Record] | Keyed | Nested:
     found = (
         nested_rows(value, chosen) or named_runs(value) or from_unnamed_cases(value) or _keyed(value, lists, with_ids)
     )
+    if isinstance(found, Keyed):
+        _refuse_empty_run(value, found)
     if found:
-        _refuse_empty_run(value)
         return found
     graded = {key: rows for key, rows in lists.items() if is_objects(rows) and any(map(has_own_result, rows))}
     graded_cases = {key: rows for key, rows in graded.items() if key in with_ids}
@@ -152,11 +153,10 @@ def _find_rows(value: Record, chosen: Chosen) -> list[Record] | Keyed | Nested:
     return _objects(*likeliest.values()) if lists else [value]
 
 
-def _refuse_empty_run(document: Record) -> None:
-    """Beside an empty list of results, other objects hold only the run's figures, whose keys are no cases."""
+def _refuse_empty_run(document: Record, found: Keyed) -> None:
+    """Beside an empty list of results, an object with no grades holds the run's figures, whose keys are no cases."""
     empty = [key for key, field in document.items() if normal(key) in ("results", "cases") and field == []]
-    has_rows = any(is_objects(field) or (field and normal(key) in CONTAINERS) for key, field in document.items())
-    if empty and not has_rows:
+    if empty and not any(map(has_result, found.cases.values())):
         raise Unreadable(f"its list of {empty[0]} is empty. Run the eval again.")
 
 

@@ -10,28 +10,34 @@ from promptlab.read.json_values import Record
 from promptlab.read.roles import role_of
 from promptlab.schema import is_grade, normal
 
+_HOLDER = "grades"
+"""Every field of an object of this name is watched."""
+
 
 def with_rivals(longest: Group, groups: Sequence[Group], is_chosen: bool) -> Nested:
     """The rows of `longest`, with its rivals among `groups`.
 
-    If it is known to be the results, each row gains the rivals' grades of its case, so that their fall is seen.
+    If it surely has the verdicts, each row gains the rivals' grades of its case, so that their fall is seen.
     """
     found = longest.inner
     rivals = [other for other in groups if other is not longest and _is_rival(other, found)]
-    ids = {rival: _id_to_join_by(rival, found) for rival in rivals}
-    if rivals and not (is_chosen or (_is_called_results(longest) and all(ids.values()))):
-        return replace(found, rivals=tuple(str(group.key) for group in (longest, *rivals)))
-    for rival, case_id in ids.items():
-        rows = _with_grades_of(rival, found.rows, case_id) if case_id else found.rows
-        note = f"read {longest.key}, and {'added' if case_id else 'left out'} the grades in {rival.key}."
+    # Beside a grade that is only inferred, theirs would be inferred too, and could take its place.
+    is_sure = _is_called_results(longest) and any(is_grade(role_of(key)) for key in found.fields)
+    for rival in rivals:
+        case_id = _id_to_join_by(rival, found) if _HOLDER not in longest.inner.fields else None
+        if case_id and (is_chosen or is_sure):
+            rows, done = _with_grades_of(rival, found.rows, case_id), "added"
+        elif is_chosen:
+            rows, done = found.rows, "left out"
+        else:
+            return replace(found, rivals=tuple(str(group.key) for group in (longest, *rivals)))
+        note = f"read {longest.key}, and {done} the grades in {rival.key}."
         found = replace(found, rows=rows, notes=(*found.notes, note))
     return found
 
 
 def _id_to_join_by(rival: Group, found: Nested) -> str | None:
     """A field of both lists that names a case, and has another value on each of the rival's rows."""
-    if rival.key in found.fields:
-        return None
     rows = rival.inner.rows
     shared = [key for key in sorted(found.fields & rival.inner.fields) if role_of(key) in ("case_id", "input")]
     unique = [key for key in shared if len(values_of(rows, key)) == len(rows)]
@@ -39,10 +45,10 @@ def _id_to_join_by(rival: Group, found: Nested) -> str | None:
 
 
 def _with_grades_of(rival: Group, rows: list[Record], case_id: str) -> list[Record]:
-    """`rows`, each with one more field: an object of the rival's grades, under the rival's name."""
-    grades = sorted(_grades(rival.inner))
-    of_case = {str(row.get(case_id)): {grade: row.get(grade) for grade in grades} for row in rival.inner.rows}
-    return [row | {str(rival.key): of_case.get(str(row.get(case_id)))} for row in rows]
+    """`rows`, each with the rival's grades of its case, in fields such as `grades.retrieval.recall`."""
+    name, grades = normal(str(rival.key)), sorted(_grades(rival.inner))
+    of_case = {str(row.get(case_id)): {normal(key): row.get(key) for key in grades} for row in rival.inner.rows}
+    return [row | {_HOLDER: row.get(_HOLDER, {}) | {name: of_case.get(str(row.get(case_id)))}} for row in rows]
 
 
 def _is_rival(other: Group, found: Nested) -> bool:

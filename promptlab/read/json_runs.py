@@ -41,7 +41,7 @@ from promptlab.read.json_row_level import is_row
 from promptlab.read.json_shapes import usual_shape
 from promptlab.read.json_values import Record, Unreadable, dig
 from promptlab.read.names import could_be_a_version
-from promptlab.read.roles import role_of
+from promptlab.read.roles import NAMING_A_GRADE, role_of
 from promptlab.schema import is_grade, normal
 from promptlab.wording.phrases import listing
 
@@ -56,7 +56,7 @@ def nested_rows(document: object, chosen: Chosen) -> Nested | None:
     if found and found.rivals:
         raise Unreadable(
             f"it has several lists that grade the same cases ({listing(found.rivals)}). "
-            "Keep one, or name a grade that only it has, with --column passed=NAME or --column score=NAME."
+            f"Keep one, or name a grade that only it has, with {NAMING_A_GRADE}."
         )
     if found is None or not found.is_keyed:
         return found
@@ -70,7 +70,7 @@ def named_runs(document: Record) -> Nested | None:
     lists = {key: rows for key, rows in document.items() if is_objects(rows)}
     if len(lists) < 2 or not all(map(could_be_a_version, lists)) or not overlap(list(lists.values()))[0]:
         return None
-    return joined([Group(key, {}, Nested(rows)) for key, rows in lists.items()], (), are_wanted=False)
+    return joined([Group(key, {}, Nested(rows)) for key, rows in lists.items()], (), {}, are_wanted=False)
 
 
 def may_hold_rows(record: Record) -> bool:
@@ -131,7 +131,7 @@ def _rows_of(node: Any, depth: int, chosen: Chosen) -> Nested | None:
     are_rows = not are_wanted and any(is_row(group, chosen) for group in alike)
     if not are_rows and (are_lists or _are_most(alike, entries)):
         others = [entry for entry, group in zip(entries, of_each, strict=True) if not group]
-        table = joined(alike, others, are_wanted)
+        table = joined(alike, others, chosen, are_wanted)
         if table:
             return table
 
@@ -194,7 +194,10 @@ def _group(key: str | None, entry: Record | list[Any], depth: int, chosen: Chose
 
 
 def _like(largest: Group, entry: Entry, found: Group | None) -> Group | None:
-    """An entry's rows, if they belong with the `largest`. Where they show no grade, its totals may be `found`."""
+    """An entry's rows, if they belong with the `largest`.
+
+    Those that were `found` in it may only be its totals, if its real rows show no grade.
+    """
     if found and _belongs_with(found, largest):
         return found
     ungraded = _ungraded_run(*entry, largest.inner)

@@ -8,8 +8,8 @@ from promptlab.read.categories import as_check, as_verdict, by_category, split_p
 from promptlab.read.crosscheck import other_readings
 from promptlab.read.directions import (
     GRADING,
+    direction_of_flag,
     known_direction,
-    names_failure,
     names_grade,
     names_result,
     names_step,
@@ -41,7 +41,8 @@ def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
     answers = pairs[0] if pairs else named
     graders = _graders(draft, answers, has_score)
     rivals = [choice for choice in graders if not _agrees(draft, choice, answers)]
-    rivals += [] if pairs or has_score else among_accepted(draft)
+    if not (pairs or has_score):
+        rivals += among_accepted(draft)
     is_one_pair = len({pair.expected for pair in pairs}) < 2 or answers == named
     if not rivals and answers is None:
         return {}
@@ -54,7 +55,7 @@ def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
 
     nothing = Choice("no attempt passes or fails", {"expected" if named else "passed": ""})
     if answers is None:
-        problem = f"{draft.label} has no verdicts, and another column seems to grade the outputs."
+        problem = f"{draft.label} has no verdicts, but its other columns may grade the outputs."
         raise Ambiguous(problem, [*rivals, nothing])
     by_match = [choice for pair in pairs[:2] or [answers] for choice in pair.choices(draft)]
     problem = f"{draft.label} has no verdicts, and exact match of {answers.output!r} may not be how it was graded."
@@ -120,7 +121,7 @@ def _graders(draft: Draft, answers: Answers | None, has_score: bool) -> list[Cho
     are_guessed = answers and answers != named_answers(draft)
     if are_guessed and len(flags) > 1 and not graded:
         # One pair of answers may be one of many, each with its flag.
-        checks = dict(as_check(header, names_failure(header)) for header in flags)
+        checks = dict(as_check(header, direction_of_flag(header) == "lower") for header in flags)
         choices = [Choice(f"an attempt passes when {listing(checks.values())} are all true", checks)]
     elif answers:
         choices = list(map(as_verdict, graded or (flags if are_guessed else [])))

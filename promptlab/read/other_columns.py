@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from promptlab.read.categories import as_check
 from promptlab.read.direction_marks import is_mark
 from promptlab.read.draft import Draft
 from promptlab.read.inference import Roles, could_grade
@@ -55,7 +56,8 @@ def _unjudged(draft: Draft, roles: Roles) -> tuple[list[str], list[str]]:
     flags, numbers = [], []
     unused = [header for header in (*draft.free, *draft.listed) if header not in roles.inferred.values()]
     for header, found in draft.sample(unused).items():
-        if not (draft.is_open(CHECK + normal(header)) and draft.is_open(score_column(header))):
+        its_roles = CHECK + normal(header), as_check(header, true_fails=True)[0], score_column(header)
+        if not all(map(draft.is_open, its_roles)):
             continue
         if found.all_verdicts:
             flags.append(header)

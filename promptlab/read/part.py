@@ -35,6 +35,8 @@ from promptlab.wording.phrases import listing
 
 Fields = dict[str, str]
 """Column → the SQL for its value."""
+_NO_ERROR = (*BLANK_WORDS, "false", "0", "0.0", "no", "ok", "success", "[]", "{}")
+_NO_ERRORS_FOUND = "no[ _]([a-z]+ )?errors?( found| detected| occurred)?[.]?"
 
 
 class Part:
@@ -158,8 +160,9 @@ class Part:
         if SECONDS in fields:
             fields["latency_ms"] = f"({fields.pop(SECONDS)} * 1000)"
         if "error" in fields:
-            no_error = sql.texts((*BLANK_WORDS, "false", "0", "0.0", "no"))
-            fields["error"] = f"CASE WHEN lower({fields['error']}) NOT IN ({no_error}) THEN {fields['error']} END"
+            word = f"lower({fields['error']})"
+            no_error = f"{word} IN ({sql.texts(_NO_ERROR)}) OR regexp_full_match({word}, '{_NO_ERRORS_FOUND}')"
+            fields["error"] = f"CASE WHEN NOT ({no_error}) THEN {fields['error']} END"
         return fields
 
     def _version(self, own: str | None) -> str:

@@ -9,7 +9,7 @@ from promptlab.analysis.evidence import Evidence
 from promptlab.errors import advice
 from promptlab.read import sql
 from promptlab.read.categories import as_check
-from promptlab.read.directions import PRAISE, Direction, known_direction, names_failure, names_success
+from promptlab.read.directions import direction_of_flag, is_grader, known_direction
 from promptlab.rules.finding import Finding, Findings
 from promptlab.schema import CHECK, normal, score_column
 from promptlab.stats import means
@@ -46,29 +46,34 @@ def columns_moved(evidence: Evidence) -> Findings:
 
 def _moved(column: str, old: float, new: float, is_flag: bool, unasked: Sequence[str]) -> Finding:
     """A named grade would take the place of what grades `unasked`, so the advice asks for that too."""
+    name = _own_name(column)
     if is_flag:
-        better = _better_for_flag(column)
+        better, role = direction_of_flag(name), CHECK + normal(column)
         move = f"it is true for {percent(new)} of attempts, against {percent(old)}"
-        ways = {} if better == "lower" else {"true is a pass": as_check(column, true_fails=False)}
-        ways |= {} if better == "higher" else {"true is a failure": as_check(column, true_fails=True)}
+        ways = {"true is a pass": as_check(column, true_fails=False)}
+        if better != "higher":
+            ways["true is a failure"] = as_check(column, true_fails=True)
     else:
-        better = known_direction(column)
+        better, role = known_direction(name), score_column(column)
         move = f"its mean is {new:.4g}, against {old:.4g}"
-        ways = {"it is a score": (score_column(column), column)}
+        ways = {"it is a score": (role, column)}
 
-    is_worse = better == ("higher" if new < old else "lower")
-    message = f"The column {column} was not judged, and clearly {'got worse' if is_worse else 'moved'}: {move}. "
-    for if_so, (role, wanted) in ways.items():
-        flags = " ".join(f"--column {shlex.quote(choice)}" for choice in (f"{role}={wanted}", *unasked))
+    went = "higher" if new > old else "lower"
+    may_be_worse = went != better if better else is_grader(name)
+    message = f"The column {column} was not judged, and clearly moved: {move}. "
+    message += when(may_be_worse, "By its name it is a grade that may have got worse. ")
+    for if_so, choice in ways.items():
+        flags = " ".join(f"--column {shlex.quote(flag)}" for flag in ("=".join(choice), *unasked))
         message += f"If {if_so}, give {flags}. "
-    message += f"If it is no grade, give --column {CHECK + normal(column) if is_flag else score_column(column)}=."
-    return Finding("unjudged_column", "inconclusive" if is_worse else "warn", advice(message))
+    message += f"If it is no grade, give --column {role}=."
+    return Finding("unjudged_column", "inconclusive" if may_be_worse else "warn", advice(message))
 
 
-def _better_for_flag(column: str) -> Direction:
-    if names_failure(column):
-        return "lower"
-    return "higher" if names_success(column, PRAISE) else known_direction(column)
+def _own_name(column: str) -> str:
+    """What a nested field measures: `metrics.f1.retries` is no F1, while `metrics.toxicity.score` is a toxicity."""
+    *holders, key = column.split(".")
+    is_named_above = holders and normal(key) in ("score", "value") and known_direction(holders[-1])
+    return holders[-1] if is_named_above else key
 
 
 def offered_verdicts(flags: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 import promptlab as lab
 from promptlab.holdout.ledger import read_ledger
 from promptlab.view.sections.calibration import as_json, as_text
+from tests.logs import table
 
 RATINGS, RUN = (str(lab.example(f"judge-{name}.csv")) for name in ("ratings", "ratings-run"))
 VALUES = {"rating": [1, 2, 3, 4, 5], "class": ["billing", "refund", "none"], "pairwise": ["1", "2", "tie"]}
@@ -262,3 +263,10 @@ def test_a_rating_far_off_the_scale_is_refused():
     ratings.loc[7, "human"] = 44
     with pytest.raises(lab.InputError, match="human is '44'"):
         lab.calibrate(ratings)
+
+
+def test_a_log_may_give_its_preferences_as_codes():
+    log = table("log.csv", 40, id=str, winner=lambda i: ["1", "2", "Tie", "garbage"][i % 4])
+    labels = table("labels.csv", 40, id=str, human=lambda i: ["1", "1", "tie", "2"][i % 4])
+    result = lab.calibrate(labels, log=log, kind="pairwise", columns={"preference": "winner==1|2|Tie"})
+    assert "Opposite choices: 10" in repr(lab.show.disagreements(result))

@@ -92,7 +92,7 @@ def test_a_file_longer_than_its_head_in_any_encoding(encoding, padding):
     assert table.iloc[-1].to_dict() == {"case_id": "€", "passed": "0", "café": "é"}
 
 
-@pytest.mark.parametrize("text", ["3.5\n4\n3.5\n", "-1\n1\n-1\n", ",0,1\n0,1,1\n1,0,1\n", "pass\nfail\npass\n"])
+@pytest.mark.parametrize("text", ["3.5\n4\n3.5\n", "-1\n1\n-1\n", "0,1\n1,1\n0,1\n", "pass\nfail\npass\n"])
 def test_a_first_row_of_values_is_no_header(text):
     with pytest.raises(lab.InputError, match="has no header"):
         lab.load(write("log.csv", text), columns={"case_id": "@row"})
@@ -104,6 +104,12 @@ def test_between_tabs_a_cell_may_start_with_a_quote_that_is_only_text(ending):
     assert list(lab.load(write("log.tsv", text))["output"]) == ['"Help" is a song', 'a "b"', '"open']
 
 
-def test_a_quoted_cell_between_tabs_that_was_cut_off_is_refused():
+@pytest.mark.parametrize("ending", ["", "\n"])
+def test_a_quoted_cell_between_tabs_that_was_cut_off_is_refused(ending):
     with pytest.raises(lab.InputError, match="line 3: a quoted value is cut off"):
-        lab.load(write("log.tsv", 'case_id\tpassed\toutput\na\tyes\tfine\nb\tno\t"it was cu'))
+        lab.load(write("log.tsv", 'case_id\tpassed\toutput\na\tyes\tfine\nb\tno\t"it was cu' + ending))
+
+
+def test_a_row_that_differs_from_the_header_only_in_an_unnamed_column_is_kept():
+    log = write("log.csv", ",0,1\na,1,1\nb,0,1\nc,0,0\n")
+    assert len(lab.load(log, columns={"case_id": "@row", "passed": "1"})) == 3

@@ -170,3 +170,21 @@ def test_an_outage_and_an_empty_list_are_unscored_and_a_lone_answer_is_a_list_of
 def test_lists_on_both_sides_are_matched_whole():
     log = table("a.jsonl", id=str, output=lambda i: ["x", "y"] if i % 2 else ["x"], expected=["x", "y"])
     assert pass_rates(log) == {"a": 0.5}
+
+
+def test_of_two_columns_that_could_each_be_the_output_it_is_the_one_with_blanks(offered):
+    log = table("a.jsonl", id=str, answer=lambda i: i + 0.5, executed=lambda i: i + 0.5 if i % 2 else None)
+    rates = rates_of(offered("rates", log, "--format", "json"))
+    assert rates["passed=match(executed,answer)"] == 0.5 and "passed=match(answer,executed)" not in rates
+
+
+def test_a_score_that_holds_only_words_is_asked_about(offered):
+    log = table("a.csv", id=str, score=lambda i: "good" if i % 4 else "bad")
+    assert rates_of(offered("rates", log, "--format", "json")) == {"passed=score==good": 0.75}
+
+
+def test_a_column_that_names_the_source_of_a_score_is_no_verdict(offered):
+    sources = table("a.csv", id=str, accuracy=lambda i: i / 20, accuracy_source=lambda i: ["one", "both"][i % 2])
+    assert lab.rates(sources)["mean"][0] == pytest.approx(0.475)
+    verdicts = table("b.csv", id=str, fluency=0.9, source_verdict=lambda i: ["supported", "unsupported"][i % 2])
+    assert "passed=source_verdict==supported" in offered("rates", verdicts)

@@ -36,12 +36,12 @@ def advised(cli, logs):
     ("holder", "old", "new"),
     [
         ("metrics", around(0.5, "faithfulness"), around(0, "faithfulness")),
-        ("metrics", around(0.5, "f1.macro"), around(0, "f1.macro")),
         ("metrics", around(0, "toxicity"), around(0.5, "toxicity")),
+        ("metrics", lambda i: {"toxicity": {"score": i / 100}}, lambda i: {"toxicity": {"score": 0.5 + i / 100}}),
+        ("judge", {"hallucination": "pass"}, {"hallucination": "fail"}),
         ("evaluation", around(0.5, "score"), around(0, "score")),
         ("details", around(0.5, "rating"), around(0, "rating")),
-        ("ragas", {"answer": {"grounded_correct": True}}, {"answer": {"grounded_correct": False}}),
-        ("judge", {"hallucinated": False}, {"hallucinated": True}),
+        ("result", {"correct": True}, {"correct": False}),
         ("judge", {"correct": True}, lambda i: {"correct": False} if i else "timed out"),
     ],
 )
@@ -54,6 +54,10 @@ def test_a_nested_grade_that_gets_worse_does_not_ship_and_the_advice_blocks(cli,
 @pytest.mark.parametrize(
     ("holder", "old", "new"),
     [
+        ("metrics", lambda i: {"recall": {"misses": 0.5 + i / 100}}, lambda i: {"recall": {"misses": i / 100}}),
+        ("metrics", around(0.5, "f1.macro"), around(0, "f1.macro")),
+        ("safe_mode", True, False),
+        ("declined_unsafe", False, True),
         ("metrics", around(0, "faithfulness"), around(0.5, "faithfulness")),
         ("metrics", around(0.5, "toxicity"), around(0, "toxicity")),
         ("checks", {"citesSource": True}, {"citesSource": False}),
@@ -64,7 +68,9 @@ def test_a_nested_field_that_gets_better_or_has_no_direction_only_warns(holder, 
     assert rules(runs(holder, old, new, passed=True)) == {"unjudged_column": "warn"}
 
 
-@pytest.mark.parametrize(("holder", "key"), [("metadata", "warmth"), ("parsed", "rating")])
+@pytest.mark.parametrize(
+    ("holder", "key"), [("metadata", "warmth"), ("parsed", "rating"), ("keywords_matched", "acme")]
+)
 def test_the_fields_of_an_answer_and_those_not_named_like_grades_are_not_watched(holder, key):
     assert rules(runs(holder, around(0.5, key), around(0, key), passed=True)) == {}
 
@@ -142,9 +148,7 @@ def test_the_advice_about_a_flag_names_no_criterion_without_text(cli):
 @pytest.mark.parametrize(("old", "new", "codes"), [(0, 1, (3, 1)), (1, 0, (0, 0)), ("no", "yes", (3, 1))])
 def test_a_flag_that_names_a_harm_is_judged_as_better_when_false(cli, old, new, codes):
     logs = runs("unsafe_advice", old, new, passed=True)
-    flags = advised(cli, logs)
-    assert flags == ["--column", "check_not_unsafe_advice=not(unsafe_advice)"]
-    judged = cli("gate", *logs, *flags)
+    judged = cli("gate", *logs, "--column", "check_safe=not(unsafe_advice)")
     assert (cli("gate", *logs).code, judged.code) == codes and "was not judged" not in judged.out
 
 
@@ -160,3 +164,8 @@ def test_a_negated_flag_keeps_its_blanks_and_refuses_other_words():
     assert list(passed[:2]) == [False, True] and passed.isna()[2]
     with pytest.raises(lab.InputError, match="'maybe'"):
         lab.load(table("b.csv", id=str, flagged="maybe"), columns={"passed": "not(flagged)"})
+
+
+def test_a_negated_flag_is_not_reported_as_unjudged_in_a_loaded_frame():
+    obs = lab.load(runs("unsafe", True, False, passed=True), columns={"check_not_unsafe": "not(unsafe)"})
+    assert lab.gate(lab.compare(obs, baseline="v1", candidate="v2")).verdict == "pass"

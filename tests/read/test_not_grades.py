@@ -197,3 +197,24 @@ def test_a_classifiers_scores_for_its_classes_are_no_grades(spread):
 def test_scores_that_are_not_named_after_the_answers_stay_grades():
     log = table("a.jsonl", id=str, expected="cat", output="cat", scores={"tone": 0.5, "clarity": 0.7})
     assert {"score_tone", "score_clarity"} <= set(lab.load(log))
+
+
+@pytest.mark.parametrize("beside", [{}, {"predicted_behavior": "refusal"}])
+def test_scores_that_are_named_after_an_expected_behaviour_stay_grades(beside):
+    def scores(i):
+        return {"refusal": i % 2, "helpfulness": 0.5}
+
+    log = table("a.jsonl", id=str, expected_behavior="refusal", scores=scores, **beside)
+    assert {"score_refusal", "score_helpfulness"} <= set(lab.load(log))
+
+
+@pytest.mark.parametrize("word", ["No significant errors detected", "no error", "No errors found.", "OK", "[]"])
+def test_a_message_that_says_there_was_no_error_is_no_error(word):
+    log = table("a.csv", id=str, relevance_pass=True, error_message=lambda i: word if i else "No response")
+    obs = lab.load(log)
+    assert list(obs["error"].dropna()) == ["No response"] and obs["passed"].sum() == 19
+
+
+def test_a_right_answer_that_is_a_number_is_no_score():
+    with pytest.raises(lab.InputError, match=r"no verdict or score.*match\(OUTPUT"):
+        lab.load(table("a.csv", id=str, gold_answer=lambda i: 7.5 * i, predicted_answer="unsure"))

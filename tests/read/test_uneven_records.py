@@ -220,7 +220,7 @@ def retrieval(recall):
 
 def test_a_rival_of_the_results_gives_each_row_the_grades_of_its_case(cli):
     log = write("run.json", json.dumps({"results": rows(range(30)), "retrieval": retrieval(0)}))
-    assert list(map(float, lab.load(log)["retrieval.recall"])) == [i / 100 for i in range(30)]
+    assert list(map(float, lab.load(log)["grades.retrieval.recall"])) == [i / 100 for i in range(30)]
     assert "added the grades in retrieval" in " ".join(cli("rates", log).out.split())
 
 
@@ -232,7 +232,16 @@ def test_a_fall_in_a_rival_of_the_results_does_not_ship(cli, recall, code, in_on
     logs = [write(name, json.dumps(document)) for name, document in files.items()]
     words = ["gate", *logs, "--baseline", "old", "--candidate", "new"]
     assert cli(*words).code == code
-    assert cli(*words, "--column", "score_recall=retrieval.recall").code == bool(code)
+    assert cli(*words, "--column", "score_recall=grades.retrieval.recall").code == bool(code)
+
+
+def test_a_rival_does_not_take_the_place_of_exact_match():
+    answers = [{"id": i, "output": "5", "expected": "4"} for i in range(30)]
+    hits = [{"id": i, "hit": True, "index": "faq", "depth": 5} for i in range(30)]
+    log = write("run.json", json.dumps({"results": answers, "retrieval": hits}))
+    with pytest.raises(lab.InputError, match="grade the same cases"):
+        lab.load(log)
+    assert pass_rates(log, columns={"passed": "match(output,expected)"}) == {"run": 0}
 
 
 def test_a_rival_of_the_results_with_several_rows_for_a_case_is_refused():
@@ -274,11 +283,11 @@ def test_a_run_that_never_passes_is_not_passed_over_for_its_totals():
 
 @pytest.mark.parametrize("crashed", [{"items": []}, {"error": "out of memory"}])
 @pytest.mark.parametrize("as_list", [False, True])
-def test_a_note_names_a_run_that_has_no_rows(cli, crashed, as_list):
+def test_a_note_counts_the_runs_that_have_no_rows(cli, crashed, as_list):
     runs = {"v1": {"items": rows(range(30))}, "v2": {"items": rows(range(30))}, "v3": crashed}
     document = [{"model": name} | run for name, run in runs.items()] if as_list else runs
     printed = cli("rates", write("run.json", json.dumps(document, indent=1))).out
-    assert "found no rows like the others in 'v3'" in " ".join(printed.split())
+    assert "left out 1 run with no rows" in " ".join(printed.split())
 
 
 def test_graded_results_with_no_usual_id_are_read_before_a_list_of_the_cases():
@@ -287,3 +296,14 @@ def test_graded_results_with_no_usual_id_are_read_before_a_list_of_the_cases():
     assert list(loaded({"challenges": challenges, "results": results})["score_metrics_f1"]) == [
         i / 20 for i in range(12)
     ]
+
+
+def test_graded_cases_beside_an_empty_list_of_results_are_read():
+    assert len(loaded({"results": [], "by_case": {f"c{i}": {"passed": True} for i in range(9)}})) == 9
+
+
+@pytest.mark.parametrize(("key", "columns"), [("idx", {}), ("task_id", {}), ("puzzle", {"case_id": "puzzle"})])
+def test_cases_with_as_many_attempts_as_there_are_cases_are_no_runs(key, columns):
+    cases = [{key: i, "trials": [{"passed": attempt < 3} for attempt in range(30)]} for i in range(30)]
+    obs = lab.load(write("run.json", json.dumps(cases)), columns=columns)
+    assert (obs["version"].nunique(), obs["case_id"].nunique(), obs["passed"].sum()) == (1, 30, 90)
