@@ -1,5 +1,6 @@
 """Which two columns hold an answer and the right one, such as `pred` and `gt`. They are those that most often agree."""
 
+import re
 from dataclasses import dataclass
 from itertools import product
 from statistics import fmean
@@ -16,6 +17,8 @@ _ROLES = ("output", "expected")
 _OFTEN, _SELDOM = 0.2, 0.02
 _MOST_TRIED = 8
 _SHORT = 100
+_RIGHT = "accepted|acceptable|correct|expected|gold|golden|ground_truth|gt|reference|target|true|valid"
+_ACCEPTED = re.compile(f"(({_RIGHT})_)?answers?|({_RIGHT})s?|(answer_)?aliases")
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ def agreeing_answers(draft: Draft, any_name: bool) -> list[Answers]:
 
 def among_accepted(draft: Draft) -> list[Choice]:
     """The readings in which an output passes by being one of a list of answers, if it often is."""
-    others = [name for name in draft.free if draft.is_open("expected") and names_expected(name.removesuffix("s"))]
+    others = [name for name in draft.free if draft.is_open("expected") and _names_accepted(name)]
     lists = [name for name in (*draft.headers_of("expected"), *others) if _holds_lists(draft, name)]
     choices = []
     for output, accepted in product(_could_be(draft, "output"), lists):
@@ -80,8 +83,15 @@ def among_accepted(draft: Draft) -> list[Choice]:
     return choices
 
 
+def _names_accepted(header: str) -> bool:
+    """`answers` and `gold_answers` do. `answer_choices` and `incorrect_answers` do not."""
+    return bool(_ACCEPTED.fullmatch(normal(header)))
+
+
 def _holds_lists(draft: Draft, header: str) -> bool:
-    return bool(draft.aggregate(f"bool_and(prefix({draft.cells[header].text}, '['))", SAMPLE))
+    """Lists of one item are matched as that item."""
+    are_lists = draft.aggregate(f"bool_and(prefix({draft.cells[header].text}, '['))", SAMPLE)
+    return bool(are_lists) and not draft.cells.holds_single_items(header)
 
 
 def as_matched(draft: Draft, answers: Answers) -> Answers | None:
@@ -148,10 +158,10 @@ def _often_equal(draft: Draft, pairs: list[tuple[str, str]]) -> list[Answers]:
         return fmean([given == wanted for given, wanted in both if wanted is not None] or [0])
 
     def is_swapped(answers: Answers) -> bool:
-        """Either may be the output. A blank one fails, while a blank expected answer would go unscored."""
+        """Where either may be the output, it is likelier to be the one with more blanks."""
         has_more_blanks = texts[answers.expected].count(None) > texts[answers.output].count(None)
         return has_more_blanks and Answers(answers.expected, answers.output) in tried
 
-    tried = [answers for answers in tried if not is_swapped(answers)]
     shares = {answers: share(answers) for answers in tried}
-    return sorted((answers for answers in tried if shares[answers] >= _OFTEN), key=lambda answers: -shares[answers])
+    often = [answers for answers in tried if shares[answers] >= _OFTEN]
+    return sorted(often, key=lambda answers: (is_swapped(answers), -shares[answers]))

@@ -102,8 +102,7 @@ def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:
     choices = []
     for header, found in draft.sample(headers).items():
         is_few = found.distinct <= _MOST_CATEGORIES
-        is_other = words_of(header) & _NOT_JUDGEMENTS or normal(header).endswith("_source")
-        if found.distinct < 2 or not (is_few or found.pass_words) or is_other:
+        if found.distinct < 2 or not (is_few or found.pass_words) or words_of(header) & _NOT_JUDGEMENTS:
             continue
         values = [value for value in _categories(draft, header) if not {EITHER, "{", "["} & set(value)]
         if is_few and (len(values) < 2 or any(len(value.split()) > _MOST_WORDS for value in values)):

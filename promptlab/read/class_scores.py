@@ -1,24 +1,25 @@
 """A classifier's score for each class, such as `scores.cat` and `scores.dog`. Those are its output, and no grades."""
 
 from promptlab.read import sql
+from promptlab.read.directions import names_grade
 from promptlab.read.draft import Draft
 from promptlab.read.names import names_expected, names_output
-from promptlab.schema import SCORE, normal
+from promptlab.schema import SCORE, grade_name, normal
 
 _NEARLY_ALL = 0.9
 
 
 def unname_class_scores(draft: Draft) -> None:
-    """Take back the roles of scores that are named after the answers, if the answer given has the highest."""
+    """Take back the roles of scores that are named after the right answers, if the answer given has the highest."""
     roles = [role for role in draft.named if role.startswith(SCORE) and role not in draft.settled]
     if len(roles) < 2:
         return
+    truths = [*draft.headers_of("expected"), *filter(names_expected, draft.free)]
+    classes = _of_classes(draft, roles, {role for header in truths for role in _as_roles(draft, header)})
     outputs = [*draft.headers_of("output"), *filter(names_output, draft.free)]
-    expected = [*draft.headers_of("expected"), *filter(names_expected, draft.free)]
-    answers = {header: _as_roles(draft, header) for header in (*outputs, *expected)}
-    of_classes = _of_classes(draft, roles, set().union(*answers.values()))
-    if len(of_classes) > 1 and any(_has_the_most(draft, of_classes, answers[header]) for header in outputs):
-        draft.set_aside.update(draft.named.pop(role) for role in of_classes)
+    outputs = [header for header in outputs if set(truths) - {header}]
+    if classes and any(_has_the_most(draft, classes, _as_roles(draft, header)) for header in outputs):
+        draft.set_aside.update(draft.named.pop(role) for role in classes)
         draft.notes.append(f"{draft.label}: the scores that are named after its classes are no grades.")
 
 
@@ -28,11 +29,12 @@ def _as_roles(draft: Draft, header: str) -> list[str]:
     return [SCORE + normal(answer) for answer in answers.to_pylist()]
 
 
-def _of_classes(draft: Draft, roles: list[str], answered: set[str]) -> list[str]:
-    """The `answered` among `roles`, and the others in the same object, whose classes may only be rare."""
-    holders = {role: draft.named[role].rpartition(".")[0] for role in roles}
-    of_answers = {holders[role] for role in roles if role in answered} - {""}
-    return [role for role in roles if role in answered or holders[role] in of_answers]
+def _of_classes(draft: Draft, roles: list[str], expected: set[str]) -> list[str]:
+    """Two or more `expected` among `roles`, and the others in their object, whose classes may only be rare."""
+    found = [role for role in roles if role in expected]
+    holders = {draft.named[role].rpartition(".")[0] for role in found} - {""}
+    rare = [role for role in roles if draft.named[role].rpartition(".")[0] in holders and role not in found]
+    return [*found, *(role for role in rare if not names_grade(grade_name(role)))] if len(found) > 1 else []
 
 
 def _has_the_most(draft: Draft, roles: list[str], given: list[str]) -> bool:

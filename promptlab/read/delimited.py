@@ -10,7 +10,7 @@ from typing import Self
 
 from promptlab.errors import InputError
 from promptlab.read import sql
-from promptlab.read.csv_layout import LENIENT, Layout, Row, find_layout, first_lines, read_csv, top_rows
+from promptlab.read.csv_layout import LENIENT, Layout, find_layout, first_lines, read_csv, top_rows
 from promptlab.read.files import HEAD, MAX_RECORD, File, with_line_feeds
 from promptlab.read.header_row import TOP, as_headers, filled, is_number, title_notes
 from promptlab.read.table import Table, no_rows, query
@@ -157,7 +157,7 @@ def read_delimited(file: File) -> Table:
     layout = find_layout(file)
     if not filled(layout.header):
         raise InputError(f"{label} has no header in its first {TOP} rows. Put the column names at the top.")
-    if _is_of_values(layout.header, file):
+    if _is_of_values(layout, file):
         raise InputError(f"{label} has no header: its first row holds only values. Put the column names above it.")
     if file.whole and not _has_rows(file, layout):
         raise no_rows(label)
@@ -178,12 +178,19 @@ def read_delimited(file: File) -> Table:
     return table
 
 
-def _is_of_values(header: Row, file: File) -> bool:
-    """Whether a header is numbers, or one of a column of verdicts. Every row like it would be dropped as a header."""
-    if len(header) > 1 or is_number(header[0]):
-        return all(map(is_number, header))
-    first, *others = file.text.lower().split()
-    return first in (*TRUE_WORDS, *FALSE_WORDS) and first in others and not any(map(is_number, others))
+def _is_of_values(layout: Layout, file: File) -> bool:
+    """Whether the header may be a row of numbers or a verdict. Every row like it would be dropped as a header."""
+    header = layout.header
+    are_numbers = all(map(is_number, header))
+    is_verdict = len(header) == 1 and header[0].strip().lower() in (*TRUE_WORDS, *FALSE_WORDS)
+    if not (are_numbers or is_verdict):
+        return False
+    lines = [line.strip() for line in file.text.lower().splitlines()]
+    comes_again = lines.count(layout.delimiter.join(header).strip().lower()) > 1
+    if are_numbers:
+        as_pandas_numbers_them = tuple(map(str, range(len(header))))
+        return comes_again or len(header) == 1 or header != as_pandas_numbers_them
+    return comes_again and not any(map(is_number, lines))
 
 
 def _has_rows(file: File, layout: Layout) -> bool:

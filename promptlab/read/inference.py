@@ -1,7 +1,7 @@
 """The grades that a column's values give it, or deny it, whatever its header says."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from promptlab.errors import Ambiguous
@@ -19,7 +19,7 @@ from promptlab.read.directions import (
 )
 from promptlab.read.draft import Contents, Draft
 from promptlab.read.last_resort import ask_about_other_flags, last_resort
-from promptlab.read.names import IDS, names_expected, names_output, names_whole_answer, numbers_attempts
+from promptlab.read.names import IDS, names_expected, names_output, names_truth, names_whole_answer, numbers_attempts
 from promptlab.read.preference_codes import ask_about_codes
 from promptlab.read.roles import JOIN, PLAIN, distinct_keys, locate, role_of, words_of
 from promptlab.read.running import running_scores
@@ -159,7 +159,7 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
         is_success = found.all_verdicts and names_success(header) and not declared and not verdict_chosen
         if is_success or found.pass_words == found.filled > 0:
             return CHECK + normal(name)
-        is_other = header in of_the_key or _describes_run(header, found) or _is_an_answer(header)
+        is_other = header in (*of_the_key, *answers) or _describes_run(header, found)
         is_taken = any_number and not is_other
         named_so = known_direction(header) or (ungraded and normal(header).endswith("_score"))
         named_so = named_so or (found.all_verdicts and _is_listed_check(header))
@@ -169,6 +169,7 @@ def _grades(draft: Draft, any_number: bool) -> dict[str, str]:
 
     ungraded = not draft.grades
     of_the_key = [part for role in ("case_id", "version") for part in draft.named.get(role, "").split(JOIN)]
+    answers = _pair_of_answers(draft.table.headers)
     verdict_chosen = "passed" in draft.settled and not any_number
     # The first rows can rule a column out. It takes all of them to rule it in.
     sample = draft.sample([*draft.free, *(draft.nested_grades if ungraded else ())])
@@ -199,9 +200,11 @@ def _describes_run(header: str, found: Contents) -> bool:
     return is_size or numbers_attempts(header) or found.all_times or normal(header) in _SETTINGS | _ROW_NUMBERS
 
 
-def _is_an_answer(header: str) -> bool:
-    """`gold_answer` and `predicted_answer` are. A `label` or a `response` of numbers may be someone's rating."""
-    return "answer" in words_of(header) and names_whole_answer(header)
+def _pair_of_answers(headers: Sequence[str]) -> set[str]:
+    """Headers such as `gold_answer` and `predicted_answer`, if there are both. Alone, one may be a grade."""
+    whole = [header for header in headers if "answer" in words_of(header) and names_whole_answer(header)]
+    outputs, truths = set(filter(names_output, whole)), set(filter(names_truth, whole))
+    return outputs | truths if outputs and truths else set()
 
 
 def could_grade(header: str, found: Contents) -> bool:

@@ -58,7 +58,7 @@ def joined(groups: Sequence[Group], others: Sequence[Entry], chosen: Chosen, are
 
     The rows `are_wanted` if only they have a column that the user named.
     """
-    if _are_cases(groups) or _has_case_of_its_rows(groups[0], chosen):
+    if _are_cases(groups) or _name_their_cases(groups, chosen):
         return _of_cases(groups, others, are_wanted)
     rivals = dict.fromkeys(name for group in groups for name in group.inner.rivals)
     runs = _of_runs(groups)
@@ -115,12 +115,14 @@ def _are_cases(groups: Sequence[Group]) -> bool:
     return bool(ids_of(first.own)) or not (holds_cases or any(map(names_version, first.own)))
 
 
-def _has_case_of_its_rows(group: Group, chosen: Chosen) -> bool:
-    """Whether a group names a case and its rows name none, however many they are. A run may have a bare `id` too."""
-    if _telling_fields(group.inner.rows) or any(map(names_version, group.own)):
-        return False
-    is_named = any(normal(key) == "idx" or (role_of(key) == "case_id" and normal(key) != "id") for key in group.own)
-    return is_named or "case_id" in roles_in([group.own], chosen) - roles_in(group.inner.rows, chosen)
+def _name_their_cases(groups: Sequence[Group], chosen: Chosen) -> bool:
+    """Whether each group names a case and its rows name none, however many those are. A few groups may be suites."""
+    own, rows = groups[0].own, groups[0].inner.rows
+    if "case_id" in roles_in([own], chosen) - roles_in(rows, chosen):
+        return not _telling_fields(rows)
+    has_id = any(normal(key) == "idx" or (role_of(key) == "case_id" and normal(key) != "id") for key in own)
+    may_be_a_run = any(names_version(key) or names_grade(key) for key in own) or _telling_fields(rows)
+    return has_id and len(groups) > FIRST and not may_be_a_run
 
 
 def _of_runs(groups: Sequence[Group]) -> Nested:

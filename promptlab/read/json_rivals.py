@@ -1,5 +1,6 @@
 """Unlike lists in one JSON object that grade the same cases. To read only the longest could hide a failure."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,7 +12,8 @@ from promptlab.read.roles import role_of
 from promptlab.schema import is_grade, normal
 
 _HOLDER = "grades"
-"""Every field of an object of this name is watched."""
+"""Every field of an object of this name is watched, if the keys that lead to it are plain."""
+_PLAIN_NAME = re.compile("[a-z][a-z0-9_]*")
 
 
 def with_rivals(longest: Group, groups: Sequence[Group], is_chosen: bool) -> Nested:
@@ -23,8 +25,9 @@ def with_rivals(longest: Group, groups: Sequence[Group], is_chosen: bool) -> Nes
     rivals = [other for other in groups if other is not longest and _is_rival(other, found)]
     # Beside a grade that is only inferred, theirs would be inferred too, and could take its place.
     is_sure = _is_called_results(longest) and any(is_grade(role_of(key)) for key in found.fields)
+    has_room = bool(rivals) and not any(_HOLDER in row for row in found.rows)
     for rival in rivals:
-        case_id = _id_to_join_by(rival, found) if _HOLDER not in longest.inner.fields else None
+        case_id = _id_to_join_by(rival, found) if has_room and _PLAIN_NAME.fullmatch(normal(str(rival.key))) else None
         if case_id and (is_chosen or is_sure):
             rows, done = _with_grades_of(rival, found.rows, case_id), "added"
         elif is_chosen:

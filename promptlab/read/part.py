@@ -35,8 +35,8 @@ from promptlab.wording.phrases import listing
 
 Fields = dict[str, str]
 """Column → the SQL for its value."""
-_NO_ERROR = (*BLANK_WORDS, "false", "0", "0.0", "no", "ok", "success", "[]", "{}")
-_NO_ERRORS_FOUND = "no[ _]([a-z]+ )?errors?( found| detected| occurred)?[.]?"
+_NO_ERROR = (*BLANK_WORDS, "false", "0", "0.0", "no", "ok", "success", "[]")
+_NO_ERRORS_FOUND = "no[ _](error|([a-z]+ )?errors)( found| detected| occurred)?[.]?"
 
 
 class Part:

@@ -113,3 +113,7 @@ def test_a_quoted_cell_between_tabs_that_was_cut_off_is_refused(ending):
 def test_a_row_that_differs_from_the_header_only_in_an_unnamed_column_is_kept():
     log = write("log.csv", ",0,1\na,1,1\nb,0,1\nc,0,0\n")
     assert len(lab.load(log, columns={"case_id": "@row", "passed": "1"})) == 3
+
+
+def test_the_numbers_that_pandas_gives_its_columns_are_a_header():
+    assert len(lab.load(write("log.csv", "0,1\na,1\nb,0\n"), columns={"case_id": "0", "passed": "1"})) == 2

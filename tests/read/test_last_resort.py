@@ -172,10 +172,10 @@ def test_lists_on_both_sides_are_matched_whole():
     assert pass_rates(log) == {"a": 0.5}
 
 
-def test_of_two_columns_that_could_each_be_the_output_it_is_the_one_with_blanks(offered):
+def test_of_two_columns_that_could_each_be_the_output_the_one_with_blanks_is_offered_first(offered):
     log = table("a.jsonl", id=str, answer=lambda i: i + 0.5, executed=lambda i: i + 0.5 if i % 2 else None)
     rates = rates_of(offered("rates", log, "--format", "json"))
-    assert rates["passed=match(executed,answer)"] == 0.5 and "passed=match(answer,executed)" not in rates
+    assert next(iter(rates.items())) == ("passed=match(executed,answer)", 0.5)
 
 
 def test_a_score_that_holds_only_words_is_asked_about(offered):
@@ -183,8 +183,6 @@ def test_a_score_that_holds_only_words_is_asked_about(offered):
     assert rates_of(offered("rates", log, "--format", "json")) == {"passed=score==good": 0.75}
 
 
-def test_a_column_that_names_the_source_of_a_score_is_no_verdict(offered):
-    sources = table("a.csv", id=str, accuracy=lambda i: i / 20, accuracy_source=lambda i: ["one", "both"][i % 2])
-    assert lab.rates(sources)["mean"][0] == pytest.approx(0.475)
-    verdicts = table("b.csv", id=str, fluency=0.9, source_verdict=lambda i: ["supported", "unsupported"][i % 2])
-    assert "passed=source_verdict==supported" in offered("rates", verdicts)
+@pytest.mark.parametrize("name", ["answer_choices", "incorrect_answers", "labels"])
+def test_a_list_of_options_is_no_list_of_accepted_answers(name):
+    assert lab.load(table("a.jsonl", id=str, output="x", **{name: ["x", "y"]}))["passed"].isna().all()

@@ -210,11 +210,31 @@ def test_scores_that_are_named_after_an_expected_behaviour_stay_grades(beside):
 
 @pytest.mark.parametrize("word", ["No significant errors detected", "no error", "No errors found.", "OK", "[]"])
 def test_a_message_that_says_there_was_no_error_is_no_error(word):
-    log = table("a.csv", id=str, relevance_pass=True, error_message=lambda i: word if i else "No response")
+    log = table("a.csv", id=str, relevance_pass=True, error_message=lambda i: word if i else "No response error")
     obs = lab.load(log)
-    assert list(obs["error"].dropna()) == ["No response"] and obs["passed"].sum() == 19
+    assert list(obs["error"].dropna()) == ["No response error"] and obs["passed"].sum() == 19
 
 
 def test_a_right_answer_that_is_a_number_is_no_score():
     with pytest.raises(lab.InputError, match=r"no verdict or score.*match\(OUTPUT"):
         lab.load(table("a.csv", id=str, gold_answer=lambda i: 7.5 * i, predicted_answer="unsure"))
+
+
+def test_a_judges_scores_for_its_own_labels_stay_grades():
+    def scores(i):
+        return {"safe": 0.9 * (i % 2), "unsafe": 0.5}
+
+    log = table("a.jsonl", id=str, model_label=lambda i: ["unsafe", "safe"][i % 2], scores=scores)
+    assert "score_safe" in lab.load(log)
+
+
+def test_a_well_known_grade_among_a_classifiers_scores_stays_one():
+    log = classified("a.jsonl", 0, lambda chances: {"scores": lambda i: chances(i) | {"faithfulness": 0.9}})
+    assert [column for column in lab.load(log) if column.startswith("score_")] == ["score_faithfulness"]
+
+
+def test_a_lone_number_that_is_named_like_an_answer_may_be_a_grade():
+    logs = [
+        table(f"v{n}.csv", id=str, final_answer=lambda i, n=n: 1 - n / 2 + i / 50, faithfulness=0.5) for n in (1, 2)
+    ]
+    assert lab.gate(lab.compare(logs)).verdict == "inconclusive"

@@ -307,3 +307,16 @@ def test_cases_with_as_many_attempts_as_there_are_cases_are_no_runs(key, columns
     cases = [{key: i, "trials": [{"passed": attempt < 3} for attempt in range(30)]} for i in range(30)]
     obs = lab.load(write("run.json", json.dumps(cases)), columns=columns)
     assert (obs["version"].nunique(), obs["case_id"].nunique(), obs["passed"].sum()) == (1, 30, 90)
+
+
+def test_a_few_tasks_with_many_rows_are_not_taken_for_cases():
+    tasks = [
+        {"task_id": name, "pass_rate": 0.5, "results": [{"passed": i % 2 == 0} for i in range(40)]} for name in "ab"
+    ]
+    assert len(lab.load(write("run.json", json.dumps(tasks)), columns={"case_id": "@row"})) == 80
+
+
+def test_a_rival_is_refused_where_a_late_row_has_grades_of_its_own():
+    results = [*rows(range(29)), {"id": 29, "passed": True, "grades": None}]
+    with pytest.raises(lab.InputError, match="grade the same cases"):
+        loaded({"results": results, "retrieval": retrieval(0)})
