@@ -135,6 +135,8 @@ def _could_be(draft: Draft, role: str) -> list[str]:
     is_named = names_output if role == "output" else names_expected
     # Beside a prediction, `actual` is the truth.
     actual = [name for name in draft.named.values() if role == "expected" and normal(name) == "actual"]
+    predicted = {normal(name).replace("predicted", "actual") for name in draft.free if "predicted" in words_of(name)}
+    actual += [name for name in draft.free if role == "expected" and normal(name) in predicted]
     nested = [path for path in draft.leaves if path not in draft.free and names_whole_answer(path.rpartition(".")[2])]
     return [*named, *actual, *filter(is_named, [*draft.free, *nested])][:_MOST_TRIED]
 

@@ -1,7 +1,7 @@
 """A grade that has only a loose name, held against the table's answers. It may be one of them, or be about the call."""
 
 from promptlab.errors import Choice
-from promptlab.read.answers import Answers, agreeing_answers
+from promptlab.read.answers import Answers, agreeing_answers, named_answers
 from promptlab.read.cells import SAMPLE
 from promptlab.read.draft import Draft
 from promptlab.read.names import names_expected, names_output, names_whole_answer
@@ -44,6 +44,7 @@ def _unless_related(draft: Draft, header: str, passes: str, passes_wrong: float)
     Only answers from a few classes can show this, since a grader may rightly pass another wording.
     """
     pairs = [pair for pair in agreeing_answers(draft, any_name=False) if header not in pair.roles.values()]
+    pairs = pairs or _among_the_classes(draft)
     if not pairs or not all(map(names_whole_answer, pairs[0].roles.values())):
         return []
     match, expected = pairs[0].plain.match(draft), draft.cells[pairs[0].expected].text
@@ -57,6 +58,16 @@ def _unless_related(draft: Draft, header: str, passes: str, passes_wrong: float)
     )
     is_unrelated = found["enough"] and (found["right"] < 0.7 or found["wrong"] > passes_wrong)
     return pairs[0].choices(draft) if is_unrelated else []
+
+
+def _among_the_classes(draft: Draft) -> list[Answers]:
+    """The named answers, if most outputs are some case's expected answer. They need never be their own case's."""
+    named = named_answers(draft)
+    if named is None:
+        return []
+    given, wanted = (draft.cells[header].word for header in (named.output, named.expected))
+    share = draft.aggregate(f"avg(coalesce({given} IN (SELECT {wanted} FROM raw), false)::INTEGER)", SAMPLE)
+    return [named] if (share or 0) > 0.5 else []
 
 
 def _other_answer(draft: Draft, role: str, header: str) -> str | None:

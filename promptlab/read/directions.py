@@ -95,7 +95,8 @@ def direction_of_flag(name: str) -> Direction:
     first, *_ = re.sub("^(is|has)_", "", normal(name)).split("_")
     if words & _SWITCHES:
         return None
-    if names_success(name, PRAISE) or known_direction(name) == "higher":
+    # As a flag, `total_ok` is about a sum of money, and counts nothing.
+    if names_success(normal(name).removeprefix("total_"), PRAISE) or known_direction(name) == "higher":
         return "higher"
     is_harm = first in _HARMS or normal(name).rpartition("_")[2] in _LAPSES
     return "lower" if is_harm and not words & (_NOT_GRADES | _NOT_MERITS | _SAFEGUARDS) else None

@@ -1,4 +1,4 @@
-"""Unlike lists in one JSON object that grade the same cases. To read only the longest could hide a failure."""
+"""Unlike lists in one JSON object that each grade cases. To read only the longest could hide a failure."""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from dataclasses import replace
 from promptlab.read.directions import known_direction, names_success
 from promptlab.read.json_groups import Group, Nested, overlap, values_of
 from promptlab.read.json_objects import FIRST, holds_grade
+from promptlab.read.json_row_level import has_own_result
 from promptlab.read.json_values import Record
 from promptlab.read.roles import role_of
 from promptlab.schema import is_grade, normal
@@ -61,7 +62,13 @@ def _is_rival(other: Group, found: Nested) -> bool:
         return False
     shared = sorted(found.fields & other.inner.fields)
     has_most, has_some = overlap([[{key: row.get(key) for key in shared} for row in found.rows], other.inner.rows])
-    return has_most or (has_some and is_named)
+    return has_most or (is_named if has_some else _has_cases_of_its_own(other.inner))
+
+
+def _has_cases_of_its_own(found: Nested) -> bool:
+    """Whether rows name cases and grade each of them, as those of a summary do not."""
+    names_cases = any(role_of(key) in ("case_id", "input") for key in found.fields)
+    return names_cases and not found.is_keyed and any(map(has_own_result, found.rows[:FIRST]))
 
 
 def _is_called_results(group: Group) -> bool:

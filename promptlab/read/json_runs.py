@@ -55,7 +55,7 @@ def nested_rows(document: object, chosen: Chosen) -> Nested | None:
     found = _below(document, _DEEPEST, chosen)
     if found and found.rivals:
         raise Unreadable(
-            f"it has several lists that grade the same cases ({listing(found.rivals)}). "
+            f"it has several unlike lists of graded cases ({listing(found.rivals)}). "
             f"Keep one, or name a grade that only it has, with {NAMING_A_GRADE}."
         )
     if found is None or not found.is_keyed:
@@ -75,8 +75,13 @@ def named_runs(document: Record) -> Nested | None:
 
 def may_hold_rows(record: Record) -> bool:
     """Whether a file's first object could be a group. It may have been cut off before its rows' grades."""
-    has_lists = not is_attempt(record) and any(is_objects(value) or _below(value, 2, {}) for value in record.values())
-    return has_lists and not is_one_row(record, {})
+    if is_attempt(record):
+        return False
+    try:
+        has_lists = any(is_objects(value) or _below(value, 2, {}) for value in record.values())
+        return has_lists and not is_one_row(record, {})
+    except Unreadable:
+        return True  # The reader of such records names the fault, and its place.
 
 
 def hold_chosen(records: Sequence[Record], chosen: Chosen) -> bool:

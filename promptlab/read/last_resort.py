@@ -59,7 +59,9 @@ def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
         raise Ambiguous(problem, [*rivals, nothing])
     by_match = [choice for pair in pairs[:2] or [answers] for choice in pair.choices(draft)]
     problem = f"{draft.label} has no verdicts, and exact match of {answers.output!r} may not be how it was graded."
-    raise Ambiguous(problem, [*rivals, *by_match, *([] if rivals else [nothing])])
+    choices = [*rivals, *by_match, *([] if rivals else [nothing])]
+    # That flags with other names are all checks is the weakest guess.
+    raise Ambiguous(problem, sorted(choices, key=lambda choice: any(role.startswith(CHECK) for role in choice.columns)))
 
 
 def ask_about_other_flags(draft: Draft, checks: Sequence[str]) -> None:

@@ -186,3 +186,15 @@ def test_a_score_that_holds_only_words_is_asked_about(offered):
 @pytest.mark.parametrize("name", ["answer_choices", "incorrect_answers", "labels"])
 def test_a_list_of_options_is_no_list_of_accepted_answers(name):
     assert lab.load(table("a.jsonl", id=str, output="x", **{name: ["x", "y"]}))["passed"].isna().all()
+
+
+def test_a_check_that_passes_answers_that_are_all_wrong_is_asked_about(offered):
+    log = table("a.csv", id=str, expected=letter, output=lambda i: letter(i + 1), review_passes=1)
+    assert rates_of(offered("rates", log, "--format", "json"))["passed=match(output,expected)"] == 0
+
+
+def test_beside_a_prediction_what_is_actual_is_the_right_answer(offered):
+    log = table("a.csv", id=str, predicted_decision=guess, actual_decision=letter, confidence=lambda i: 60 + i)
+    assert (
+        rates_of(offered("rates", log, "--format", "json"))["passed=match(predicted_decision,actual_decision)"] == 0.75
+    )

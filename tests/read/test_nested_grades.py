@@ -169,3 +169,7 @@ def test_a_negated_flag_keeps_its_blanks_and_refuses_other_words():
 def test_a_negated_flag_is_not_reported_as_unjudged_in_a_loaded_frame():
     obs = lab.load(runs("unsafe", True, False, passed=True), columns={"check_not_unsafe": "not(unsafe)"})
     assert lab.gate(lab.compare(obs, baseline="v1", candidate="v2")).verdict == "pass"
+
+
+def test_a_flag_about_a_total_that_falls_does_not_ship():
+    assert rules(runs("total_ok", True, False, date_ok=True)) == {"unjudged_column": "inconclusive"}

@@ -198,19 +198,19 @@ def test_unlike_lists_that_grade_the_same_cases_are_refused_until_a_grade_is_nam
     run = {first: reviews(size), second: rows(range(30), passed=False)}
     log = write("run.json", json.dumps({"v1": run, "v2": run} if in_runs else run))
     for columns in {}, {"case_id": "id"}:
-        with pytest.raises(lab.InputError, match=f"grade the same cases \\({first}, {second}\\)"):
+        with pytest.raises(lab.InputError, match=f"lists of graded cases \\({first}, {second}\\)"):
             lab.load(log, columns=columns)
     assert cells(lab.load(log, columns={"passed": "passed"})["passed"]) == [False] * 30 * (1 + in_runs)
 
 
 def test_the_results_are_not_passed_over_for_a_list_with_a_grade_of_the_same_name():
     retrieval = rows(range(30), documents=3, index="faq", depth=5)
-    with pytest.raises(lab.InputError, match="grade the same cases"):
+    with pytest.raises(lab.InputError, match="lists of graded cases"):
         loaded({"retrieval": retrieval, "results": rows(range(30), passed=False)})
 
 
 def test_a_rival_list_in_a_later_run_is_refused_too():
-    with pytest.raises(lab.InputError, match="grade the same cases"):
+    with pytest.raises(lab.InputError, match="lists of graded cases"):
         loaded({"v1": {"items": reviews(30)}, "v2": {"items": reviews(30), "judgments": rows(range(30), passed=False)}})
 
 
@@ -239,13 +239,13 @@ def test_a_rival_does_not_take_the_place_of_exact_match():
     answers = [{"id": i, "output": "5", "expected": "4"} for i in range(30)]
     hits = [{"id": i, "hit": True, "index": "faq", "depth": 5} for i in range(30)]
     log = write("run.json", json.dumps({"results": answers, "retrieval": hits}))
-    with pytest.raises(lab.InputError, match="grade the same cases"):
+    with pytest.raises(lab.InputError, match="lists of graded cases"):
         lab.load(log)
     assert pass_rates(log, columns={"passed": "match(output,expected)"}) == {"run": 0}
 
 
 def test_a_rival_of_the_results_with_several_rows_for_a_case_is_refused():
-    with pytest.raises(lab.InputError, match="grade the same cases"):
+    with pytest.raises(lab.InputError, match="lists of graded cases"):
         loaded({"results": rows(range(30)), "retrieval": retrieval(0)[:20] + retrieval(0)[:5]})
 
 
@@ -318,5 +318,31 @@ def test_a_few_tasks_with_many_rows_are_not_taken_for_cases():
 
 def test_a_rival_is_refused_where_a_late_row_has_grades_of_its_own():
     results = [*rows(range(29)), {"id": 29, "passed": True, "grades": None}]
-    with pytest.raises(lab.InputError, match="grade the same cases"):
+    with pytest.raises(lab.InputError, match="lists of graded cases"):
         loaded({"results": results, "retrieval": retrieval(0)})
+
+
+def test_a_shorter_list_that_grades_other_cases_is_not_dropped(cli):
+    extraction = [{"input": f"q{i}", "pass": False} for i in range(7)]
+    log = write(
+        "run.json", json.dumps({"extraction": extraction, "reports": [{"case": i, "score": 0.9} for i in range(12)]})
+    )
+    with pytest.raises(lab.InputError, match=r"lists of graded cases \(reports, extraction\)"):
+        lab.load(log)
+    assert pass_rates(log, columns={"passed": "pass"}) == {"run": 0}
+    assert "left out the grades in extraction" in " ".join(cli("rates", log, "--column", "score=score").out.split())
+
+
+def test_a_list_of_totals_is_no_rival():
+    totals = [{"id": topic, "accuracy": 0.5, "n": 15} for topic in ("maths", "law")]
+    assert len(loaded({"results": rows(range(30)), "topics": totals})) == 30
+
+
+def test_a_record_with_several_lists_of_rows_gets_one_error(cli):
+    record = {
+        "task_id": "a",
+        "steps": [{"n": 1}],
+        "x": {"y": {"z": {"results": rows("abcdef"), "failures": rows("ab")}}},
+    }
+    result = cli("rates", write("run.json", json.dumps(record)))
+    assert result.code == 2 and "several lists" in result.err and "Traceback" not in result.err
