@@ -135,10 +135,12 @@ def _could_be(draft: Draft, role: str) -> list[str]:
     is_named = names_output if role == "output" else names_expected
     # Beside a prediction, `actual` is the truth.
     actual = [name for name in draft.named.values() if role == "expected" and normal(name) == "actual"]
-    predicted = {normal(name).replace("predicted", "actual") for name in draft.free if "predicted" in words_of(name)}
-    actual += [name for name in draft.free if role == "expected" and normal(name) in predicted]
     nested = [path for path in draft.leaves if path not in draft.free and names_whole_answer(path.rpartition(".")[2])]
-    return [*named, *actual, *filter(is_named, [*draft.free, *nested])][:_MOST_TRIED]
+    found = [*named, *actual, *filter(is_named, [*draft.free, *nested])]
+    if role == "expected" and not found:
+        twins = {normal(name).replace("predicted", "actual") for name in draft.free if "predicted" in words_of(name)}
+        found = [name for name in draft.free if normal(name) in twins]
+    return found[:_MOST_TRIED]
 
 
 def _often_equal(draft: Draft, pairs: list[tuple[str, str]]) -> list[Answers]:

@@ -1,12 +1,9 @@
 """A classifier's score for each class, such as `scores.cat` and `scores.dog`. Those are its output, and no grades."""
 
 from promptlab.read import sql
-from promptlab.read.directions import names_grade
 from promptlab.read.draft import Draft
 from promptlab.read.names import names_expected, names_output
-from promptlab.schema import SCORE, grade_name, normal
-
-_NEARLY_ALL = 0.9
+from promptlab.schema import SCORE, normal
 
 
 def unname_class_scores(draft: Draft) -> None:
@@ -30,17 +27,28 @@ def _as_roles(draft: Draft, header: str) -> list[str]:
 
 
 def _of_classes(draft: Draft, roles: list[str], expected: set[str]) -> list[str]:
-    """Two or more `expected` among `roles`, and the others in their object, whose classes may only be rare."""
+    """Two or more `expected` among `roles`. If their object's scores add up to 1, its others are rare classes."""
     found = [role for role in roles if role in expected]
-    holders = {draft.named[role].rpartition(".")[0] for role in found} - {""}
-    rare = [role for role in roles if draft.named[role].rpartition(".")[0] in holders and role not in found]
-    return [*found, *(role for role in rare if not names_grade(grade_name(role)))] if len(found) > 1 else []
+    if len(found) < 2:
+        return []
+    holders = {draft.named[role].rpartition(".")[0] for role in found}
+    beside = [role for role in roles if draft.named[role].rpartition(".")[0] in holders]
+    totals = [sum(row.values()) for row in _first_scores(draft, beside) if row]
+    return beside if _nearly_all([abs(total - 1) < 0.02 for total in totals]) else found
 
 
 def _has_the_most(draft: Draft, roles: list[str], given: list[str]) -> bool:
     """Whether the role that is `given` for a row nearly always has its highest score."""
+    rows = zip(_first_scores(draft, roles), given, strict=True)
+    return _nearly_all([row.get(role) == max(row.values()) for row, role in rows if row])
+
+
+def _first_scores(draft: Draft, roles: list[str]) -> list[dict[str, float]]:
+    """For each of the first rows, those of the scores that it has."""
     cells = {role: draft.parsed(draft.named[role], "score") for role in roles}
     rows = draft.cells.ask_first(f"SELECT {sql.aliased(cells)} FROM raw").to_pylist()
-    scores = [{role: score for role, score in row.items() if score is not None} for row in rows]
-    tops = [own.get(role) == max(own.values()) for own, role in zip(scores, given, strict=True) if own]
-    return sum(tops) > _NEARLY_ALL * len(tops)
+    return [{role: score for role, score in row.items() if score is not None} for row in rows]
+
+
+def _nearly_all(flags: list[bool]) -> bool:
+    return sum(flags) > 0.9 * len(flags)

@@ -14,6 +14,8 @@ from promptlab.schema import is_grade, normal
 
 _HOLDER = "grades"
 """Every field of an object of this name is watched, if the keys that lead to it are plain."""
+_FEWEST_CASES = 5
+_OF_A_SUMMARY = {"n", "count", "total", "threshold"}
 _PLAIN_NAME = re.compile("[a-z][a-z0-9_]*")
 
 
@@ -51,7 +53,9 @@ def _id_to_join_by(rival: Group, found: Nested) -> str | None:
 def _with_grades_of(rival: Group, rows: list[Record], case_id: str) -> list[Record]:
     """`rows`, each with the rival's grades of its case, in fields such as `grades.retrieval.recall`."""
     name, grades = normal(str(rival.key)), sorted(_grades(rival.inner))
-    of_case = {str(row.get(case_id)): {normal(key): row.get(key) for key in grades} for row in rival.inner.rows}
+    # A key of several words may be text, and stays one that is not watched.
+    fields = {key if " " in key else normal(key): key for key in grades}
+    of_case = {str(row.get(case_id)): {own: row.get(key) for own, key in fields.items()} for row in rival.inner.rows}
     return [row | {_HOLDER: row.get(_HOLDER, {}) | {name: of_case.get(str(row.get(case_id)))}} for row in rows]
 
 
@@ -62,13 +66,21 @@ def _is_rival(other: Group, found: Nested) -> bool:
         return False
     shared = sorted(found.fields & other.inner.fields)
     has_most, has_some = overlap([[{key: row.get(key) for key in shared} for row in found.rows], other.inner.rows])
-    return has_most or (is_named if has_some else _has_cases_of_its_own(other.inner))
+    return has_most or (is_named if has_some else _grades_other_cases(other.inner, found))
 
 
-def _has_cases_of_its_own(found: Nested) -> bool:
-    """Whether rows name cases and grade each of them, as those of a summary do not."""
-    names_cases = any(role_of(key) in ("case_id", "input") for key in found.fields)
-    return names_cases and not found.is_keyed and any(map(has_own_result, found.rows[:FIRST]))
+def _grades_other_cases(other: Nested, found: Nested) -> bool:
+    """Whether a list names and grades cases that `found` lacks. A very short one, or one with counts, is a summary."""
+    if other.is_keyed or len(other.rows) < _FEWEST_CASES or other.fields & _OF_A_SUMMARY:
+        return False
+    theirs = _names_of_cases(other)
+    return bool(theirs) and theirs.isdisjoint(_names_of_cases(found)) and any(map(has_own_result, other.rows[:FIRST]))
+
+
+def _names_of_cases(found: Nested) -> set[str]:
+    """Its rows' ids and inputs, under whatever keys."""
+    keys = [key for key in found.fields if role_of(key) in ("case_id", "input")]
+    return set().union(*(values_of(found.rows, key) for key in keys))
 
 
 def _is_called_results(group: Group) -> bool:

@@ -55,7 +55,7 @@ def nested_rows(document: object, chosen: Chosen) -> Nested | None:
     found = _below(document, _DEEPEST, chosen)
     if found and found.rivals:
         raise Unreadable(
-            f"it has several unlike lists of graded cases ({listing(found.rivals)}). "
+            f"it has several unlike lists of graded cases ({listing(map(repr, found.rivals))}). "
             f"Keep one, or name a grade that only it has, with {NAMING_A_GRADE}."
         )
     if found is None or not found.is_keyed:

@@ -27,7 +27,8 @@ NEGATED = re.compile(r"not\((.+)\)")
 """A verdict from a flag that is true for a failure: `not(unsafe)`."""
 MATCHED = re.compile(r"(?:match|among)\(([^,]+),([^,]+)\)")
 """As the verdict: whether an output is the expected answer, `match(pred,gold)`, or in a list, `among(pred,golds)`."""
-NAMING_A_GRADE = "--column passed=NAME, --column score=NAME or --column 'passed=match(OUTPUT,EXPECTED)'"
+ANY_MATCH = "passed=match(OUTPUT,EXPECTED)"
+NAMING_A_GRADE = f"--column passed=NAME, --column score=NAME or --column '{ANY_MATCH}'"
 HEADERS = "@headers"
 """As the column of versions: each column of verdicts is a version, which its header names."""
 ROW = "@row"

@@ -35,8 +35,8 @@ def columns_moved(evidence: Evidence) -> Findings:
         )
         if both.sum() < _FEWEST_CASES or np.allclose(before, after, atol=0):
             continue
-        is_setting = column not in flags and all(np.allclose(own, own[0], atol=0) for own in (before, after))
-        if not is_setting:
+        may_be_setting = column not in flags and not is_grader(_own_name(column))
+        if not (may_be_setting and all(np.allclose(own, own[0], atol=0) for own in (before, after))):
             found[column] = before.mean(), after.mean()
             p.append(means.plain_change(after - before, evidence.whole[both]).p_value[0])
     for (column, (old, new)), clear in zip(found.items(), significant(holm(np.array(p))), strict=True):

@@ -198,3 +198,8 @@ def test_beside_a_prediction_what_is_actual_is_the_right_answer(offered):
     assert (
         rates_of(offered("rates", log, "--format", "json"))["passed=match(predicted_decision,actual_decision)"] == 0.75
     )
+
+
+def test_what_is_actual_does_not_take_the_place_of_a_right_answer():
+    log = table("a.csv", id=str, predicted_label=guess, gold=letter, predicted_language="en", actual_language="en")
+    assert pass_rates(log) == {"a": 0.75}

@@ -41,6 +41,7 @@ def advised(cli, logs):
         ("judge", {"hallucination": "pass"}, {"hallucination": "fail"}),
         ("evaluation", around(0.5, "score"), around(0, "score")),
         ("details", around(0.5, "rating"), around(0, "rating")),
+        ("metrics", {"recall": 0.9}, {"recall": 0.1}),
         ("result", {"correct": True}, {"correct": False}),
         ("judge", {"correct": True}, lambda i: {"correct": False} if i else "timed out"),
     ],

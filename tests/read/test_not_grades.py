@@ -228,9 +228,9 @@ def test_a_judges_scores_for_its_own_labels_stay_grades():
     assert "score_safe" in lab.load(log)
 
 
-def test_a_well_known_grade_among_a_classifiers_scores_stays_one():
-    log = classified("a.jsonl", 0, lambda chances: {"scores": lambda i: chances(i) | {"faithfulness": 0.9}})
-    assert [column for column in lab.load(log) if column.startswith("score_")] == ["score_faithfulness"]
+def test_a_grade_among_a_classifiers_scores_stays_one():
+    log = classified("a.jsonl", 0, lambda chances: {"scores": lambda i: chances(i) | {"politeness": 0.7}})
+    assert "score_politeness" in lab.load(log) and "score_cat" not in lab.load(log)
 
 
 def test_a_lone_number_that_is_named_like_an_answer_may_be_a_grade():

@@ -198,7 +198,7 @@ def test_unlike_lists_that_grade_the_same_cases_are_refused_until_a_grade_is_nam
     run = {first: reviews(size), second: rows(range(30), passed=False)}
     log = write("run.json", json.dumps({"v1": run, "v2": run} if in_runs else run))
     for columns in {}, {"case_id": "id"}:
-        with pytest.raises(lab.InputError, match=f"lists of graded cases \\({first}, {second}\\)"):
+        with pytest.raises(lab.InputError, match=f"lists of graded cases \\('{first}', '{second}'\\)"):
             lab.load(log, columns=columns)
     assert cells(lab.load(log, columns={"passed": "passed"})["passed"]) == [False] * 30 * (1 + in_runs)
 
@@ -327,15 +327,28 @@ def test_a_shorter_list_that_grades_other_cases_is_not_dropped(cli):
     log = write(
         "run.json", json.dumps({"extraction": extraction, "reports": [{"case": i, "score": 0.9} for i in range(12)]})
     )
-    with pytest.raises(lab.InputError, match=r"lists of graded cases \(reports, extraction\)"):
+    with pytest.raises(lab.InputError, match=r"lists of graded cases \('reports', 'extraction'\)"):
         lab.load(log)
     assert pass_rates(log, columns={"passed": "pass"}) == {"run": 0}
     assert "left out the grades in extraction" in " ".join(cli("rates", log, "--column", "score=score").out.split())
 
 
-def test_a_list_of_totals_is_no_rival():
-    totals = [{"id": topic, "accuracy": 0.5, "n": 15} for topic in ("maths", "law")]
-    assert len(loaded({"results": rows(range(30)), "topics": totals})) == 30
+@pytest.mark.parametrize(
+    "beside",
+    [
+        [{"id": f"topic{i}", "score": 0.5, "n": 5} for i in range(6)],
+        [{"id": "gpt", "score": 0.5}],
+        [{"case_id": i, "score": 0.1, "why": "curt"} for i in range(6)],
+    ],
+)
+def test_a_summary_or_the_same_cases_under_another_key_is_no_rival(beside):
+    assert len(loaded({"results": rows(range(30)), "more": beside})) == 30
+
+
+def test_without_text_a_refusal_hides_the_names_of_the_lists_and_keeps_its_advice(cli):
+    log = write("run.json", json.dumps({"the secret": reviews(30), "judgments": rows(range(30))}))
+    printed = cli("gate", log, "--no-text").err
+    assert "secret" not in printed and "passed=match(OUTPUT,EXPECTED)" in printed
 
 
 def test_a_record_with_several_lists_of_rows_gets_one_error(cli):
