@@ -60,8 +60,13 @@ def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
     by_match = [choice for pair in pairs[:2] or [answers] for choice in pair.choices(draft)]
     problem = f"{draft.label} has no verdicts, and exact match of {answers.output!r} may not be how it was graded."
     choices = [*rivals, *by_match, *([] if rivals else [nothing])]
-    # That flags with other names are all checks is the weakest guess.
-    raise Ambiguous(problem, sorted(choices, key=lambda choice: any(role.startswith(CHECK) for role in choice.columns)))
+    raise Ambiguous(problem, sorted(choices, key=lambda choice: _is_far_fetched(choice, answers)))
+
+
+def _is_far_fetched(choice: Choice, answers: Answers) -> bool:
+    """Whether it makes checks of flags of which none is about these answers, as `date_fine` is about `date_pred`."""
+    flags = [header for role, header in choice.columns.items() if role.startswith(CHECK)]
+    return bool(flags) and not any(words_of(flag) & words_of(answers.output) for flag in flags)
 
 
 def ask_about_other_flags(draft: Draft, checks: Sequence[str]) -> None:

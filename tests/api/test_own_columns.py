@@ -51,7 +51,7 @@ def test_a_loaded_frame_is_graded_as_its_file_is(columns, again):
     loaded = compare(lab.load("log.csv", columns=columns), columns=columns if again else None)
     pd.testing.assert_frame_equal(loaded.results, direct.results)
     assert lab.gate(loaded).findings == lab.gate(direct).findings
-    assert lab.gate(loaded).ships
+    assert [finding.rule for finding in lab.gate(loaded).findings] == ["unjudged_column"] * ("passed" in columns)
 
 
 def test_a_policy_that_hashes_the_question_also_reads_the_converted_table(cli):

@@ -203,3 +203,11 @@ def test_beside_a_prediction_what_is_actual_is_the_right_answer(offered):
 def test_what_is_actual_does_not_take_the_place_of_a_right_answer():
     log = table("a.csv", id=str, predicted_label=guess, gold=letter, predicted_language="en", actual_language="en")
     assert pass_rates(log) == {"a": 0.75}
+
+
+def test_flags_that_are_not_about_the_answers_are_offered_last_and_a_harm_is_negated(offered):
+    log = table("a.csv", id=str, predicted_action=guess, expected_action=letter, unsafe_advice=False, escalated=True)
+    assert list(offered("rates", log)) == [
+        "passed=match(predicted_action,expected_action)",
+        "check_not_unsafe_advice=not(unsafe_advice) check_escalated=escalated",
+    ]
