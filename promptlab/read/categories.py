@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from promptlab.errors import Choice, InputError
-from promptlab.read.directions import GRADING, PRAISE, known_direction, names_success
+from promptlab.read.directions import GRADING, PRAISE, direction_of_flag, known_direction, names_success
 from promptlab.read.draft import Draft
 from promptlab.read.roles import find, role_of, words_of
 from promptlab.read.table import Table
@@ -95,6 +95,11 @@ def as_verdict(header: str) -> Choice:
 def as_check(header: str, true_fails: bool) -> tuple[str, str]:
     """The role and the choice of column that make a check of a flag."""
     return (f"{CHECK}not_{normal(header)}", f"not({header})") if true_fails else (CHECK + normal(header), header)
+
+
+def as_checks(flags: Iterable[str]) -> dict[str, str]:
+    """The choices that make a check of each flag. One that names a harm passes where it is false."""
+    return dict(as_check(header, true_fails=direction_of_flag(header) == "lower") for header in flags)
 
 
 def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:

@@ -127,7 +127,7 @@ def _rows_of(node: Any, depth: int, chosen: Chosen) -> Nested | None:
     with_grade = [group for group in with_chosen if any(map(is_grade, roles_in(group.inner.rows, lacking)))]
     # A run's breakdowns can have more rows than the field that is called its cases.
     named = [group for group in with_grade or groups if normal(group.key or "") == "cases"]
-    largest = max(named or with_grade or with_chosen or groups, key=lambda group: len(group.inner.rows), default=None)
+    largest = max(named or with_grade or with_chosen or groups, key=_size, default=None)
     if largest:
         of_each = [_like(largest, entry, group) for entry, group in zip(entries, of_each, strict=True)]
     alike = list(filter(None, of_each))
@@ -154,6 +154,11 @@ def _rows_of(node: Any, depth: int, chosen: Chosen) -> Nested | None:
         return None
     found = with_rivals(largest, groups, is_chosen=with_grade == [largest])
     return replace(found, path=(str(largest.key), *found.path))
+
+
+def _size(group: Group) -> tuple[int, bool]:
+    """Of two lists of one length the `results` count as the longer, whichever comes first."""
+    return len(group.inner.rows), normal(group.key or "") == "results"
 
 
 def _entries(node: Record | list[Any]) -> list[Entry]:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.answers import Answers, agreeing_answers, among_accepted, as_matched, named_answers
-from promptlab.read.categories import as_check, as_verdict, by_category, split_passing, ways_to_pass, ways_to_reduce
+from promptlab.read.categories import as_checks, as_verdict, by_category, split_passing, ways_to_pass, ways_to_reduce
 from promptlab.read.crosscheck import other_readings
 from promptlab.read.directions import (
     GRADING,
-    direction_of_flag,
     known_direction,
     names_grade,
     names_result,
@@ -128,7 +127,7 @@ def _graders(draft: Draft, answers: Answers | None, has_score: bool) -> list[Cho
     are_guessed = answers and answers != named_answers(draft)
     if are_guessed and len(flags) > 1 and not graded:
         # One pair of answers may be one of many, each with its flag.
-        checks = dict(as_check(header, direction_of_flag(header) == "lower") for header in flags)
+        checks = as_checks(flags)
         choices = [Choice(f"an attempt passes when {listing(checks.values())} are all true", checks)]
     elif answers:
         choices = list(map(as_verdict, graded or (flags if are_guessed else [])))

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.categories import split_passing
+from promptlab.read.categories import as_checks, split_passing
 from promptlab.read.directions import PRAISE, known_direction, names_grade, names_size, names_step, names_success
 from promptlab.read.draft import Draft
 from promptlab.read.names import could_be_a_version, measure_named, names_expected, names_output, names_truth
@@ -245,8 +245,8 @@ def _checks_or_versions(draft: Draft, verdicts: Sequence[str]) -> Ambiguous:
     sample = draft.sample(verdicts)
     # A column of true and false is a check by itself only if its name says that true is good.
     is_plain = any(names_success(header) or sample[header].pass_words for header in verdicts)
-    as_checks = {"version": ""} if is_plain else {CHECK + normal(header): header for header in verdicts}
+    checks = {"version": ""} if is_plain else as_checks(verdicts)
     return Ambiguous(
         f"{draft.label}: the columns {listing(verdicts)} all hold verdicts.",
-        [Choice("they are checks on one version", as_checks), Choice("each is a version", {"version": HEADERS})],
+        [Choice("they are checks on one version", checks), Choice("each is a version", {"version": HEADERS})],
     )

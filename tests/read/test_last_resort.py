@@ -206,8 +206,8 @@ def test_what_is_actual_does_not_take_the_place_of_a_right_answer():
 
 
 def test_flags_that_are_not_about_the_answers_are_offered_last_and_a_harm_is_negated(offered):
-    log = table("a.csv", id=str, predicted_action=guess, expected_action=letter, unsafe_advice=False, escalated=True)
-    assert list(offered("rates", log)) == [
-        "passed=match(predicted_action,expected_action)",
-        "check_not_unsafe_advice=not(unsafe_advice) check_escalated=escalated",
-    ]
+    columns = {"predicted_action": guess, "expected_action": letter, "unsafe_advice": False, "escalated": True}
+    checks = "check_not_unsafe_advice=not(unsafe_advice) check_escalated=escalated"
+    of_one_version = table("a.csv", id=str, version="v1", **columns)
+    assert list(offered("rates", of_one_version)) == ["passed=match(predicted_action,expected_action)", checks]
+    assert checks in offered("rates", table("b.csv", id=str, **columns))

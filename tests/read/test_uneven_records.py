@@ -204,9 +204,11 @@ def test_unlike_lists_that_grade_the_same_cases_are_refused_until_a_grade_is_nam
 
 
 def test_the_results_are_not_passed_over_for_a_list_with_a_grade_of_the_same_name():
-    retrieval = rows(range(30), documents=3, index="faq", depth=5)
+    results = rows(range(30), passed=False)
+    as_long, longer = (rows(range(count), documents=3, index="faq", depth=5) for count in (30, 31))
+    assert cells(loaded({"retrieval": as_long, "results": results})["passed"]) == [False] * 30
     with pytest.raises(lab.InputError, match="lists of graded cases"):
-        loaded({"retrieval": retrieval, "results": rows(range(30), passed=False)})
+        loaded({"retrieval": longer, "results": results})
 
 
 def test_a_rival_list_in_a_later_run_is_refused_too():
@@ -359,3 +361,8 @@ def test_a_record_with_several_lists_of_rows_gets_one_error(cli):
     }
     result = cli("rates", write("run.json", json.dumps(record)))
     assert result.code == 2 and "several lists" in result.err and "Traceback" not in result.err
+
+
+def test_the_results_are_read_before_or_after_a_rival_of_their_length():
+    lists = {"results": rows(range(30)), "retrieval": retrieval(0)}
+    pd.testing.assert_frame_equal(loaded(dict(reversed(lists.items()))), loaded(lists))
