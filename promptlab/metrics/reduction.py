@@ -15,10 +15,11 @@ from promptlab.metrics.kinds import KINDS
 from promptlab.metrics.merging import Merger
 from promptlab.metrics.placeholders import refuse_placeholders
 from promptlab.metrics.summary_rows import refuse_summary_rows
-from promptlab.metrics.sums import EXPECTED_SUM, Sums
+from promptlab.metrics.sums import EXPECTED_SUM, PASSING_MATCH, Sums
 from promptlab.read import sql
 from promptlab.read.label_shape import LABEL_SUM, label_fingerprint
 from promptlab.read.log import KEY_BITS, Log
+from promptlab.read.matching import plainly_matches
 from promptlab.read.split_marks import may_hold_out, split_column
 from promptlab.read.values import Cell
 from promptlab.schema import MISSING, ORIGIN, PIN, is_grade
@@ -118,15 +119,20 @@ def _about_attempts(log: Log, portable: bool) -> dict[str, str]:
         sums[EXPECTED_SUM] = text_fingerprint("expected", portable=False)
     if "expected" in columns and "output" in columns:
         sums[LABEL_SUM] = label_fingerprint()
+        if account.by_answers:
+            sums |= _watched(PASSING_MATCH, f"CASE WHEN passed THEN {plainly_matches('output', 'expected')} END")
     for column in (*account.unjudged, *account.unjudged_numbers):
         if column in columns:
             is_number = column in account.unjudged_numbers
-            value = Cell(sql.name(column)).value("score" if is_number else "verdict").parsed
-            sums |= {f"unjudged:{column}": f"sum(({value})::DOUBLE)", f"filled:{column}": f"count({value})"}
+            sums |= _watched(column, Cell(sql.name(column)).value("score" if is_number else "verdict").parsed)
     own_split = split_column(columns)
     if own_split:
         sums["set_aside"] = f"count(*) FILTER ({may_hold_out(own_split)})"
     return sums
+
+
+def _watched(name: str, value: str) -> dict[str, str]:
+    return {f"unjudged:{name}": f"sum(({value})::DOUBLE)", f"filled:{name}": f"count({value})"}
 
 
 def text_fingerprint(column: str, portable: bool) -> str:

@@ -141,6 +141,7 @@ class Disguise:
             field_checks=tuple(map(self.column, account.field_checks)),
             named_by_keys=(),
             unasked=tuple(map(self._choice, account.unasked)),
+            presumed=tuple(map(self._choice, account.presumed)),
         )
 
     def _choice(self, choice: str) -> str:

@@ -161,6 +161,8 @@ def open_log(logs: Logs, settings: Settings, executor: Executor | None = None) -
     for source, account in zip((s for s in sources if not isinstance(s.data, Path)), loaded, strict=True):
         if settings.pass_at is not None and "passed" not in settings.columns and account.read_with in (None, read_with):
             _refuse_two_verdicts(Reading([source], settings))
+    if settings.columns.keys() & {"passed", *(choice.partition("=")[0] for choice in known.presumed)}:
+        known = replace(known, presumed=(), by_answers=None)
     return Log(
         Reading(sources, settings),
         replace(known, notes=(*known.notes, *notes), scores={}, unasked=(), read_with=read_with),

@@ -18,6 +18,12 @@ def matches(output: str, expected: str) -> str:
         ELSE {given} = {wanted} END"""
 
 
+def plainly_matches(output: str, expected: str) -> str:
+    """SQL for whether two texts are the same, but for letter case and the marks around them."""
+    given, wanted = Cell(output).plain, Cell(expected).plain
+    return f"CASE WHEN {output} = {expected} THEN true ELSE coalesce({given}, '') = {wanted} END"
+
+
 def is_among(output: str, accepted: str) -> str:
     """SQL for whether a text is one of a list, as JSON or Python writes it, once all are plain. No list gives null."""
     listed = f"try_cast(try_cast({accepted} AS JSON) AS VARCHAR[]), try_cast({accepted} AS VARCHAR[]), [{accepted}]"

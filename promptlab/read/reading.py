@@ -167,6 +167,8 @@ class Reading:
                 unjudged=grading.part.others.flags,
                 unjudged_numbers=grading.part.others.numbers,
                 unasked=grading.unasked,
+                presumed=grading.presumed,
+                by_answers=grading.by_answers,
                 may_be_wide=grading.part.may_be_wide,
                 from_text=grading.part.from_text,
             )

@@ -1,12 +1,14 @@
 """Rules about a table whose real grade may be in a column that was not taken for one."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from promptlab.analysis.evidence import Evidence
 from promptlab.errors import advice
+from promptlab.metrics.sums import PASSING_MATCH
 from promptlab.read import sql
 from promptlab.read.categories import as_check
 from promptlab.read.directions import direction_of_flag, is_grader, known_direction
@@ -26,22 +28,55 @@ def columns_moved(evidence: Evidence) -> Findings:
     If its name says that it got worse, the release waits until someone says whether it is a grade.
     """
     flags = set(evidence.account.unjudged) - set(evidence.account.unjudged_numbers)
-    found, p = {}, []
+    moves = {}
     for column in dict.fromkeys([*evidence.account.unjudged, *evidence.account.unjudged_numbers]):
-        counts = [side[f"filled:{column}"] for side in evidence.sides]
-        both = np.minimum(*counts) > 0
-        before, after = (
-            side[f"unjudged:{column}"][both] / count[both] for side, count in zip(evidence.sides, counts, strict=True)
-        )
-        if both.sum() < _FEWEST_CASES or np.allclose(before, after, atol=0):
-            continue
+        move = _move(evidence, column)
         may_be_setting = column not in flags and not is_grader(_own_name(column))
-        if not (may_be_setting and all(np.allclose(own, own[0], atol=0) for own in (before, after))):
-            found[column] = before.mean(), after.mean()
-            p.append(means.plain_change(after - before, evidence.whole[both]).p_value[0])
-    for (column, (old, new)), clear in zip(found.items(), significant(holm(np.array(p))), strict=True):
-        if clear:
-            yield _moved(column, old, new, column in flags, evidence.account.unasked)
+        if move and not (may_be_setting and move.is_uniform):
+            moves[column] = move
+    are_clear = significant(holm(np.array([move.p_value for move in moves.values()])))
+    for (column, move), is_clear in zip(moves.items(), are_clear, strict=True):
+        if is_clear:
+            yield _moved(column, move.old, move.new, column in flags, evidence.account.unasked)
+
+
+def wrong_answers_pass(evidence: Evidence) -> Findings:
+    """A `success` may only say that the call worked. It would then hide a fall in right answers."""
+    presumed, by_answers = evidence.account.presumed, evidence.account.by_answers
+    move = _move(evidence, PASSING_MATCH)
+    if by_answers and move and move.new < move.old and significant(np.array([move.p_value]))[0]:
+        names = listing(choice.partition("=")[2] for choice in presumed)
+        message = f"Of the attempts that pass by {names}, {percent(move.new)} give the expected answer, against "
+        message += f"{percent(move.old)}, so a pass may only mean that a step worked. "
+        message += f"To grade by the answers, give {_as_flags([by_answers])}. "
+        message += f"If the passes are right, give {_as_flags(presumed)}."
+        yield Finding("verdict_in_doubt", "inconclusive", advice(message))
+
+
+class _Move(NamedTuple):
+    old: float
+    new: float
+    p_value: float
+    is_uniform: bool
+    """Whether each version has one value for all of its cases."""
+
+
+def _move(evidence: Evidence, name: str) -> _Move | None:
+    """How a watched value changed, if it did, on the cases that have it in both versions."""
+    counts = [side[f"filled:{name}"] for side in evidence.sides]
+    both = np.minimum(*counts) > 0
+    before, after = (
+        side[f"unjudged:{name}"][both] / count[both] for side, count in zip(evidence.sides, counts, strict=True)
+    )
+    if both.sum() < _FEWEST_CASES or np.allclose(before, after, atol=0):
+        return None
+    p_value = means.plain_change(after - before, evidence.whole[both]).p_value[0]
+    is_uniform = all(np.allclose(own, own[0], atol=0) for own in (before, after))
+    return _Move(before.mean(), after.mean(), p_value, is_uniform)
+
+
+def _as_flags(choices: Iterable[str]) -> str:
+    return " ".join(f"--column {shlex.quote(choice)}" for choice in choices)
 
 
 def _moved(column: str, old: float, new: float, is_flag: bool, unasked: Sequence[str]) -> Finding:
@@ -63,8 +98,7 @@ def _moved(column: str, old: float, new: float, is_flag: bool, unasked: Sequence
     message = f"The column {column} was not judged, and clearly moved: {move}. "
     message += when(may_be_worse, "By its name it is a grade that may have got worse. ")
     for if_so, choice in ways.items():
-        flags = " ".join(f"--column {shlex.quote(flag)}" for flag in ("=".join(choice), *unasked))
-        message += f"If {if_so}, give {flags}. "
+        message += f"If {if_so}, give {_as_flags(['='.join(choice), *unasked])}. "
     message += f"If it is no grade, give --column {role}=."
     return Finding("unjudged_column", "inconclusive" if may_be_worse else "warn", advice(message))
 

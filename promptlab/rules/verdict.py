@@ -17,6 +17,7 @@ RULES: tuple[Callable[[Evidence], Findings], ...] = (
     regressions.flips,
     regressions.undirected,
     unjudged.columns_moved,
+    unjudged.wrong_answers_pass,
     unjudged.only_descriptions,
     ledger.stored_placeholders,
     drops.fell,

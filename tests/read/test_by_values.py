@@ -1,6 +1,7 @@
 """What a column holds outweighs its name, and setting a column aside never lets a regression through."""
 
 import random
+import re
 from itertools import accumulate
 
 import pytest
@@ -251,3 +252,52 @@ def test_a_list_of_token_counts_is_added_up():
 def test_an_object_for_each_version_on_one_row():
     log = table("a.jsonl", id=str, baseline={"score": 0.9, "answer": "x"}, rag={"score": 0.4, "answer": "y"})
     assert lab.compare(log, baseline="baseline", candidate="rag").scores["delta"].tolist() == [pytest.approx(-0.5)]
+
+
+def answered(name, wrong_every, spelt="{}", **columns):
+    """Free-text answers, with one in `wrong_every` wrong."""
+
+    def prediction(i):
+        return spelt.format(f"city {i}") if i % wrong_every else "I do not know"
+
+    return table(f"{name}.csv", 60, id=str, prediction=prediction, gold_answer="city {}".format, **columns)
+
+
+@pytest.mark.parametrize(
+    ("flags", "confirmed"),
+    [
+        ({"success": True}, "passed=success"),
+        ({"ok": lambda i: i % 7 != 3}, "passed=ok"),
+        ({"result": "ok"}, "passed=result"),
+        ({"retrieval_passes": 1}, "check_retrieval_passes=retrieval_passes"),
+        ({"fetch_ok": True, "length_ok": True}, "check_fetch_ok=fetch_ok --column check_length_ok=length_ok"),
+    ],
+)
+@pytest.mark.parametrize("spelt", ["{}", "{}."])
+def test_a_flag_that_may_say_that_a_step_worked_does_not_hide_a_fall_in_right_answers(cli, flags, confirmed, spelt):
+    logs = answered("old", 10, spelt, **flags), answered("new", 2, spelt, **flags)
+    doubt = {"verdict_in_doubt": "inconclusive"}
+    assert rules(*logs) == rules(*logs, text=False) == rules(lab.load(list(logs))) == doubt
+    assert rules(*logs, baseline="new", candidate="old") == {}
+
+    said = " ".join(cli("gate", *logs).out.split())
+    by_match, as_read = (flags.split() for flags in re.findall(r"give (--column .*?)\.(?: |$)", said.replace("'", "")))
+    assert " ".join(as_read) == f"--column {confirmed}"
+    assert (cli("gate", *logs, *by_match).code, cli("gate", *logs, *as_read).code) == (1, 0)
+
+
+def test_a_loaded_frame_is_in_doubt_until_its_verdict_is_named():
+    frame = lab.load([answered("old", 10, fetch_ok=True), answered("new", 2, fetch_ok=True)])
+    assert rules(frame, columns={"family": ""}) == {"verdict_in_doubt": "inconclusive"}
+    assert rules(frame, columns={"check_fetch_ok": "fetch_ok"}) == rules(frame, columns={"passed": "passed"}) == {}
+
+
+def test_the_doubt_gives_the_share_of_passes_that_are_right():
+    [finding] = lab.gate(lab.compare([answered("old", 10, success=True), answered("new", 2, success=True)])).findings
+    assert "by success, 50.0% give the expected answer, against 90.0%" in finding.message
+
+
+@pytest.mark.parametrize("name", ["passed", "is_correct", "answer_ok", "check_fetch_ok", "execution_match", "result"])
+def test_a_named_verdict_may_pass_other_wordings(name):
+    verdict = {name: "pass" if name == "result" else True}
+    assert rules(answered("old", 10, **verdict), answered("new", 2, **verdict)) == {}
