@@ -70,8 +70,12 @@ def _is_rival(other: Group, found: Nested) -> bool:
 
 
 def _grades_other_cases(other: Nested, found: Nested) -> bool:
-    """Whether a list names and grades cases that `found` lacks. A very short one, or one with counts, is a summary."""
-    if other.is_keyed or len(other.rows) < _FEWEST_CASES or other.fields & _OF_A_SUMMARY:
+    """Whether a list names and grades cases that `found` lacks.
+
+    One with counts is a summary, and so is a very short one with no inputs.
+    """
+    is_short = len(other.rows) < _FEWEST_CASES and "input" not in map(role_of, other.fields)
+    if other.is_keyed or is_short or other.fields & _OF_A_SUMMARY:
         return False
     theirs = _names_of_cases(other)
     return bool(theirs) and theirs.isdisjoint(_names_of_cases(found)) and any(map(has_own_result, other.rows[:FIRST]))

@@ -324,8 +324,9 @@ def test_a_rival_is_refused_where_a_late_row_has_grades_of_its_own():
         loaded({"results": results, "retrieval": retrieval(0)})
 
 
-def test_a_shorter_list_that_grades_other_cases_is_not_dropped(cli):
-    extraction = [{"input": f"q{i}", "pass": False} for i in range(7)]
+@pytest.mark.parametrize("count", [2, 7])
+def test_a_shorter_list_that_grades_other_cases_is_not_dropped(cli, count):
+    extraction = [{"input": f"q{i}", "pass": False} for i in range(count)]
     log = write(
         "run.json", json.dumps({"extraction": extraction, "reports": [{"case": i, "score": 0.9} for i in range(12)]})
     )
