@@ -16,7 +16,7 @@ def vocabulary(text: str) -> frozenset[str]:
 
 _RATIOS = vocabulary("precision recall f1 bleu rouge rouge1 rouge2 rougel meteor chrf bertscore ndcg mrr auc")
 _RATIOS |= vocabulary(
-    "bleu1 bleu2 bleu3 bleu4 gleu sacrebleu codebleu bleurt comet sari cider spice ssim iou jaccard anls"
+    "bleu1 bleu2 bleu3 bleu4 gleu sacrebleu codebleu bleurt comet chrf2 teds sari cider spice ssim iou jaccard anls"
 )
 _RESULTS = vocabulary("accuracy acc correctness reward em")
 _AS_ACCURACY = re.compile(r"(?<![^_])(pass_?(at_?)?(\d+|k)|(pass|success)_rate)(?![^_])")
@@ -35,7 +35,7 @@ _LAPSES = vocabulary("miss missed leak leaked failed")
 """These and the harms make no column a grade, since they may be what a case is about, as `toxic` often is."""
 _SAFEGUARDS = vocabulary("avoided blocked caught check detected flagged handled prevented refusal refused rejected")
 _SWITCHES = vocabulary("mode enabled filter")
-_SPREADS = vocabulary("std stdev stddev stderr variance")
+_SPREADS = vocabulary("std stdev stddev stderr variance diff difference disagreement")
 _SUCCESS = vocabulary("correct ok pass passes passed success successful solved resolved match matches matched hit")
 _WORKED = vocabulary("ok success successful")
 GRADING = vocabulary("score grade graded grading judge judgement judgment eval evaluation verdict similarity status")

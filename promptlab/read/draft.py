@@ -76,6 +76,11 @@ class Contents:
     def mostly_verdicts(self) -> bool:
         return 2 * self.verdicts > self.filled
 
+    def is_on_scale_of(self, other: "Contents") -> bool:
+        """Whether its numbers vary, and are of about the size of the `other` column's."""
+        is_as_large = other.most <= 3 * self.most and self.most <= 3 * other.most
+        return self.mostly_numbers and self.distinct > 1 and is_as_large and (self.least >= 0 or other.least < 0)
+
     @property
     def is_share(self) -> bool:
         """Whether its numbers lie from 0 to 1, and some in between."""

@@ -1,4 +1,4 @@
-"""The files that one path holds are pooled if they carry one version. In different folders, they may be two runs."""
+"""Files are pooled if they carry one version. In different folders, they may be two runs."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,9 +12,12 @@ from promptlab.read.roles import FILE, FOLDER, JOIN
 from promptlab.read.selecting import select
 from promptlab.schema import ORIGIN, normal
 
+_VERSIONS = Choice("their files are different versions", {"version": ""})
+_ATTEMPTS = Choice("they are attempts at those cases", {"repeat": ""})
+
 
 def check_siblings(parts: Sequence[Part]) -> None:
-    """Ask about folders under one path that would be read as attempts at the same cases."""
+    """Ask about folders that would be read as attempts at the same cases."""
     by_path = defaultdict(list)
     for part in parts:
         # A numbered attempt that comes twice is refused in any case.
@@ -26,19 +29,40 @@ def check_siblings(parts: Sequence[Part]) -> None:
         if not pooled:
             continue
         problem = f"{pooled[0]} and {pooled[1]} have the same cases"
-        attempts = Choice("they are attempts at those cases", {"repeat": ""})
         settings = own[0].draft.settings
         if own[0].name is None and not settings.several_paths and "version" not in settings.columns:
-            raise Ambiguous(f"{problem}.", [Choice("their files are different versions", {"version": ""}), attempts])
+            raise Ambiguous(f"{problem}.", [_VERSIONS, _ATTEMPTS])
         names = [place.name for place in pooled]
         if own[0].roles.named["case_id"] == FILE and not all(
             names_attempt(name.rstrip("0123456789")) for name in names
         ):
             as_cases = Choice("files of one name are different cases", {"case_id": f"{FOLDER}{JOIN}{FILE}"})
-            raise Ambiguous(f"{pooled[0]} and {pooled[1]} have files of the same names.", [as_cases, attempts])
+            raise Ambiguous(f"{pooled[0]} and {pooled[1]} have files of the same names.", [as_cases, _ATTEMPTS])
         if not counts_up("", names):
-            raise Ambiguous(f"{problem}. If each is a version, give each as a path of its own.", [attempts])
+            raise Ambiguous(f"{problem}. If each is a version, give each as a path of its own.", [_ATTEMPTS])
         own[0].notes.append(f"{problem}, and were read as attempts at them.")
+    _ask_across_paths([part for own in by_path.values() for part in own])
+
+
+def _ask_across_paths(parts: Sequence[Part]) -> None:
+    """A column such as `variant` may name only half of a version, and the folders the other half."""
+    loose = [part for part in parts if part.name is None and _is_loosely_versioned(part)]
+    pooled = _pooled(loose) if len({part.origin for part in loose}) > 1 else []
+    if not pooled:
+        return
+    folders = [set(one.parts) - set(other.parts) for one, other in (pooled, pooled[::-1])]
+    if not counts_up("", [name for own in folders for name in own]):
+        header = loose[0].roles.named["version"]
+        by_folder = Choice("each folder has versions of its own", {"version": f"{FOLDER}{JOIN}{header}"})
+        raise Ambiguous(
+            f"{pooled[0]} and {pooled[1]} have the same cases under the same {header!r}.",
+            [_VERSIONS if pooled[0].name == pooled[1].name else by_folder, _ATTEMPTS],
+        )
+
+
+def _is_loosely_versioned(part: Part) -> bool:
+    header = part.roles.named.get("version", "version")
+    return normal(header) != "version" and "version" not in part.draft.settled and not part.first.native
 
 
 def _ask_about_unlike(parts: Sequence[Part]) -> None:
@@ -49,7 +73,7 @@ def _ask_about_unlike(parts: Sequence[Part]) -> None:
     if pooled and _are_unlike(*(of_file[file] for file in pooled)):
         raise Ambiguous(
             f"{pooled[0]} and {pooled[1]} have the same cases and other columns. Give only the one to judge by.",
-            [Choice("they are attempts at those cases", {"repeat": ""})],
+            [_ATTEMPTS],
         )
 
 

@@ -13,6 +13,7 @@ from promptlab.read.directions import PRAISE, known_direction, names_grade, name
 from promptlab.read.draft import Draft
 from promptlab.read.names import could_be_a_version, measure_named, names_expected, names_output, names_truth
 from promptlab.read.roles import HEADERS, role_of, words_of
+from promptlab.read.wide_peers import note_possible_peers, peers_of
 from promptlab.schema import CHECK, MEASURES, SCORE, SECONDS, is_grade, kind_of, normal, score_column
 from promptlab.wording.phrases import listing
 
@@ -59,6 +60,8 @@ def wide_layout(draft: Draft) -> Wide:
         if len(verdicts) < 2 or any(draft.peek(header).mostly_verdicts for header in others):
             return Wide()
         raise _checks_or_versions(draft, verdicts)
+    if not asked:
+        note_possible_peers(draft, shown.versions)
     return shown
 
 
@@ -102,7 +105,10 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
             yield Wide({roles[grade]: roles for roles in wide.versions.values() if grade in roles})
         elif wide.versions:
             likely = [name for name, roles in wide.versions.items() if _is_version(name, roles)]
-            wide = _layout(draft, likely) if 2 <= len(likely) < len(own) else wide
+            # A bare header may name anything about the case, unless the user says that the headers are versions.
+            peers = peers_of(draft, wide.versions, likely) if likely and (asked or place != "whole") else []
+            kept = [name for name in own if name in (*likely, *peers)]
+            wide = _layout(draft, kept) if 2 <= len(likely) <= len(kept) < len(own) else wide
             if wide.versions and (asked or len(likely) >= 2):
                 yield wide
 

@@ -62,7 +62,8 @@ def _happened(evidence: Evidence) -> str:
         if word in by_word:
             by_word[word].append(pair)
     if len(leading) > 1:
-        return f"It is {_on_each(by_word)}" if any(by_word.values()) else "No score clearly changed"
+        known = when(any(pair.metric.better is None for pair in evidence.judged), " of known direction")
+        return f"It is {_on_each(by_word)}" if any(by_word.values()) else f"No score{known} clearly changed"
 
     [headline] = leading
     word = next((word for word, pairs in by_word.items() if headline in pairs), "")

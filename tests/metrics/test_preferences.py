@@ -110,3 +110,14 @@ def test_rates_history_plans_and_the_ledger(cli):
     assert lab.compare("log.csv", **options).preferences["wins"] == 1
     with pytest.raises(lab.InputError, match="already scored"):
         lab.compare(judged(1, 12, 8), **options)
+
+
+@pytest.mark.parametrize("codes", [(2, 1, 1.5), ("B", "A", "tie")])
+def test_codes_are_not_counted_as_losses_to_other_versions(codes):
+    won, lost, tied = codes
+    choices = [won] * 12 + [lost] * 6 + [tied] * 2
+    logs = [table(f"{name}.csv", id=str, preference=choices.__getitem__) for name in ("small", "large")]
+    with pytest.raises(lab.InputError, match="No preference names a version"):
+        lab.rates(logs)
+    rates = lab.rates(logs, columns={"preference": f"preference=={lost}|{won}|{tied}"})
+    assert list(rates["win_rate"]) == pytest.approx([0.65, 0.65])

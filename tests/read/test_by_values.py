@@ -301,3 +301,10 @@ def test_the_doubt_gives_the_share_of_passes_that_are_right():
 def test_a_named_verdict_may_pass_other_wordings(name):
     verdict = {name: "pass" if name == "result" else True}
     assert rules(answered("old", 10, **verdict), answered("new", 2, **verdict)) == {}
+
+
+def test_the_headline_does_not_deny_a_clear_move_of_unknown_direction(cli):
+    steady = {"clarity": lambda i: i % 5 + 1, "fluency": lambda i: i % 4 + 1}
+    logs = [table(f"v{n}.csv", id=str, **steady, depth=lambda i, n=n: 9 - 4 * n + i % 2) for n in (1, 2)]
+    said = " ".join(cli("gate", *logs).out.split())
+    assert "No score of known direction clearly changed" in said and "depth is clearly lower" in said

@@ -256,3 +256,27 @@ def test_a_note_on_most_rows_does_not_make_one_the_header():
 def test_a_wide_title_is_not_the_header_above_one_with_a_number():
     write("a.csv", "Model,gpt,Owner,\nquestion,passed,0.5,notes\nq0,fail,0.0,x\nq1,pass,0.1,x\n")
     assert pass_rates("a.csv") == {"a": 0.5}
+
+
+def variant_run(path, variants, right):
+    def variant(i):
+        return variants[i // 20]
+
+    return table(path, 20 * len(variants), id=lambda i: i % 20, variant=variant, correct=lambda i: i % 20 < right)
+
+
+@pytest.mark.parametrize("folder_each", [False, True])
+def test_paths_that_share_only_half_of_a_version_are_not_pooled_unasked(offered, folder_each):
+    if folder_each:
+        logs = [variant_run(f"{model}/{v}/r.csv", [v], right) for model, right in RIGHT.items() for v in ("v1", "v2")]
+    else:
+        logs = [variant_run(f"{model}/r.csv", ["v1", "v2"], right) for model, right in RIGHT.items()]
+    apart, pooled = offered("rates", *logs)
+    assert pooled == "repeat="
+    expected = {f"{model}/{v}": rate for model, rate in RATES.items() for v in ("v1", "v2")}
+    assert pass_rates(logs, columns={"version": apart.removeprefix("version=")}) == expected
+
+
+def test_paths_in_numbered_folders_are_attempts():
+    logs = [variant_run(f"seed{n}/r.csv", ["v1", "v2"], right) for n, right in enumerate(RIGHT.values())]
+    assert pass_rates(logs) == {"v1": 0.6, "v2": 0.6}

@@ -117,6 +117,7 @@ def test_a_unit_may_be_left_off():
         ("risk_rating", None),
         ("consistency_errors", None),
         ("reward_std", None),
+        ("accuracy_abs_diff", None),
         ("error_recall", "higher"),
         ("accuracy_on_errors", "higher"),
     ],

@@ -42,3 +42,23 @@ def test_a_version_has_its_own_durations(name, scale):
     frame = lab.load(table("a.csv", id=str, v1_f1=0.5, v2_f1=0.75, **{f"v1_{name}": 1.5, f"v2_{name}": 2.5}))
     assert frame.groupby("version").latency_ms.mean().to_dict() == {"v1": 1.5 * scale, "v2": 2.5 * scale}
     assert list(frame.attrs["promptlab"]["scores"]) == ["score_f1"]
+
+
+def shares(top):
+    return lambda i: top - i % 5 / 10
+
+
+def test_a_version_with_an_unusual_name_is_ranked_and_a_figure_made_from_the_versions_is_not():
+    columns = {"bleu_v1": shares(0.5), "bleu_v2": shares(0.6), "bleu_rag": shares(0.9)}
+    made = {"bleu_diff": shares(0.45), "bleu_avg": shares(0.7), "bleu_order": lambda i: 10 + i}
+    means = lab.rates(table("runs.csv", id=str, **columns, **made)).set_index("version")["mean"].to_dict()
+    assert means == pytest.approx({"v1": 0.3, "v2": 0.4, "rag": 0.7})
+
+
+@pytest.mark.parametrize("named", [["gpt4", "llama3"], ["Online-A", "Online-B"]])
+def test_bare_headers_that_were_left_out_are_named_and_can_be_asked_for(cli, named):
+    versions = [*named, "Nemo", "Manifold", "ours"]
+    log = table("runs.csv", id=str, **{name: shares(0.5 + n / 10) for n, name in enumerate(versions)})
+    said = " ".join(cli("rates", log).out.split())
+    assert "left out Nemo, Manifold, ours. If each is a version too, give --column version=@headers." in said
+    assert set(lab.rates(log, columns={"version": "@headers"})["version"]) == set(versions)

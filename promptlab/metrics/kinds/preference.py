@@ -17,6 +17,8 @@ from promptlab.stats.samples import Change, Estimate, Observed, Slices
 from promptlab.wording.phrases import listing
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from promptlab.metrics.sides import Side
     from promptlab.metrics.sums import Sums
 
@@ -48,7 +50,10 @@ class Preference(Metric):
 
     @classmethod
     def found_in(cls, sums: Sums, policy: Policy) -> list[Self]:
-        return [cls("preference")] if "count:preference" in sums.cases else []
+        if "count:preference" not in sums.cases:
+            return []
+        _refuse_codes(sums.cases)
+        return [cls("preference")]
 
     def observed(self, side: Side) -> Observed:
         wins, ties = side["wins:preference"], side["ties:preference"]
@@ -131,4 +136,18 @@ class Preference(Metric):
         return (
             "The mean of the cases' win rates, a tie counting half. Its lead over 50% has a Bonett–Price interval "
             "and an exact sign-flip test."
+        )
+
+
+def _refuse_codes(cases: pd.DataFrame) -> None:
+    """Codes such as 1 and 2 would be taken for other versions' names, and every judgement for a loss."""
+    if cases["wins:preference"].any():
+        return
+    names = {name for end in ("least", "most") for name in cases[f"{end}:preference"].dropna().unique()}
+    if len(names) > 1 and names.isdisjoint(cases["version"].unique()):
+        raise InputError(
+            f"No preference names a version of the log. They are {listing(map(repr, sorted(names)))}. "
+            "If they are codes, give those for the baseline's win, the candidate's and a tie, as with "
+            "--column 'preference=preference==1|2|0'. If they are a score, give --column score=preference. "
+            "If the column is no judge's, give --column preference=."
         )

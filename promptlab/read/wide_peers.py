@@ -1,0 +1,46 @@
+"""Versions in a wide table that are not named like one, as `rag` may be beside `v1` and `v2`."""
+
+from collections.abc import Mapping, Sequence
+
+from promptlab.errors import advice
+from promptlab.read.directions import names_grade, names_size, vocabulary
+from promptlab.read.draft import Draft
+from promptlab.read.roles import HEADERS, words_of
+from promptlab.schema import is_grade, kind_of
+from promptlab.wording.phrases import listing
+
+Columns = Mapping[str, str]
+"""One version's, as role → header."""
+_NO_VERSIONS = vocabulary(
+    "diff difference delta change gain improvement gap margin ratio mean avg average median total sum overall "
+    "min max best worst std threshold target oracle confidence difficulty weight"
+)
+"""Words of a column that is worked out from the versions' own, or that they share."""
+
+
+def peers_of(draft: Draft, columns: Mapping[str, Columns], versions: Sequence[str]) -> list[str]:
+    """The names in `columns` that have the same roles as one of `versions`, with grades on the same scale."""
+
+    def is_like(own: Columns, theirs: Columns) -> bool:
+        return own.keys() == theirs.keys() and all(
+            draft.peek(own[role]).is_on_scale_of(draft.peek(theirs[role])) for role in filter(is_grade, own)
+        )
+
+    names = filter(_may_be_a_peer, columns)
+    return [name for name in names if any(is_like(columns[name], columns[version]) for version in versions)]
+
+
+def note_possible_peers(draft: Draft, versions: Mapping[str, Columns]) -> None:
+    """Where each version is one column of scores, another column like them may be one too."""
+    if not all([kind_of(role) for role in own] == ["score"] for own in versions.values()):
+        return
+    scores = draft.sample(header for own in versions.values() for header in own.values())
+    free = draft.sample(name for name in draft.free if scores and name not in scores and _may_be_a_peer(name))
+    alike = [name for name, own in free.items() if own.is_measurement and any(map(own.is_on_scale_of, scores.values()))]
+    if alike:
+        how = advice(f"If each is a version too, give --column version={HEADERS}.")
+        draft.notes.append(f"{draft.label}: left out {listing(alike)}. {how}")
+
+
+def _may_be_a_peer(name: str) -> bool:
+    return not (names_grade(name) or names_size(name) or words_of(name) & _NO_VERSIONS)
