@@ -9,6 +9,7 @@ from pathlib import Path
 
 from promptlab.errors import Ambiguous, Choice, InputError, completed, unknown
 from promptlab.metrics.sums import Sums
+from promptlab.read.names import could_be_a_version
 from promptlab.read.roles import words_of
 from promptlab.schema import SIDES
 from promptlab.wording.phrases import listing, naturally
@@ -132,7 +133,8 @@ def _sides(versions: Sequence[str], origins: Origins, asked: Asked, files: Seque
 def _comparisons(versions: Sequence[str], origins: Origins) -> list[Choice]:
     """Those to offer. Of several paths, the first has the baseline and the last the candidate."""
     if len({origin for version, origin in origins if version in versions}) < 2 or len(versions) == 2:
-        earlier, later = sorted(versions[-2:], key=_lateness)
+        likely = list(filter(could_be_a_version, versions))
+        earlier, later = sorted((likely if len(likely) > 1 else versions)[-2:], key=_lateness)
         return [_against(earlier, later), _against(later, earlier)]
     return [
         _against(baseline, candidate)

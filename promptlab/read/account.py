@@ -54,8 +54,8 @@ class Account:
     """What grades only while no column is named as a grade, such as `passed=match(pred,gold)`."""
     presumed: tuple[str, ...] = ()
     """What decides unasked though it may only say that a step worked, such as `passed=success`."""
-    by_answers: str | None = None
-    """How to grade by the answers instead, such as `passed=match(plain(pred),plain(gold))`."""
+    by_answers: tuple[str, ...] = ()
+    """How each file could be graded by its answers instead, such as `passed=match(plain(pred),plain(gold))`."""
     may_be_wide: bool = False
     """Whether a table that was read as one version could as well have a column for each."""
     origins: tuple[tuple[str, int], ...] = ()

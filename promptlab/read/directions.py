@@ -35,7 +35,7 @@ _LAPSES = vocabulary("miss missed leak leaked failed")
 """These and the harms make no column a grade, since they may be what a case is about, as `toxic` often is."""
 _SAFEGUARDS = vocabulary("avoided blocked caught check detected flagged handled prevented refusal refused rejected")
 _SWITCHES = vocabulary("mode enabled filter")
-_SPREADS = vocabulary("std stdev stddev stderr variance diff difference disagreement")
+_SPREADS = vocabulary("std stdev stddev stderr variance disagreement")
 _SUCCESS = vocabulary("correct ok pass passes passed success successful solved resolved match matches matched hit")
 _WORKED = vocabulary("ok success successful")
 GRADING = vocabulary("score grade graded grading judge judgement judgment eval evaluation verdict similarity status")
@@ -146,7 +146,7 @@ def known_direction(name: str) -> Direction:
     so `error_recall` is better when higher, while `recall_errors`, `clarity_issues` and `reward_std` do not say.
     """
     words = words_of(_plainly(name))
-    if words & _NOT_GRADES:
+    if words & _NOT_GRADES or (words & {"abs", "absolute"} and words & {"diff", "difference"}):
         return None
     if words >= {"noise", "sensitivity"} or words in ({"error", "rate"}, {"word", "error", "rate"}):
         return "lower"

@@ -10,7 +10,7 @@ from typing import ParamSpec, TypeVar
 from promptlab.errors import Ambiguous, InputError
 from promptlab.read.disguise import Disguise
 from promptlab.read.hidden import HIDDEN, ID_HASH
-from promptlab.read.roles import ANY_MATCH
+from promptlab.read.roles import ANY_CODES, ANY_MATCH
 from promptlab.wording.keywords import QUOTED
 
 P = ParamSpec("P")
@@ -77,7 +77,7 @@ def _with_names_hidden(error: InputError, disguise: Disguise) -> InputError:
 def _without_quotations(message: str, given: Collection[str]) -> str:
     def shown(quoted: re.Match[str]) -> str:
         words = quoted["words"] or ""
-        return quoted[0] if words in (*given, ANY_MATCH) or re.fullmatch(HIDDEN, words) else "(hidden)"
+        return quoted[0] if words in (*given, ANY_MATCH, ANY_CODES) or re.fullmatch(HIDDEN, words) else "(hidden)"
 
     safe = _QUOTED.sub(shown, message)
     return message if safe == message else f"{safe} To see what is hidden, leave out --no-text."

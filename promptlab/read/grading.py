@@ -75,12 +75,12 @@ class Grading:
         return () if is_sure else tuple(map("=".join, deciding.items()))
 
     @property
-    def by_answers(self) -> str | None:
+    def by_answers(self) -> tuple[str, ...]:
         """The match that could take the place of a presumed verdict, as `--column` would ask for it."""
         headers = {**self.part.roles.named, **self.part.roles.shown}
         if not (self.presumed and headers.keys() >= {"output", "expected"}):
-            return None
-        return f"passed=match(plain({headers['output']}),plain({headers['expected']}))"
+            return ()
+        return (f"passed=match(plain({headers['output']}),plain({headers['expected']}))",)
 
     @property
     def _nested_grades(self) -> dict[str, str]:

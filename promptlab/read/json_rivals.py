@@ -9,13 +9,14 @@ from promptlab.read.json_groups import Group, Nested, overlap, values_of
 from promptlab.read.json_objects import FIRST, holds_grade
 from promptlab.read.json_row_level import has_own_result
 from promptlab.read.json_values import Record
-from promptlab.read.roles import role_of
-from promptlab.schema import is_grade, normal
+from promptlab.read.roles import role_of, words_of
+from promptlab.schema import TRUE_WORDS, is_grade, normal
 
 _HOLDER = "grades"
 """Every field of an object of this name is watched, if the keys that lead to it are plain."""
 _FEWEST_CASES = 5
 _OF_A_SUMMARY = {"n", "count", "total", "threshold"}
+_OF_A_PROMPT = {"examples", "shot", "shots", "demos", "demonstrations"}
 _PLAIN_NAME = re.compile("[a-z][a-z0-9_]*")
 
 
@@ -28,6 +29,7 @@ def with_rivals(longest: Group, groups: Sequence[Group], is_chosen: bool) -> Nes
     rivals = [other for other in groups if other is not longest and _is_rival(other, found)]
     # Beside a grade that is only inferred, theirs would be inferred too, and could take its place.
     is_sure = _is_called_results(longest) and any(is_grade(role_of(key)) for key in found.fields)
+    is_sure = is_sure and not any(_has_other_verdicts(rival.inner, found) for rival in rivals)
     has_room = bool(rivals) and not any(_HOLDER in row for row in found.rows)
     for rival in rivals:
         case_id = _id_to_join_by(rival, found) if has_room and _PLAIN_NAME.fullmatch(normal(str(rival.key))) else None
@@ -61,20 +63,38 @@ def _with_grades_of(rival: Group, rows: list[Record], case_id: str) -> list[Reco
 
 def _is_rival(other: Group, found: Nested) -> bool:
     """A list of a few cases, or with no grade of its own, may only repeat the failures, unless it is the `results`."""
+    if _has_other_verdicts(other.inner, found):
+        return True
     is_named, grades = _is_called_results(other), _grades(other.inner)
     if not (grades if is_named else grades - found.fields):
         return False
     shared = sorted(found.fields & other.inner.fields)
     has_most, has_some = overlap([[{key: row.get(key) for key in shared} for row in found.rows], other.inner.rows])
-    return has_most or (is_named if has_some else _grades_other_cases(other.inner, found))
+    return has_most or (is_named if has_some else _grades_other_cases(other, found))
 
 
-def _grades_other_cases(other: Nested, found: Nested) -> bool:
+def _has_other_verdicts(other: Nested, found: Nested) -> bool:
+    """Whether two lists of one length both have verdicts, and pass different numbers of rows."""
+    if len(other.rows) != len(found.rows):
+        return False
+    counts = [_passes(each) for each in (other, found)]
+    return all(counts) and counts[0].isdisjoint(counts[1])
+
+
+def _passes(found: Nested) -> set[int]:
+    """How many rows each of its fields of verdicts passes."""
+    keys = [key for key in _grades(found) if role_of(key) == "passed"]
+    return {sum(str(row.get(key)).lower() in TRUE_WORDS for row in found.rows) for key in keys}
+
+
+def _grades_other_cases(group: Group, found: Nested) -> bool:
     """Whether a list names and grades cases that `found` lacks.
 
-    One with counts is a summary, and so is a very short one with no inputs.
+    One with counts is a summary. A very short one must have inputs, and not be a prompt's examples.
     """
-    is_short = len(other.rows) < _FEWEST_CASES and "input" not in map(role_of, other.fields)
+    other = group.inner
+    has_tests = "input" in map(role_of, other.fields) and not words_of(group.key or "") & _OF_A_PROMPT
+    is_short = len(other.rows) < _FEWEST_CASES and not has_tests
     if other.is_keyed or is_short or other.fields & _OF_A_SUMMARY:
         return False
     theirs = _names_of_cases(other)

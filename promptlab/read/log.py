@@ -144,7 +144,8 @@ def open_log(logs: Logs, settings: Settings, executor: Executor | None = None) -
     known = Account.of_all(loaded)
     remembered = {name: replace(spec, pass_at=None) for name, spec in known.scores.items()}
     if len(sources) > 1:
-        known = Account(known.notes, known.files, from_text=known.from_text, decisions=known.decisions)
+        kept = ("notes", "files", "from_text", "decisions", "presumed", "by_answers")
+        known = Account(**{name: getattr(known, name) for name in kept})
     elif known.origins:  # The frame may have been filtered since it was loaded.
         present = set(frames[0]["version"].unique()) if "version" in frames[0] else set()
         known = replace(known, origins=tuple(pair for pair in known.origins if pair[0] in present))
@@ -162,7 +163,7 @@ def open_log(logs: Logs, settings: Settings, executor: Executor | None = None) -
         if settings.pass_at is not None and "passed" not in settings.columns and account.read_with in (None, read_with):
             _refuse_two_verdicts(Reading([source], settings))
     if settings.columns.keys() & {"passed", *(choice.partition("=")[0] for choice in known.presumed)}:
-        known = replace(known, presumed=(), by_answers=None)
+        known = replace(known, presumed=(), by_answers=())
     return Log(
         Reading(sources, settings),
         replace(known, notes=(*known.notes, *notes), scores={}, unasked=(), read_with=read_with),

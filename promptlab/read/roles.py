@@ -28,6 +28,7 @@ NEGATED = re.compile(r"not\((.+)\)")
 MATCHED = re.compile(r"(?:match|among)\(([^,]+),([^,]+)\)")
 """As the verdict: whether an output is the expected answer, `match(pred,gold)`, or in a list, `among(pred,golds)`."""
 ANY_MATCH = "passed=match(OUTPUT,EXPECTED)"
+ANY_CODES = "preference=preference==LOST|WON|TIED"
 NAMING_A_GRADE = f"--column passed=NAME, --column score=NAME or --column '{ANY_MATCH}'"
 HEADERS = "@headers"
 """As the column of versions: each column of verdicts is a version, which its header names."""

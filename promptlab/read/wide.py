@@ -14,7 +14,7 @@ from promptlab.read.draft import Draft
 from promptlab.read.names import could_be_a_version, measure_named, names_expected, names_output, names_truth
 from promptlab.read.roles import HEADERS, role_of, words_of
 from promptlab.read.wide_peers import note_possible_peers, peers_of
-from promptlab.schema import CHECK, MEASURES, SCORE, SECONDS, is_grade, kind_of, normal, score_column
+from promptlab.schema import CHECK, MEASURES, SCORE, SECONDS, SIDES, is_grade, kind_of, normal, score_column
 from promptlab.wording.phrases import listing
 
 Versions = dict[str, dict[str, str]]
@@ -105,12 +105,20 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
             yield Wide({roles[grade]: roles for roles in wide.versions.values() if grade in roles})
         elif wide.versions:
             likely = [name for name, roles in wide.versions.items() if _is_version(name, roles)]
-            # A bare header may name anything about the case, unless the user says that the headers are versions.
-            peers = peers_of(draft, wide.versions, likely) if likely and (asked or place != "whole") else []
-            kept = [name for name in own if name in (*likely, *peers)]
-            wide = _layout(draft, kept) if 2 <= len(likely) <= len(kept) < len(own) else wide
+            if 2 <= len(likely) < len(own):
+                # A bare header may name anything about the case, and a baseline and a candidate are all there are.
+                is_open = asked or (place != "whole" and set(likely) != set(SIDES))
+                peers = peers_of(draft, wide.versions, likely) if is_open else []
+                wide = _with_peers(draft, _layout(draft, likely), [name for name in own if name in (*likely, *peers)])
             if wide.versions and (asked or len(likely) >= 2):
                 yield wide
+
+
+def _with_peers(draft: Draft, narrow: Wide, names: Sequence[str]) -> Wide:
+    """The layout of all `names`, unless the further ones would change how the `narrow` one's versions are graded."""
+    wide = _layout(draft, names)
+    is_same = wide.undirected == narrow.undirected and wide.versions | narrow.versions == wide.versions
+    return wide if is_same or not narrow.versions else narrow
 
 
 def _is_measure(name: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from promptlab.errors import advice
 from promptlab.read.directions import names_grade, names_size, vocabulary
-from promptlab.read.draft import Draft
+from promptlab.read.draft import Contents, Draft
 from promptlab.read.roles import HEADERS, words_of
 from promptlab.schema import is_grade, kind_of
 from promptlab.wording.phrases import listing
@@ -19,12 +19,15 @@ _NO_VERSIONS = vocabulary(
 
 
 def peers_of(draft: Draft, columns: Mapping[str, Columns], versions: Sequence[str]) -> list[str]:
-    """The names in `columns` that have the same roles as one of `versions`, with grades on the same scale."""
+    """The names in `columns` that have the same roles as one of `versions`, with values of the same kind and scale."""
+
+    def fits(role: str, own: Contents, theirs: Contents) -> bool:
+        # One fraction among flags would make a number of every version's verdict.
+        return own.all_verdicts == theirs.all_verdicts and (not is_grade(role) or own.is_on_scale_of(theirs))
 
     def is_like(own: Columns, theirs: Columns) -> bool:
-        return own.keys() == theirs.keys() and all(
-            draft.peek(own[role]).is_on_scale_of(draft.peek(theirs[role])) for role in filter(is_grade, own)
-        )
+        is_complete = own.keys() == theirs.keys()
+        return is_complete and all(fits(role, draft.peek(own[role]), draft.peek(theirs[role])) for role in own)
 
     names = filter(_may_be_a_peer, columns)
     return [name for name in names if any(is_like(columns[name], columns[version]) for version in versions)]

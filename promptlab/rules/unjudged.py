@@ -1,6 +1,7 @@
 """Rules about a table whose real grade may be in a column that was not taken for one."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -45,11 +46,16 @@ def wrong_answers_pass(evidence: Evidence) -> Findings:
     presumed, by_answers = evidence.account.presumed, evidence.account.by_answers
     move = _move(evidence, PASSING_MATCH)
     if by_answers and move and move.new < move.old and significant(np.array([move.p_value]))[0]:
-        names = listing(choice.partition("=")[2] for choice in presumed)
+        headers = defaultdict(list)
+        for role, _, header in (choice.partition("=") for choice in presumed):
+            headers[role].append(header)
+        names = listing(header for own in headers.values() for header in own)
+        as_read = [f"{role}={','.join(own)}" for role, own in headers.items()]
+        again = when(evidence.admitted.release, ", and accept the baseline again with it")
         message = f"Of the attempts that pass by {names}, {percent(move.new)} give the expected answer, against "
         message += f"{percent(move.old)}, so a pass may only mean that a step worked. "
-        message += f"To grade by the answers, give {_as_flags([by_answers])}. "
-        message += f"If the passes are right, give {_as_flags(presumed)}."
+        message += f"To grade by the answers, give {_as_flags(by_answers[:1])}{again}. "
+        message += f"If the passes are right, give {_as_flags(as_read)}."
         yield Finding("verdict_in_doubt", "inconclusive", advice(message))
 
 

@@ -117,7 +117,9 @@ def test_codes_are_not_counted_as_losses_to_other_versions(codes):
     won, lost, tied = codes
     choices = [won] * 12 + [lost] * 6 + [tied] * 2
     logs = [table(f"{name}.csv", id=str, preference=choices.__getitem__) for name in ("small", "large")]
-    with pytest.raises(lab.InputError, match="No preference names a version"):
+    with pytest.raises(lab.InputError, match="No preference names the version"):
         lab.rates(logs)
+    with pytest.raises(lab.InputError, match=r"LOST\|WON\|TIED"):
+        lab.rates(logs, text=False)
     rates = lab.rates(logs, columns={"preference": f"preference=={lost}|{won}|{tied}"})
     assert list(rates["win_rate"]) == pytest.approx([0.65, 0.65])

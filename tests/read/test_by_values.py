@@ -292,6 +292,19 @@ def test_a_loaded_frame_is_in_doubt_until_its_verdict_is_named():
     assert rules(frame, columns={"check_fetch_ok": "fetch_ok"}) == rules(frame, columns={"passed": "passed"}) == {}
 
 
+def test_the_doubt_holds_for_logs_that_are_loaded_apart_or_name_the_flag_differently(cli):
+    logs = answered("old", 10, success=True), answered("new", 2, ok=True)
+    assert rules(*logs) == rules(*map(lab.load, logs)) == {"verdict_in_doubt": "inconclusive"}
+    assert "give --column passed=success,ok." in " ".join(cli("gate", *logs).out.split())
+    assert cli("gate", *logs, "--column", "passed=success,ok").code == 0
+
+
+def test_an_accepted_release_must_be_graded_by_its_answers_too(cli):
+    assert cli("accept", answered("old", 10, success=True)).code == 0
+    result = cli("gate", answered("new", 2, success=True))
+    assert result.code == 3 and "accept the baseline again with it" in " ".join(result.out.split())
+
+
 def test_the_doubt_gives_the_share_of_passes_that_are_right():
     [finding] = lab.gate(lab.compare([answered("old", 10, success=True), answered("new", 2, success=True)])).findings
     assert "by success, 50.0% give the expected answer, against 90.0%" in finding.message

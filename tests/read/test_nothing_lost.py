@@ -118,6 +118,7 @@ def test_a_unit_may_be_left_off():
         ("consistency_errors", None),
         ("reward_std", None),
         ("accuracy_abs_diff", None),
+        ("accuracy_diff", "higher"),
         ("error_recall", "higher"),
         ("accuracy_on_errors", "higher"),
     ],

@@ -204,11 +204,18 @@ def test_unlike_lists_that_grade_the_same_cases_are_refused_until_a_grade_is_nam
 
 
 def test_the_results_are_not_passed_over_for_a_list_with_a_grade_of_the_same_name():
-    results = rows(range(30), passed=False)
-    as_long, longer = (rows(range(count), documents=3, index="faq", depth=5) for count in (30, 31))
-    assert cells(loaded({"retrieval": as_long, "results": results})["passed"]) == [False] * 30
+    retrieval = rows(range(30), documents=3, index="faq", depth=5)
     with pytest.raises(lab.InputError, match="lists of graded cases"):
-        loaded({"retrieval": longer, "results": results})
+        loaded({"retrieval": retrieval, "results": rows(range(30), passed=False)})
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("key", "verdict"), [("idx", "passed"), ("id", "passed"), ("id", "verdict")])
+def test_results_that_all_succeed_do_not_hide_the_verdicts_in_a_list_of_their_length(order, key, verdict):
+    graded = [{key: i, verdict: "pass" if i % 3 else "fail", "judge": "j", "why": "w"} for i in range(30)]
+    calls = [{"id": i, "question": f"q{i}", "output": "o", "success": True, "http": 200} for i in range(30)]
+    with pytest.raises(lab.InputError, match="lists of graded cases"):
+        loaded(dict([("graded", graded), ("results", calls)][::order]))
 
 
 def test_a_rival_list_in_a_later_run_is_refused_too():

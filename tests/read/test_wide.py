@@ -62,3 +62,21 @@ def test_bare_headers_that_were_left_out_are_named_and_can_be_asked_for(cli, nam
     said = " ".join(cli("rates", log).out.split())
     assert "left out Nemo, Manifold, ours. If each is a version too, give --column version=@headers." in said
     assert set(lab.rates(log, columns={"version": "@headers"})["version"]) == set(versions)
+
+
+def test_a_column_like_the_versions_own_does_not_change_how_they_are_graded():
+    scores = {f"{name}_score": shares(0.9) for name in ("old", "new", "human")}
+    flags = {"old_grounded": lambda i: int(i % 8 > 0), "new_grounded": lambda i: int(i % 8 > 4)}
+    log = table("runs.csv", 80, id=str, **scores, **flags, human_grounded=lambda i: i % 3 / 2)
+    assert lab.gate(lab.compare(log, baseline="old", candidate="new")).verdict == "block"
+
+
+def test_the_versions_that_are_named_like_one_are_the_pair_to_offer(offered):
+    log = table("runs.csv", id=str, old_f1=shares(0.9), new_f1=shares(0.5), rag_f1=shares(0.9))
+    flags, result = next(iter(offered("gate", log).items()))
+    assert (flags, result.code) == ("--baseline old --candidate new", 1)
+
+
+def test_a_baseline_and_a_candidate_have_no_third():
+    log = table("runs.csv", id=str, baseline_f1=shares(0.9), candidate_f1=shares(0.5), human_f1=shares(0.9))
+    assert lab.gate(lab.compare(log)).verdict == "block"

@@ -11,14 +11,13 @@ import numpy as np
 from promptlab.errors import InputError
 from promptlab.metrics.metric import BROKE, FIXED, Metric, Noise, by_distance
 from promptlab.policy import Policy, Scope
+from promptlab.read.roles import ANY_CODES
 from promptlab.stats import means, rates
 from promptlab.stats.intervals import Flags, Ints
 from promptlab.stats.samples import Change, Estimate, Observed, Slices
 from promptlab.wording.phrases import listing
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from promptlab.metrics.sides import Side
     from promptlab.metrics.sums import Sums
 
@@ -50,17 +49,16 @@ class Preference(Metric):
 
     @classmethod
     def found_in(cls, sums: Sums, policy: Policy) -> list[Self]:
-        if "count:preference" not in sums.cases:
-            return []
-        _refuse_codes(sums.cases)
-        return [cls("preference")]
+        return [cls("preference")] if "count:preference" in sums.cases else []
 
     def observed(self, side: Side) -> Observed:
         wins, ties = side["wins:preference"], side["ties:preference"]
+        if not wins.any():
+            _refuse_codes(_rivals(side))
         return Observed(side["count:preference"] + side.counted_outages, wins + ties / 2, wins + ties / 4)
 
     def opposed(self, baseline: Side, candidate: Side) -> tuple[Observed, Observed]:
-        rivals = candidate.labels("least:preference") | candidate.labels("most:preference")
+        rivals = _rivals(candidate)
         if len(rivals | {baseline.version} - {None}) > 1:
             versions = listing(filter(None, [baseline.version, candidate.version]))
             raise InputError(
@@ -139,15 +137,15 @@ class Preference(Metric):
         )
 
 
-def _refuse_codes(cases: pd.DataFrame) -> None:
+def _rivals(side: Side) -> set[str]:
+    return side.labels("least:preference") | side.labels("most:preference")
+
+
+def _refuse_codes(rivals: set[str]) -> None:
     """Codes such as 1 and 2 would be taken for other versions' names, and every judgement for a loss."""
-    if cases["wins:preference"].any():
-        return
-    names = {name for end in ("least", "most") for name in cases[f"{end}:preference"].dropna().unique()}
-    if len(names) > 1 and names.isdisjoint(cases["version"].unique()):
+    if len(rivals) > 1:
         raise InputError(
-            f"No preference names a version of the log. They are {listing(map(repr, sorted(names)))}. "
-            "If they are codes, give those for the baseline's win, the candidate's and a tie, as with "
-            "--column 'preference=preference==1|2|0'. If they are a score, give --column score=preference. "
-            "If the column is no judge's, give --column preference=."
+            f"No preference names the version that it is of. They are {listing(map(repr, sorted(rivals)))}. "
+            f"If they are codes, give --column '{ANY_CODES}' with the code for each. If they are a score, give "
+            "--column score=preference. If the column is no judge's, give --column preference=."
         )
