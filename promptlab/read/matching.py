@@ -5,6 +5,7 @@ from promptlab.read.objects import same_json
 from promptlab.read.values import Cell
 
 _SAME_JSON = sql.function("promptlab_same_json", same_json, texts=2, returns="BOOLEAN")
+_MOST_MARKS = 10
 
 
 def matches(output: str, expected: str) -> str:
@@ -19,9 +20,13 @@ def matches(output: str, expected: str) -> str:
 
 
 def plainly_matches(output: str, expected: str) -> str:
-    """SQL for whether two texts are the same, but for letter case and the marks around them."""
-    given, wanted = Cell(output).plain, Cell(expected).plain
-    return f"CASE WHEN {output} = {expected} THEN true ELSE coalesce({given}, '') = {wanted} END"
+    """SQL for whether two texts are the same, but for letter case and the marks around them.
+
+    Making text plain is slow, so that is spared where their lengths differ by more than a few marks would explain.
+    """
+    is_far = f"abs(strlen({output}) - strlen({expected})) > {_MOST_MARKS}"
+    return f"""CASE WHEN {output} = {expected} THEN true WHEN {is_far} THEN false
+        ELSE coalesce({Cell(output).plain}, '') = {Cell(expected).plain} END"""
 
 
 def is_among(output: str, accepted: str) -> str:
