@@ -27,10 +27,12 @@ def with_rivals(longest: Group, groups: Sequence[Group], is_chosen: bool) -> Nes
     """
     found = longest.inner
     rivals = [other for other in groups if other is not longest and _is_rival(other, found)]
+    if not rivals:
+        return found
     # Beside a grade that is only inferred, theirs would be inferred too, and could take its place.
     is_sure = _is_called_results(longest) and any(is_grade(role_of(key)) for key in found.fields)
     is_sure = is_sure and not any(_has_other_verdicts(rival.inner, found) for rival in rivals)
-    has_room = bool(rivals) and not any(_HOLDER in row for row in found.rows)
+    has_room = not any(_HOLDER in row for row in found.rows)
     for rival in rivals:
         case_id = _id_to_join_by(rival, found) if has_room and _PLAIN_NAME.fullmatch(normal(str(rival.key))) else None
         if case_id and (is_chosen or is_sure):

@@ -144,8 +144,14 @@ def open_log(logs: Logs, settings: Settings, executor: Executor | None = None) -
     known = Account.of_all(loaded)
     remembered = {name: replace(spec, pass_at=None) for name, spec in known.scores.items()}
     if len(sources) > 1:
-        kept = ("notes", "files", "from_text", "decisions", "presumed", "by_answers")
-        known = Account(**{name: getattr(known, name) for name in kept})
+        known = Account(
+            known.notes,
+            known.files,
+            presumed=known.presumed,
+            by_answers=known.by_answers,
+            from_text=known.from_text,
+            decisions=known.decisions,
+        )
     elif known.origins:  # The frame may have been filtered since it was loaded.
         present = set(frames[0]["version"].unique()) if "version" in frames[0] else set()
         known = replace(known, origins=tuple(pair for pair in known.origins if pair[0] in present))

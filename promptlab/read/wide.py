@@ -109,7 +109,9 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
                 # A bare header may name anything about the case, and a baseline and a candidate are all there are.
                 is_open = asked or (place != "whole" and set(likely) != set(SIDES))
                 peers = peers_of(draft, wide.versions, likely) if is_open else []
-                wide = _with_peers(draft, _layout(draft, likely), [name for name in own if name in (*likely, *peers)])
+                wide = _layout(draft, likely)
+                if peers:
+                    wide = _with_peers(draft, wide, [name for name in own if name in (*likely, *peers)])
             if wide.versions and (asked or len(likely) >= 2):
                 yield wide
 

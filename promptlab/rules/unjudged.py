@@ -43,20 +43,21 @@ def columns_moved(evidence: Evidence) -> Findings:
 
 def wrong_answers_pass(evidence: Evidence) -> Findings:
     """A `success` may only say that the call worked. It would then hide a fall in right answers."""
-    presumed, by_answers = evidence.account.presumed, evidence.account.by_answers
-    move = _move(evidence, PASSING_MATCH)
-    if by_answers and move and move.new < move.old and significant(np.array([move.p_value]))[0]:
-        headers = defaultdict(list)
-        for role, _, header in (choice.partition("=") for choice in presumed):
-            headers[role].append(header)
-        names = listing(header for own in headers.values() for header in own)
-        as_read = [f"{role}={','.join(own)}" for role, own in headers.items()]
-        again = when(evidence.admitted.release, ", and accept the baseline again with it")
-        message = f"Of the attempts that pass by {names}, {percent(move.new)} give the expected answer, against "
-        message += f"{percent(move.old)}, so a pass may only mean that a step worked. "
-        message += f"To grade by the answers, give {_as_flags(by_answers[:1])}{again}. "
-        message += f"If the passes are right, give {_as_flags(as_read)}."
-        yield Finding("verdict_in_doubt", "inconclusive", advice(message))
+    account = evidence.account
+    move = _move(evidence, PASSING_MATCH) if account.by_answers else None
+    if not (move and move.new < move.old and significant(move.p_value)):
+        return
+    headers = defaultdict(list)
+    for role, _, header in (choice.partition("=") for choice in account.presumed):
+        headers[role].append(header)
+    names = listing(header for own in headers.values() for header in own)
+    as_read = [f"{role}={','.join(own)}" for role, own in headers.items()]
+    again = when(evidence.admitted.release, ", and accept the baseline again with it")
+    message = f"Of the attempts that pass by {names}, {percent(move.new)} give the expected answer, against "
+    message += f"{percent(move.old)}, so a pass may only mean that a step worked. "
+    message += f"To grade by the answers, give {_as_flags(account.by_answers[:1])}{again}. "
+    message += f"If the passes are right, give {_as_flags(as_read)}."
+    yield Finding("verdict_in_doubt", "inconclusive", advice(message))
 
 
 class _Move(NamedTuple):
