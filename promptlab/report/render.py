@@ -33,14 +33,14 @@ class Report:
 def render(notebook: Path, parameters: Mapping[str, object], out: Path | None, progress: Progress) -> Report:
     """Write the page to `out`, or under its default name. A failure leaves any earlier report whole."""
     text = bool(parameters.get("text", True))
-    if out:
-        check_destination(out, text)
     logs = parameters.get("logs")
     with launched(logs if isinstance(logs, list) else []) as kernel:
-        # These are imported here so that the time is spent while the kernel starts, and while the notebook runs.
+        # These steps are here so that the time is spent while the kernel starts, and while the notebook runs.
         from promptlab.report.execute import running
         from promptlab.report.parameters import hide_parameters
 
+        if out:
+            check_destination(out, text)
         done = running(notebook, parameters, kernel, progress)
         from promptlab.report.page import make_page
 
