@@ -19,6 +19,8 @@ if __name__ == "__main__":
     app: Any = IPKernelApp.instance()
     app.initialize([*sys.argv[1:], "--HistoryManager.enabled=False"])
 
+    ahead.hash_files(os.environ.pop(ahead.LOGS, "").splitlines())
+
     # Jupyter's handshake leaves the kernel idle for a while, and so does the scan.
     handshake = ExitStack()
     import_meanwhile("pandas", "promptlab.api.releases")
@@ -26,6 +28,9 @@ if __name__ == "__main__":
     app.shell.events.register("pre_run_cell", lambda _: handshake.close())
     import_meanwhile("promptlab.view.show", "promptlab.report.lean_scipy", "altair")
 
-    read_ahead = ahead.Ahead(os.environ.pop(ahead.LOGS, "").splitlines())
-    app.shell.events.register("post_run_cell", lambda _: read_ahead(app.shell.user_ns.values()))
+    def read_ahead(_: object) -> None:
+        if ahead.read_text(app.shell.user_ns.values()):
+            app.shell.events.unregister("post_run_cell", read_ahead)
+
+    app.shell.events.register("post_run_cell", read_ahead)
     app.start()

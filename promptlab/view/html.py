@@ -1,7 +1,6 @@
 """Sections as HTML, through autoescaped templates, and as Jupyter outputs."""
 
 import base64
-import json
 import re
 import zlib
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup, escape
+from pydantic_core import to_json
 
 from promptlab.view.blocks import Block, Content, Figure, Folded, Template
 from promptlab.view.links import Pick
@@ -53,7 +53,7 @@ def _packed(pick: Pick) -> str:
 
 def as_json(value: object) -> str:
     """Safe inside a script tag."""
-    return htmlsafe_json_dumps(value, json.dumps, ensure_ascii=False, separators=(",", ":"))
+    return htmlsafe_json_dumps(value, lambda data: to_json(data).decode())
 
 
 def asset(name: str) -> str:
