@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import promptlab as lab
 
@@ -80,6 +81,13 @@ def table(name, rows=20, /, **columns):
 def pass_rates(logs, **options):
     """Version → pass rate."""
     return lab.rates(logs, **options).set_index("version")["rate"].to_dict()
+
+
+def readings(logs):
+    """The keywords of each choice in the question that promptlab asks about `logs`."""
+    with pytest.raises(lab.InputError) as asked:
+        lab.rates(logs)
+    return [choice.keywords for choice in asked.value.choices]
 
 
 LONG_VERSIONS = [f"anthropic/claude-sonnet-4-5-20250929+system-prompt-refunds-and-returns-v{n}" for n in (17, 18)]

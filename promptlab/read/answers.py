@@ -1,6 +1,7 @@
 """Which two columns hold an answer and the right one, such as `pred` and `gt`. They are those that most often agree."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import product
 from statistics import fmean
@@ -59,15 +60,20 @@ def agreeing_answers(draft: Draft, any_name: bool) -> list[Answers]:
     outputs, wanted = (_could_be(draft, role) for role in _ROLES)
     for headers in (outputs, wanted) if outputs and wanted else ():
         headers += [f"{header}.0" for header in headers if draft.cells.holds_single_items(header)]
-    found = _often_equal(draft, list(product(outputs, wanted)))
+    found = often_equal(draft, list(product(outputs, wanted)))
     if found or not any_name:
         return found
     outputs, wanted = (list(filter(names_whole_answer, headers)) for headers in (outputs, wanted))
     sample = draft.sample([*draft.leaves, *outputs])
     short = [header for header, own in sample.items() if own.distinct > 1 and own.longest <= _SHORT][: 4 * _MOST_TRIED]
-    pairs = [*product(outputs, [] if "expected" in draft.settled else short)]
+    pairs = [*product(outputs, [] if "expected" in draft.settled else [name for name in short if not _is_made(name)])]
     pairs += product([] if "output" in draft.settled else [name for name in short if not names_expected(name)], wanted)
-    return _often_equal(draft, pairs)
+    return often_equal(draft, pairs)
+
+
+def _is_made(header: str) -> bool:
+    """`parsed_value` is taken from an output, and so would always bear it out. `actual` may be the truth."""
+    return names_output(header) and not names_expected(header) and "actual" not in words_of(header)
 
 
 def among_accepted(draft: Draft) -> list[Choice]:
@@ -113,11 +119,11 @@ def is_respelled(draft: Draft, answers: Answers) -> bool:
     return bool(draft.cells.summarise({0: f"avg(({differs})::INTEGER)"})[0] >= _SELDOM)
 
 
-def texts_to_show(draft: Draft) -> dict[str, str]:
+def texts_to_show(draft: Draft, roles: Collection[str] = _ROLES) -> dict[str, str]:
     """Role → header, for an output and an expected answer that decide nothing, where one header's words say so."""
     texts: dict[str, str] = {}
     for role, is_named in zip(_ROLES, (names_output, names_expected), strict=True):
-        sample = draft.sample(name for name in draft.free if is_named(name) and draft.is_open(role))
+        sample = draft.sample(name for name in draft.free if role in roles and is_named(name) and draft.is_open(role))
         fitting = [name for name, found in sample.items() if found.filled and not found.all_verdicts]
         fitting = [name for name in fitting if names_whole_answer(name) or not sample[name].all_numbers]
         fitting = [name for name in fitting if name not in texts.values()]
@@ -143,7 +149,8 @@ def _could_be(draft: Draft, role: str) -> list[str]:
     return found[:_MOST_TRIED]
 
 
-def _often_equal(draft: Draft, pairs: list[tuple[str, str]]) -> list[Answers]:
+def often_equal(draft: Draft, pairs: list[tuple[str, str]], least: float = _OFTEN) -> list[Answers]:
+    """Those of `pairs`, each an output and an expected answer, that often agree, the most often first."""
     # `predicted_1` is no answer to `true_2`.
     tried = [
         Answers(output, expected)
@@ -167,5 +174,5 @@ def _often_equal(draft: Draft, pairs: list[tuple[str, str]]) -> list[Answers]:
         return has_more_blanks and Answers(answers.expected, answers.output) in tried
 
     shares = {answers: share(answers) for answers in tried}
-    often = [answers for answers in tried if shares[answers] >= _OFTEN]
+    often = [answers for answers in tried if shares[answers] >= least]
     return sorted(often, key=lambda answers: (is_swapped(answers), -shares[answers]))

@@ -20,6 +20,7 @@ from promptlab.read.roles import (
     MATCHED,
     METRIC,
     NEGATED,
+    NONNEGATIVE,
     ROW,
     by_hand,
     claims,
@@ -55,8 +56,8 @@ def start(table: Table, cells: Cells, settings: Settings) -> Draft:
     named = {role: header for role, header in chosen.items() if header}
     if role_by_unit(named.get("latency_ms", "")) == SECONDS:
         named[SECONDS] = named.pop("latency_ms")
-    negated = {found[1] for found in map(NEGATED.fullmatch, named.values()) if found}
-    return Draft(table, cells, settings, named, frozenset(chosen), set_aside=negated)
+    changed = {found[1] for way in (NEGATED, NONNEGATIVE) for found in map(way.fullmatch, named.values()) if found}
+    return Draft(table, cells, settings, named, frozenset(chosen), set_aside=changed)
 
 
 def _is_measure(role: str, wanted: str, table: Table, cells: Cells, is_long: bool) -> bool:
@@ -152,8 +153,7 @@ def _with_grades(draft: Draft, categories: Mapping[str, Passing], may_be_wide: b
         if wanted and role_of(role) not in (*found, *draft.settled):
             raise missing_column(role_of(role), wanted, draft.table.headers, draft.label)
     if roles.versions:
-        expected = {role: header for role, header in texts_to_show(draft).items() if role == "expected"}
-        return replace(roles, shown=expected)
+        return replace(roles, shown=texts_to_show(draft, ["expected"]))
     has_verdict = any(kind_of(role) == "verdict" for role in (*roles.named, *roles.inferred))
     return replace(roles, shown=texts_to_show(draft)) if has_verdict and not is_long else roles
 

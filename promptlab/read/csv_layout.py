@@ -26,11 +26,13 @@ _WIDTHS = (32, 256, 2048, 16384)
 @dataclass(frozen=True)
 class Layout:
     delimiter: str
+    names: Row = ()
     header: Row = ()
+    """The row that has those names or, of a header of several rows, the last."""
     titles: tuple[Row, ...] = ()
     """The rows above the header."""
     lines_above: tuple[str, ...] = ()
-    """The lines that those rows take up, and the empty ones among them."""
+    """The lines above the row `header`, empty ones too."""
     regular: bool = False
     """Whether the delimiter splits the header, and gives most of the first rows as many cells."""
     has_long_cells: bool = False
@@ -82,7 +84,8 @@ def find_layout(file: File) -> Layout:
     layout = _layout_of_line(first_line)
     has_roles = sum(1 for cell in layout.header if kind_of(role_of(cell))) > 1
     has_open_quote = first_line.count('"') % 2 == 1
-    if names_cases(layout.header) and has_roles and not has_open_quote:
+    may_have_spans = len({*layout.names[1:], ""}) < len(layout.names)
+    if names_cases(layout.names) and has_roles and not (has_open_quote or may_have_spans):
         return layout
     return _best_layout(text)
 
@@ -100,17 +103,17 @@ def _best_layout(text: str) -> Layout:
         layout = _layout(text, delimiter)
         if layout.titles and any(earlier.has_long_cells for earlier in layouts):
             continue  # That is a table inside a cell, as a retrieved passage or an answer in Markdown may have.
-        if layout.regular and names_cases(layout.header):
+        if layout.regular and names_cases(layout.names):
             return layout
         layouts.append(layout)
-    return max(layouts, key=lambda layout: (names_cases(layout.header), layout.regular, len(layout.header)))
+    return max(layouts, key=lambda layout: (names_cases(layout.names), layout.regular, len(layout.header)))
 
 
 def _layout(text: str, delimiter: str) -> Layout:
     rows = top_rows(text, delimiter)
     if not rows:
         return Layout(delimiter)
-    index = find_header(rows)
+    first, index, names = find_header(rows)
     header = rows[index]
 
     lines = text.split("\n")
@@ -123,4 +126,5 @@ def _layout(text: str, delimiter: str) -> Layout:
     is_borne_out = len(widths) > 2 or any(kind_of(role_of(cell)) for cell in header)
     exact = not index and len(header) > 1 and set(widths[:-1]) <= {len(header)} and is_borne_out
     has_long_cells = exact and (len(rows) == 1 or any("\n" in cell for row in rows for cell in row))
-    return Layout(delimiter, header, tuple(rows[:index]), tuple(lines[: header_line - 1]), regular, has_long_cells)
+    lines_above = tuple(lines[: header_line - 1])
+    return Layout(delimiter, names, header, tuple(rows[:first]), lines_above, regular, has_long_cells)

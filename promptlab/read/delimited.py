@@ -12,7 +12,7 @@ from promptlab.errors import InputError
 from promptlab.read import sql
 from promptlab.read.csv_layout import LENIENT, Layout, find_layout, first_lines, read_csv, top_rows
 from promptlab.read.files import HEAD, MAX_RECORD, File, with_line_feeds
-from promptlab.read.header_row import TOP, as_headers, filled, is_number, title_notes
+from promptlab.read.header_row import TOP, filled, is_number, title_notes
 from promptlab.read.table import Table, no_rows, query
 from promptlab.schema import FALSE_WORDS, TRUE_WORDS
 from promptlab.wording.phrases import plural, shorten
@@ -43,7 +43,7 @@ class Delimited(Table):
 
     @property
     def kind(self) -> Hashable:
-        return self.layout.header, self.layout.delimiter, len(self.layout.lines_above)
+        return self.headers, self.layout.header, self.layout.delimiter, len(self.layout.lines_above)
 
     def scan(self, tables: Sequence[Self]) -> str:
         if len(tables) > _FEW_FILES:
@@ -155,7 +155,7 @@ def read_delimited(file: File) -> Table:
     if ".jsonl" in file.path.suffixes and re.match(r'\s*(".*"\r?\n){2}', file.text) and '","' not in file.text[:200]:
         raise InputError(f"{label}: each line is one quoted text. Write each record as a JSON object, with its fields.")
     layout = find_layout(file)
-    if not filled(layout.header):
+    if not filled(layout.names):
         raise InputError(f"{label} has no header in its first {TOP} rows. Put the column names at the top.")
     if _is_of_values(layout, file):
         raise InputError(f"{label} has no header: its first row holds only values. Put the column names above it.")
@@ -165,7 +165,7 @@ def read_delimited(file: File) -> Table:
     table = Delimited(
         label,
         file.name,
-        as_headers(layout.header),
+        layout.names,
         notes=title_notes(label, layout.titles),
         decimal_comma=layout.delimiter == ";",
         file=file,

@@ -1,7 +1,9 @@
 """Which row of a sheet or a CSV file is the header. People put titles and empty rows above it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import median_low
+from typing import NamedTuple
 
 from promptlab.read.roles import role_of
 from promptlab.schema import ROLES
@@ -10,6 +12,13 @@ from promptlab.wording.phrases import plural
 TOP = 30
 """Rows among which the header is looked for."""
 _LONGEST_NAME = 30
+
+
+class Header(NamedTuple):
+    first: int
+    last: int
+    """The indices of the rows that it takes up."""
+    names: tuple[str, ...]
 
 
 def filled(row: Sequence[str]) -> int:
@@ -27,8 +36,46 @@ def _names_roles(row: Sequence[str]) -> bool:
     return len({role_of(cell) for cell in row if len(cell) < _LONGEST_NAME} & set(ROLES)) > 1 and not _has_number(row)
 
 
-def find_header(rows: Sequence[Sequence[str]]) -> int:
-    """The header's index. It is told from a title by the roles that it names, or else by being as full as any row."""
+def find_header(rows: Sequence[Sequence[str]]) -> Header:
+    """The header among a table's first rows. It may have two levels."""
+    index = _header_index(rows)
+    stacked = (_stacked(rows, top) for top in (index - 1, index, index - 2) if 0 <= top < len(rows) - 2)
+    return next(filter(None, stacked), None) or Header(index, index, tuple(cell.strip() for cell in rows[index]))
+
+
+def _stacked(rows: Sequence[Sequence[str]], top: int) -> Header | None:
+    """The header, if names in the row `top` each span several columns, which the next row names alike.
+
+    A spreadsheet leaves the rest of a merged cell blank. pandas repeats the name, and gives its index a third row.
+    """
+    width = len(rows[top + 1])
+    upper, lower, third, *rest = ([cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows[top:])
+    spans = _spans(upper, lower)
+    if len(spans) < 2 or len(set.intersection(*({lower[place] for place in own} for own in spans.values()))) < 2:
+        return None
+    joined = {place: f"{name}_{lower[place]}" for name, places in spans.items() for place in places}
+    # A row of data has numbers, or values that come again further down.
+    is_data = any(is_number(lower[place]) or lower[place] in (row[place] for row in (third, *rest)) for place in joined)
+    if is_data or len(set(joined.values())) < len(joined):
+        return None
+    names_index = filled(third) > 0 and not filled(third[min(joined) :]) and not any(lower[1 : min(joined)])
+    levels = [third, lower, upper] if names_index else [lower, upper]
+    names = [joined.get(place) or next(filter(None, (row[place] for row in levels)), "") for place in range(width)]
+    return Header(top, top + len(levels) - 1, tuple(names))
+
+
+def _spans(upper: Sequence[str], lower: Sequence[str]) -> dict[str, list[int]]:
+    """Each name in `upper` that stands over several names in `lower`, and their places."""
+    spans, name = defaultdict(list), ""
+    for place, below in enumerate(lower):
+        name = upper[place] or name
+        if name and below:
+            spans[name].append(place)
+    return {name: places for name, places in spans.items() if len(places) > 1}
+
+
+def _header_index(rows: Sequence[Sequence[str]]) -> int:
+    """A header is told from a title by the roles that it names, or else by being as full as any row."""
     fullest = max(map(filled, rows), default=0)
     if not rows or filled(rows[0]) == fullest:
         return 0
@@ -59,10 +106,6 @@ def _has_number(row: Sequence[str]) -> bool:
 
 def is_number(cell: str) -> bool:
     return cell.strip().removeprefix("-").replace(".", "", 1).isdecimal()
-
-
-def as_headers(row: Sequence[str]) -> tuple[str, ...]:
-    return tuple(cell.strip() for cell in row)
 
 
 def title_notes(label: str, above: Iterable[Sequence[str]]) -> tuple[str, ...]:

@@ -15,8 +15,8 @@ from promptlab.read.directions import (
     names_success,
 )
 from promptlab.read.draft import Draft
-from promptlab.read.names import names_expected
-from promptlab.read.roles import words_of
+from promptlab.read.names import names_expected, names_output, names_whole_answer
+from promptlab.read.roles import HEADERS, words_of
 from promptlab.schema import CHECK, normal, score_column
 from promptlab.wording.phrases import listing
 
@@ -58,8 +58,15 @@ def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
         raise Ambiguous(problem, [*rivals, nothing])
     by_match = [choice for pair in pairs[:2] or [answers] for choice in pair.choices(draft)]
     problem = f"{draft.label} has no verdicts, and exact match of {answers.output!r} may not be how it was graded."
-    choices = [*rivals, *by_match, *([] if rivals else [nothing])]
+    choices = [*rivals, *_as_versions(draft), *by_match, *([] if rivals else [nothing])]
     raise Ambiguous(problem, sorted(choices, key=lambda choice: _is_far_fetched(choice, answers)))
+
+
+def _as_versions(draft: Draft) -> list[Choice]:
+    """The reading in which columns such as `deepl_output` and `google_output` are each a version's answer."""
+    outputs = [header for header in draft.free if names_output(header) and not names_whole_answer(header)]
+    is_possible = len(outputs) > 1 and draft.is_open("version") and not draft.settings.several_paths
+    return [Choice(f"{listing(outputs)} are each a version's", {"version": HEADERS})] if is_possible else []
 
 
 def _is_far_fetched(choice: Choice, answers: Answers) -> bool:

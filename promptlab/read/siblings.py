@@ -82,10 +82,14 @@ def _are_unlike(one: set[str], other: set[str]) -> bool:
 
 
 def _pooled(parts: Sequence[Part], by_file: bool = False) -> list[Path]:
-    """Two folders in which a version has the same case. Where headers only hint at the versions, two files."""
+    """Two folders in which a version has the same case. Where the versions are in headers, two files.
+
+    Files such as `run1` and `run2` are attempts, if those headers are named like versions.
+    """
     place_of, by_name = {}, defaultdict(set)
+    are_numbered = counts_up("", [table.name for part in parts for table in part.tables])
     for part in parts:
-        is_hinted = part.roles.versions and not any(map(could_be_a_version, part.roles.versions))
+        is_hinted = part.roles.versions and not (are_numbered and any(map(could_be_a_version, part.roles.versions)))
         says_version = part.name or part.roles.versions or "version" in part.roles.named
         for table in part.tables:
             place_of[table] = table.path if is_hinted or by_file else table.path.parent

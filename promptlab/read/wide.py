@@ -13,6 +13,7 @@ from promptlab.read.directions import PRAISE, known_direction, names_grade, name
 from promptlab.read.draft import Draft
 from promptlab.read.names import could_be_a_version, measure_named, names_expected, names_output, names_truth
 from promptlab.read.roles import HEADERS, role_of, words_of
+from promptlab.read.wide_answers import answer_columns, could_be_expected, right_answer, spelled_alike
 from promptlab.read.wide_peers import note_possible_peers, peers_of
 from promptlab.schema import CHECK, MEASURES, SCORE, SECONDS, SIDES, is_grade, kind_of, normal, score_column
 from promptlab.wording.phrases import listing
@@ -41,12 +42,35 @@ class Wide:
 
 
 def wide_layout(draft: Draft) -> Wide:
-    """The versions that the user named, if the headers have their names, or else those that the headers show."""
+    """Each version's columns. Where those hold answers and no grades, it names the right answer too."""
     sides = [side for side in draft.settings.sides if side and side != draft.table.name]
     has_sides = len(sides) == 2 and "version" not in draft.named and not draft.settings.several_files
+    may_be_wide = HEADERS in draft.settings.columns.values() or not is_of_one_version(draft)
+    wide = _by_headers(draft, sides if has_sides else [])
+    names_measures = any(names_grade(header) or names_output(header) for header in wide.headers)
+    found = answer_columns(draft, sides) if may_be_wide and not names_measures else []
+    if found:
+        wide = Wide({header: {"output": header} for header in found})
+    return _matched(draft, wide) if wide.versions and not wide.grades else wide
+
+
+def _matched(draft: Draft, wide: Wide) -> Wide:
+    """A layout of answers, ready for exact match."""
+    draft.set_aside.update(wide.headers)
+    outputs = {name: own["output"] for name, own in wide.versions.items()}
+    truth = right_answer(draft, outputs.values())
+    if truth is None:
+        return wide
+    draft.named["expected"] = truth
+    outputs = spelled_alike(draft, outputs)
+    return Wide({name: own | {"output": outputs[name]} for name, own in wide.versions.items()})
+
+
+def _by_headers(draft: Draft, sides: Sequence[str]) -> Wide:
+    """The versions `sides`, if the headers have their names, or else those that the headers show."""
     asked = draft.settings.columns.get("version") == HEADERS
     shown = max(_layouts(draft, asked), key=_merit, default=Wide()) if asked or not is_of_one_version(draft) else Wide()
-    if has_sides:
+    if sides:
         named = shown if shown.versions.keys() >= set(sides) else _layout(draft, sides)
         if named.versions:
             return named
@@ -82,7 +106,7 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
     sample = draft.sample(header for header in _headers(draft) if header not in of_the_row)
     names: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     results = [header for header, found in sample.items() if found.mostly_numbers or names_output(header)]
-    for header in (header for header in results if not names_size(header)):
+    for header in (header for header in results if not (names_size(header) or could_be_expected(header))):
         words = normal(header).split("_")
         is_verdict = sample[header].numbers == sample[header].verdicts
         names["whole", f"{is_verdict} {sorted(filter(names_success, words))}"][header] = header
@@ -128,14 +152,16 @@ def _is_measure(name: str) -> bool:
     return bool(is_grade(normal(name)) or known_direction(name) or words_of(name) & _OF_A_FACT)
 
 
-def _merit(wide: Wide) -> tuple[bool, int, int, int]:
+def _merit(wide: Wide) -> tuple[bool, int, int, bool, int]:
     """The best is of what look like versions, and explains the most columns with the fewest and shortest names.
 
     A column counts twice if its header shares a measure's name with another.
     """
     is_bare = wide.versions.keys() >= wide.headers
     columns = len(wide.headers) * (1 if is_bare else 2)
-    return _are_versions(wide), columns, -len(wide.versions), -sum(map(len, wide.versions))
+    # Nothing else says where a name such as `zero_shot` ends, so it ends where a verdict's name starts.
+    finds_verdict = "passed" in wide.grades and not any(map(could_be_a_version, wide.versions))
+    return _are_versions(wide), columns, -len(wide.versions), finds_verdict, -sum(map(len, wide.versions))
 
 
 def _are_fields(draft: Draft, wide: Wide) -> bool:

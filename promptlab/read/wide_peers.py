@@ -29,7 +29,7 @@ def peers_of(draft: Draft, columns: Mapping[str, Columns], versions: Sequence[st
         is_complete = own.keys() == theirs.keys()
         return is_complete and all(fits(role, draft.peek(own[role]), draft.peek(theirs[role])) for role in own)
 
-    names = filter(_may_be_a_peer, columns)
+    names = filter(may_be_a_peer, columns)
     return [name for name in names if any(is_like(columns[name], columns[version]) for version in versions)]
 
 
@@ -38,12 +38,12 @@ def note_possible_peers(draft: Draft, versions: Mapping[str, Columns]) -> None:
     if not all([kind_of(role) for role in own] == ["score"] for own in versions.values()):
         return
     scores = draft.sample(header for own in versions.values() for header in own.values())
-    free = draft.sample(name for name in draft.free if scores and name not in scores and _may_be_a_peer(name))
+    free = draft.sample(name for name in draft.free if scores and name not in scores and may_be_a_peer(name))
     alike = [name for name, own in free.items() if own.is_measurement and any(map(own.is_on_scale_of, scores.values()))]
     if alike:
         how = advice(f"If each is a version too, give --column version={HEADERS}.")
         draft.notes.append(f"{draft.label}: left out {listing(alike)}. {how}")
 
 
-def _may_be_a_peer(name: str) -> bool:
+def may_be_a_peer(name: str) -> bool:
     return not (names_grade(name) or names_size(name) or words_of(name) & _NO_VERSIONS)

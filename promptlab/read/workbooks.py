@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from promptlab.errors import InputError
 from promptlab.read.files import ZIP, File, check_expansion, empty
-from promptlab.read.header_row import TOP, as_headers, filled, find_header, names_cases, title_notes
+from promptlab.read.header_row import TOP, Header, filled, find_header, names_cases, title_notes
 from promptlab.read.json_keyed import is_summary
 from promptlab.read.roles import role_of
 from promptlab.read.sheet_extent import check_extents
@@ -35,17 +35,17 @@ class Sheet:
     """Every row from the first, empty ones too, all of one length."""
 
     @cached_property
-    def header_index(self) -> int:
+    def _found(self) -> Header:
         return find_header(self.rows[:TOP])
 
     @property
-    def header(self) -> list[str]:
-        return self.rows[self.header_index]
+    def header(self) -> tuple[str, ...]:
+        return self._found.names
 
     @cached_property
     def columns(self) -> set[tuple[str, ...]]:
         """Each column that has a header, from there down."""
-        return {column for column in zip(*self.rows[self.header_index :], strict=True) if column[0]}
+        return {column for column in zip(self.header, *self.rows[self._found.last + 1 :], strict=True) if column[0]}
 
     def is_part_of(self, other: Sheet) -> bool:
         """Whether `other` repeats this sheet and adds columns, as a sheet of grades does one of outputs."""
@@ -53,11 +53,12 @@ class Sheet:
 
     def table(self, label: str, version: str, notes: tuple[str, ...]) -> Table:
         """The rows under the header, without those that are empty or repeat it."""
-        below = enumerate(self.rows[self.header_index + 1 :], start=self.header_index + 2)
-        kept = {number: row for number, row in below if filled(row) and row != self.header}
+        first, last, _ = self._found
+        below = enumerate(self.rows[last + 1 :], start=last + 2)
+        kept = {number: row for number, row in below if filled(row) and row != self.rows[last]}
         columns = [text_column(row[index] or None for row in kept.values()) for index in range(len(self.header))]
-        rows = pa.table(columns, names=list(as_headers(self.header)))
-        notes += title_notes(label, self.rows[: self.header_index])
+        rows = pa.table(columns, names=list(self.header))
+        notes += title_notes(label, self.rows[:first])
         return from_arrow(label, version, rows, lines=list(kept), notes=notes)
 
 
