@@ -14,13 +14,13 @@ PLACEHOLDERS = (-1, -99, -999)
 
 
 def placeholder_in(column: str, sums: Sums) -> float | None:
-    """The value, if a score has one. On a scale such as −1, 0 and 1, or a declared one, it is a grade."""
+    """The value, if a score has one. On a scale of only −1 and 1, or a declared one, it is a grade."""
     spec = sums.account.scores.get(column, ScoreSpec(better="higher"))
     if not spec.better or spec.range:
         return None
     values = extremes(column, sums)
     negatives = np.unique(values[values < 0])
-    if len(negatives) != 1 or negatives[0] not in PLACEHOLDERS or np.isin(values[values >= 0], (0, 1)).all():
+    if len(negatives) != 1 or negatives[0] not in PLACEHOLDERS or np.all(np.abs(values) == 1):
         return None
     return float(negatives[0])
 

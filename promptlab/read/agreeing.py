@@ -6,14 +6,14 @@ from dataclasses import replace
 from itertools import permutations
 
 from promptlab.errors import Ambiguous, Choice, InputError, unknown
-from promptlab.read.categories import as_verdict, category_column, chosen_passing, refuse_garbled
+from promptlab.read.categories import category_column, chosen_passing, refuse_garbled
 from promptlab.read.directions import names_grade
 from promptlab.read.part import Part
 from promptlab.read.repeats import is_run_again
 from promptlab.read.roles import OR, MissingColumn, locate, role_of, words_of
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
-from promptlab.schema import is_grade, normal
+from promptlab.schema import normal
 from promptlab.wording.phrases import listing
 
 Group = tuple[Sequence[Table], str | None, int]
@@ -117,24 +117,6 @@ def check_categories(parts: Sequence[Part], settings: Settings) -> None:
     for name in settings.passing:
         if not any(category_column(name, part.first) for part in parts):
             raise unknown("column of categories", name, filter(None, parts[0].first.headers), parts[0].first.label)
-
-
-def refuse_call_status(parts: Sequence[Part]) -> None:
-    """A lone `success` beside an output and an error, which no file has false, may only say that the call worked."""
-    for part in parts:
-        named, draft = part.roles.named, part.draft
-        grades = [role for role in (*named, *part.roles.inferred) if is_grade(role)]
-        if part.first.native or grades != ["passed"] or "passed" in draft.settled:
-            return
-        if normal(named["passed"]) not in ("success", "ok") or not {"output", "error"} <= named.keys():
-            return
-        if draft.any_row(f"NOT {draft.parsed(named['passed'], 'verdict')}"):
-            return
-    header = OR.join(dict.fromkeys(part.roles.named["passed"] for part in parts))
-    raise Ambiguous(
-        f"{parts[0].first.label}: {header!r} is never false, so it may only say that the call worked.",
-        [Choice("nothing has graded the outputs", {"passed": ""}), as_verdict(header)],
-    )
 
 
 def refuse_appended_run(parts: Sequence[Part]) -> None:

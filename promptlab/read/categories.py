@@ -18,6 +18,7 @@ _PARTLY = {"partial", "partially", "partly", "mostly", "somewhat"}
 _NOT = {"no", "non", "not", "un", "in"}
 _JUDGEMENTS = GRADING - {"status"} | {"assessment"}
 _NOT_JUDGEMENTS = {"expected", "gold", "true", "truth", "reference", "level", "reason", "type", "mode", "method"}
+_APPROVAL, _OF_AN_OUTCOME = {"approved", "accepted", "acceptable"}, {"outcome", "result", "qa", "review"}
 _MOST_CATEGORIES = 6
 _MOST_WORDS = 3
 _LATER_BYTE = f"[{bytes(range(0x80, 0xC0)).decode('cp1252', 'replace')}]"
@@ -115,6 +116,7 @@ def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:
         # In any other column than a judge's, `yes` and `ok` may be about anything.
         says_yes = _names_judgement(header) and not found.all_verdicts and known_direction(header) != "lower"
         praise = PRAISE | {"yes", "true"} if says_yes else PRAISE - {"ok", "success"}
+        praise |= _APPROVAL if words_of(header) & _OF_AN_OUTCOME or says_yes else set()
         partly = [value for value in values if words_of(value) & _PARTLY and not words_of(value) & _NOT]
         good = [value for value in values if words_of(value) & praise and not words_of(value) & (_PARTLY | _NOT)]
         good = [value for value in good if len(words_of(value)) == 1] or good

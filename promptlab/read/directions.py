@@ -33,6 +33,11 @@ _FLAWS = vocabulary("issue issues gap gaps problem problems flaws defects omissi
 _HARMS = vocabulary("unsafe toxic harmful hallucinated wrong incorrect invalid unsupported")
 _LAPSES = vocabulary("miss missed leak leaked failed")
 """These and the harms make no column a grade, since they may be what a case is about, as `toxic` often is."""
+_BURDENS = vocabulary(
+    "severity wrongness harmfulness refusal refusals deviation divergence drift regret leakage verbosity "
+    "repetition redundancy uncertainty steps turns retries cost latency"
+)
+"""Like the faults, these hint that less is better."""
 _SAFEGUARDS = vocabulary("avoided blocked caught check detected flagged handled prevented refusal refused rejected")
 _SWITCHES = vocabulary("mode enabled filter")
 _SPREADS = vocabulary("std stdev stddev stderr variance disagreement")
@@ -42,6 +47,7 @@ GRADING = vocabulary("score grade graded grading judge judgement judgment eval e
 _VIRTUES = vocabulary("consistent valid faithful grounded safe relevant accurate supported good excellent verified")
 PRAISE = _SUCCESS | _VIRTUES
 _STEPS = vocabulary("parse parsed parsable parsing json format run call compile exec execution gen generation")
+_STEPS |= vocabulary("technical infra infrastructure syntax")
 _FORMS = vocabulary("parse parsed parsable parsing json format schema length len tone style citation citations")
 _OF_THE_WHOLE = vocabulary("answer overall final total mean average avg normalized normalised llm judge eval quality")
 _OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate")
@@ -162,7 +168,7 @@ def known_direction(name: str) -> Direction:
 def assumed_direction(name: str) -> Direction:
     """Which way is better for a score that nothing declares: higher, unless its name says or hints otherwise."""
     words = words_of(name)
-    in_doubt = words & _FAULTS and not words & _NEGATIONS
+    in_doubt = words & (_FAULTS | _FLAWS | _HARMS | _BURDENS) - {"problem", "gap"} and not words & _NEGATIONS
     return known_direction(name) or (None if in_doubt else "higher")
 
 

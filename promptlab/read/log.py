@@ -23,7 +23,7 @@ from promptlab.read.reading import Reading
 from promptlab.read.run_folders import without_descriptions
 from promptlab.read.selecting import select
 from promptlab.read.settings import Settings
-from promptlab.read.sources import find_sources
+from promptlab.read.sources import Source, find_sources
 from promptlab.read.table import no_rows
 from promptlab.schema import BEFORE
 
@@ -107,7 +107,8 @@ class Log:
         settled = [(account.scores, account.field_checks, account.named_by_keys) for account in accounts]
         if any(in_doubt) or any(own != settled[0] for own in settled):
             return None
-        return pa.concat_tables(tables, promote_options="permissive"), Account.of_all(accounts)
+        as_named = map(_with_path_of, self.reading.sources, accounts)
+        return pa.concat_tables(tables, promote_options="permissive"), Account.of_all(as_named)
 
     @property
     def _steps_fit_each_file(self) -> bool:
@@ -187,6 +188,14 @@ def _refuse_two_verdicts(frame: Reading) -> None:
                 f"The DataFrame's passed disagrees with its score at pass_at = {frame.settings.pass_at:g}. "
                 "Drop one of them."
             )
+
+
+def _with_path_of(source: Source, account: Account) -> Account:
+    """A shard's account, with its file named as the user wrote it."""
+    if not isinstance(source.data, Path):
+        return account
+    notes = tuple(note.replace(str(source.data.absolute()), str(source.data)) for note in account.notes)
+    return replace(account, notes=notes, files=(str(source.data),))
 
 
 def _reduce_shard(reduce: Callable[[Log], pa.Table], shard: Log) -> tuple[pa.Table, Account, bool]:

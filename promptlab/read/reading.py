@@ -15,8 +15,9 @@ import pyarrow as pa
 from promptlab.errors import Ambiguous, Choice, InputError, completed
 from promptlab.read import sql
 from promptlab.read.account import Account, check_directions
-from promptlab.read.agreeing import check_categories, parts_of, refuse_appended_run, refuse_call_status
+from promptlab.read.agreeing import check_categories, parts_of, refuse_appended_run
 from promptlab.read.answer_survey import survey_answers
+from promptlab.read.call_status import refuse_call_status
 from promptlab.read.case_column import WhichCase
 from promptlab.read.case_key import finer_key, pairing_key, wide_key
 from promptlab.read.cells import SAMPLE
@@ -214,11 +215,12 @@ class Reading:
         vars(self).pop("_names", None)
 
     def shards(self) -> list[Reading]:
-        """One unopened reading for each file."""
+        """One unopened reading for each file, by its absolute path, since a worker has a working folder of its own."""
         if len({(source.origin, file.parent) for source, file in self._files}) > len({s.origin for s in self.sources}):
             self.gradings  # noqa: B018  No one file shows whether its folder repeats another's cases.
         named = (replace(source, name=self._names.get(source.origin, source.name)) for source in self.sources)
-        return [Reading([source], self.settings) for source in named]
+        placed = (replace(own, data=own.data.absolute()) if isinstance(own.data, Path) else own for own in named)
+        return [Reading([source], self.settings) for source in placed]
 
     def duplicate(self, version: str, case_id: str) -> InputError:
         """The error for a case that has one repeat twice: a question if a column explains it, else both places."""

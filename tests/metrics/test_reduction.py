@@ -1,7 +1,10 @@
 """The sums, against pandas on constructed logs."""
 
+import multiprocessing
+import os
 import unicodedata
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +14,7 @@ import promptlab as lab
 from promptlab.metrics.reduction import summed
 from promptlab.read.log import open_log
 from promptlab.read.settings import Settings
+from tests.logs import table
 
 
 def ragged_log(seed):
@@ -74,3 +78,13 @@ def test_only_an_input_with_other_words_differs(tmp_path, on_workers):
     with ThreadPoolExecutor() as pool:
         diff = lab.compare([tmp_path / "old.jsonl", tmp_path / "new.jsonl"], executor=pool if on_workers else None)
     assert diff.cases.query("input_differs")["case_id"].tolist() == ["e"]
+
+
+def test_a_worker_in_another_folder_reads_the_users_files():
+    for folder, rate in (".", 5), ("elsewhere", 20):
+        table(f"{folder}/old.csv", id=str, passed=lambda i: i < 15)
+        table(f"{folder}/new.csv", id=str, passed=lambda i, rate=rate: i < rate)
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn, os.chdir, (Path("elsewhere").absolute(),)) as pool:
+        remote = lab.compare(["old.csv", "new.csv"], executor=pool)
+    assert remote.overall["delta"] == -0.5 and remote.notes == lab.compare(["old.csv", "new.csv"]).notes

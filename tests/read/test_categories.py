@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import promptlab as lab
-from tests.logs import pass_rates, table, write
+from tests.logs import pass_rates, readings, table, write
 
 
 def graded(*values):
@@ -110,3 +110,8 @@ def test_codes_for_the_winner_may_be_written_as_decimals(offered):
     log = table("a.csv", id=str, answer1_id="x", answer2_id="y", score=graded(1, 2, 2, 0, None))
     results = {flags.strip("'"): result for flags, result in offered("gate", log).items()}
     assert "62.5%" in results["preference=score==1|2|0"].out
+
+
+def test_an_outcome_of_approved_and_rejected_gets_a_command():
+    log = table("a.csv", id=str, **{"QA Outcome": lambda i: "Approved" if i < 15 else "Rejected"})
+    assert pass_rates(log, **readings(log)[0]) == {"a": 0.75}

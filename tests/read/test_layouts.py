@@ -172,13 +172,13 @@ def test_a_row_with_no_metric_or_another_spelling_of_one_is_refused(last, said):
 
 def test_a_value_of_an_unknown_metric_has_no_direction():
     logs = [
-        table(f"v{n}.csv", 40, id=lambda i: i // 2, metric=lambda i: ["recall", "retries"][i % 2], value=value)
+        table(f"v{n}.csv", 40, id=lambda i: i // 2, metric=lambda i: ["recall", "depth"][i % 2], value=value)
         for n, value in ((1, 0.5), (2, lambda i: [0.5, 7][i % 2]))
     ]
     assert [finding.rule for finding in lab.gate(lab.compare(logs)).findings] == ["direction_unknown"]
-    assert lab.gate(lab.compare(logs, columns={"score_retries": "retries"})).ships
-    with pytest.raises(lab.InputError, match="no column 'tries'"):
-        lab.compare(logs, columns={"score_tries": "tries"})
+    assert lab.gate(lab.compare(logs, columns={"score_depth": "depth"})).ships
+    with pytest.raises(lab.InputError, match="no column 'dept'"):
+        lab.compare(logs, columns={"score_dept": "dept"})
 
 
 @pytest.mark.parametrize("name", ["run.json", "run.jsonl"])
