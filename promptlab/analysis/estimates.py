@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from promptlab.analysis.no_passes import why_none_passes
 from promptlab.errors import advice
 from promptlab.metrics.catalogue import headline_of, metrics_of
 from promptlab.metrics.reduction import summed
@@ -47,6 +48,8 @@ def estimates(log: Log, by: Sequence[str], name: str | None, policy: Policy) -> 
     notes = list(sums.account.notes)
     if others and name is None:
         notes.append(f"For {listing(others)}, " + advice("give --metric."))
+    if metric.kind == "verdict" and scored.any() and not observed.total.any():
+        notes.append(f"No attempt passes, so check how they are graded.{why_none_passes(sums)}")
     table.attrs = {"scope": policy.scope, "policy": policy.name, "notes": notes}
     table.attrs |= {"metric": metric.title, "legend": metric.legend, "decimals": metric.decimals}
     return table

@@ -40,7 +40,7 @@ def rank(
     Args:
         versions: Which to rank. By default all.
         baseline: The version in use, or an accepted release. Every other version is then put to the gate against it.
-        metric: What to rank by. By default `passed`, else the first score.
+        metric: What to rank by. By default `passed`, or the first score if there is none or every attempt passes.
 
     Returns:
         A `lab.Ranking`, with its `best`, `tied`, `cheapest` and `recommended`, and the tables `versions` and `pairs`.
@@ -64,12 +64,12 @@ def rank(
 
     from promptlab.analysis.contest import Contest
     from promptlab.analysis.ranking import Ranking
-    from promptlab.analysis.scoreboard import scoreboard_from
+    from promptlab.analysis.scoreboard import by_telling_grade, scoreboard_from
 
     rivals = [name for name in names if admitted.baseline not in (None, name)]
     gated = {name: _gated(door, admitted.with_candidate(name)) for name in rivals}
     board = scoreboard_from(admitted.sums, names, door.shown_policy, metric, admitted.log)
-    contest = Contest(board, admitted.baseline, gated)
+    contest = Contest(board if metric else by_telling_grade(board), admitted.baseline, gated)
     contest.gaps  # noqa: B018  Bad input is refused here, and not by whichever table is read first.
     return Ranking(contest)
 

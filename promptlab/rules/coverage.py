@@ -4,12 +4,12 @@ import numpy as np
 
 from promptlab.analysis.cases import input_differs
 from promptlab.analysis.evidence import Evidence
+from promptlab.analysis.no_passes import why_none_passes
 from promptlab.analysis.pairs import Pair
 from promptlab.errors import advice
 from promptlab.metrics.sides import NO_FAMILY
 from promptlab.metrics.sums import EXPECTED_SUM
 from promptlab.rules.finding import Finding, Findings, subject
-from promptlab.rules.unjudged import offered_verdicts
 from promptlab.stats.exact import drop_within_cases, significant
 from promptlab.stats.intervals import Flags
 from promptlab.wording.numbers import percent
@@ -35,7 +35,7 @@ def something_to_judge_by(evidence: Evidence) -> Findings:
         elif verdicts and not (verdicts.before.total.any() or verdicts.after.total.any()):
             message = "Neither version passes a single attempt, so nothing could have broken."
             as_text = when("match" in evidence.account.decided_by, " Exact match compares text, so 11.0 is not 11.")
-            check = f"Check how they are graded.{as_text}{offered_verdicts(evidence.account.unjudged)}"
+            check = f"Check how they are graded.{as_text}{why_none_passes(evidence.sums)}"
             yield Finding("no_passes", "inconclusive", f"{message} {check}")
     elif not (policy.thresholds or policy.invariants.checks or any(pair.both.any() for pair in evidence.judged)):
         if not (verdicts and evidence.protected.any()):

@@ -8,13 +8,13 @@ import pandas as pd
 from promptlab.analysis import error_types
 from promptlab.analysis.cases import valued
 from promptlab.analysis.evidence import Evidence
+from promptlab.analysis.no_passes import offered_verdicts
 from promptlab.analysis.pairs import Pair, largest_drop
 from promptlab.analysis.reviewed import rulings_on
 from promptlab.errors import advice
 from promptlab.metrics.metric import BROKE, Metric
 from promptlab.read.directions import assumed_direction
 from promptlab.rules.finding import Finding, Findings, subject
-from promptlab.rules.unjudged import offered_verdicts
 from promptlab.schema import is_grade, normal
 from promptlab.stats.flips import CONFIRMING
 from promptlab.stats.intervals import Floats

@@ -117,12 +117,6 @@ def _own_name(column: str) -> str:
     return holders[-1] if is_named_above else key
 
 
-def offered_verdicts(flags: Sequence[str]) -> str:
-    """A sentence to add where nothing passes: the columns of true and false, one of which may be the real grade."""
-    how = advice("give --column passed=NAME.")
-    return when(flags, f" If a column of true and false is the verdict ({listing(flags, 8)}), {how}")
-
-
 def only_descriptions(evidence: Evidence) -> Findings:
     """Scores that vary by case, yet stay exactly the same when most outputs change, do not grade the outputs."""
     judged = evidence.judged

@@ -4,7 +4,7 @@ import pandas as pd
 
 from promptlab.analysis.contest import Contest
 from promptlab.analysis.gaps import scored_share
-from promptlab.rules.unjudged import offered_verdicts
+from promptlab.analysis.no_passes import why_none_passes
 from promptlab.view.links import Linked
 from promptlab.view.picks import counted, link
 from promptlab.view.versions import version_names
@@ -20,7 +20,7 @@ _NOTHING_PASSES = "No version passes any of the ranked cases, so none is best. C
 
 def answer(contest: Contest) -> str:
     if contest.nothing_passes:
-        return _NOTHING_PASSES + offered_verdicts(contest.board.sums.account.unjudged)
+        return _NOTHING_PASSES + why_none_passes(contest.board.sums)
     return " ".join(filter(None, [_advice(contest), _standing(contest), _cheapest(contest)]))
 
 

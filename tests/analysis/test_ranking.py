@@ -14,7 +14,7 @@ import pytest
 
 import promptlab as lab
 from promptlab.metrics import reduction
-from tests.logs import ASSISTANT, DATA, ROOT, write
+from tests.logs import ASSISTANT, DATA, ROOT, table, write
 from tests.reviews import decision, protected_breaks
 
 MARKS = {"+": True, "-": False, "?": None}
@@ -371,3 +371,13 @@ def test_another_grade_is_shown_on_all_the_cases_that_have_it():
     lines = [line.split() for line in repr(lab.show.grades(ranking)).splitlines()]
     assert ["Cases", "2", "10"] in lines and sum(line[-2:] == ["50.0%", "0.500"] for line in lines) == 2
     assert ranking.best in repr(lab.show.ranking(ranking)).replace("\n", "")
+
+
+def test_where_every_attempt_passes_the_first_grade_that_differs_ranks():
+    logs = [
+        table(f"{name}.csv", id=str, passed=True, score_tone=0.5, score_quality=lambda i, mean=mean: mean + i / 100)
+        for name, mean in (("a", 0.2), ("b", 0.7))
+    ]
+    ranking = lab.rank(logs)
+    assert (ranking.best, ranking.tied) == ("b", []) and "ranked by quality" in said(ranking)
+    assert lab.rank(logs, metric="passed").versions["estimate"].tolist() == [1, 1]

@@ -70,8 +70,29 @@ def test_a_failed_judges_minus_1_does_not_lower_a_mean(cli, value, name):
 def test_minus_1_is_a_grade_where_the_policy_or_the_other_values_say_so():
     policy = write("policy.toml", "[scores.rating]\nrange = [-1, 10]")
     assert lab.rates(failed_twice(), policy=policy)["mean"][0] == pytest.approx((18 * 8.5 - 2) / 20)
-    assert lab.rates(table("a.csv", 30, id=str, score=lambda i: i % 3 - 1))["mean"][0] == 0
+    assert lab.rates(table("a.csv", 30, id=str, score=lambda i: 2 * (i % 2) - 1))["mean"][0] == 0
     assert lab.rates(table("b.csv", 25, id=str, score=lambda i: i % 5 - 2))["mean"][0] == 0
+
+
+def test_minus_1_among_0_and_1_may_be_a_judge_that_failed():
+    log = table("a.csv", 30, id=str, judge_score=lambda i: i % 3 - 1)
+    with pytest.raises(lab.InputError, match="nonnegative"):
+        lab.rates(log)
+    diff = lab.compare({"v1": log, "v2": log}, columns={"score_judge": "nonnegative(judge_score)"})
+    assert diff.scores["candidate_mean"].tolist() == [0.5]
+
+
+@pytest.mark.parametrize("name", ["severity", "refusal", "steps", "issues", "unsafe"])
+def test_a_rise_in_a_score_that_is_named_like_a_burden_is_no_improvement(name):
+    logs = [table(f"v{n}.csv", id=str, **{f"score_{name}": lambda i, n=n: n / 3 + i / 100}) for n in (1, 2)]
+    assert [finding.rule for finding in lab.gate(lab.compare(logs)).findings] == ["direction_unknown"]
+
+
+def test_a_check_that_nothing_passes_is_named_with_the_way_to_leave_it_out(cli):
+    logs = [table(f"v{n}.csv", id=str, exact_match=False, execution_match=lambda i: i < 15) for n in (1, 2)]
+    for command in "gate", "rank", "rates":
+        assert "--column check_exact_match=" in " ".join(cli(command, *logs).out.split())
+    assert lab.rates(logs, columns={"check_exact_match": ""})["rate"].tolist() == [0.75, 0.75]
 
 
 def test_a_judges_minus_1_in_a_label_file_is_refused():
