@@ -10,8 +10,8 @@ from promptlab.cli.options import BY, HELD_OUT, LOGS, READING, command, formats,
 from promptlab.errors import InputError
 from promptlab.read.account import Account
 from promptlab.read.decisions import refuse_unsigned
-from promptlab.read.direction_marks import mark_for
 from promptlab.read.directions import assumed_direction
+from promptlab.read.marks import PRESUMED, mark_for
 from promptlab.read.sources import find_sources
 from promptlab.schema import ScoreSpec, grade_name, normal
 from promptlab.wording.phrases import plural
@@ -81,6 +81,8 @@ def convert(logs: list[str], out: Path, force: bool, options: Options) -> None:
         account, frame.attrs = Account.from_attrs(frame.attrs), {}
         refuse_unsigned(account.decisions, "A converted table")
         _mark_directions(frame, account.scores)
+        if account.by_answers:
+            frame[PRESUMED] = float("nan")
         if out.exists() and any(out.samefile(source.data) for source in find_sources(logs)):
             raise InputError(f"{out} is one of the logs being read. Choose another name.")
         with replacing(out, new=not force) as draft:

@@ -9,8 +9,8 @@ from typing import Any
 
 from promptlab.read import sql
 from promptlab.read.cells import SAMPLE, Cells
-from promptlab.read.direction_marks import is_mark
 from promptlab.read.directions import fits_name, is_grader, known_direction, names_grade, names_success
+from promptlab.read.marks import is_mark
 from promptlab.read.names import names_expected, names_output
 from promptlab.read.roles import MATCHED
 from promptlab.read.settings import Settings

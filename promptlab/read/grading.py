@@ -7,9 +7,9 @@ from typing import Literal
 
 from promptlab.errors import InputError
 from promptlab.read import sql
-from promptlab.read.direction_marks import marked_directions
 from promptlab.read.directions import assumed_direction, names_form, names_result, names_rightness, names_step
 from promptlab.read.field_checks import FieldChecks
+from promptlab.read.marks import PRESUMED, marked_directions
 from promptlab.read.matching import is_among, matches
 from promptlab.read.part import Fields, Part
 from promptlab.read.roles import NAMING_A_GRADE
@@ -72,7 +72,7 @@ class Grading:
         if self.part.first.native or deciding.keys() & draft.settled:
             return ()
         is_sure = any(names_rightness(header) or draft.peek(header).pass_words for header in deciding.values())
-        return () if is_sure else tuple(map("=".join, deciding.items()))
+        return () if is_sure and PRESUMED not in draft.table.headers else tuple(map("=".join, deciding.items()))
 
     @property
     def by_answers(self) -> tuple[str, ...]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from promptlab.read.categories import as_check
-from promptlab.read.direction_marks import is_mark
 from promptlab.read.draft import Draft
 from promptlab.read.inference import Roles, could_grade
+from promptlab.read.marks import is_mark
 from promptlab.schema import CHECK, ORIGIN, ROLES, kind_of, normal, score_column
 from promptlab.write.spreadsheet import ESCAPED
 

@@ -286,6 +286,17 @@ def test_a_flag_that_may_say_that_a_step_worked_does_not_hide_a_fall_in_right_an
     assert (cli("gate", *logs, *by_match).code, cli("gate", *logs, *as_read).code) == (1, 0)
 
 
+@pytest.mark.parametrize("out", ["tidy.csv", "tidy.jsonl", "tidy.parquet"])
+@pytest.mark.parametrize("flag", ["success", "fetch_ok"])
+def test_a_converted_table_is_in_doubt_until_its_verdict_is_named(cli, flag, out):
+    cli("convert", answered("old", 10, **{flag: True}), answered("new", 2, **{flag: True}), "--out", out)
+    assert rules(out, baseline="old", candidate="new") == {"verdict_in_doubt": "inconclusive"}
+    gate = ("gate", out, "--baseline", "old", "--candidate", "new")
+    said = " ".join(cli(*gate).out.split())
+    by_match, as_read = (flags.split() for flags in re.findall(r"give (--column .*?)\.(?: |$)", said.replace("'", "")))
+    assert (cli(*gate, *by_match).code, cli(*gate, *as_read).code) == (1, 0)
+
+
 def test_a_loaded_frame_is_in_doubt_until_its_verdict_is_named():
     frame = lab.load([answered("old", 10, fetch_ok=True), answered("new", 2, fetch_ok=True)])
     assert rules(frame, columns={"family": ""}) == {"verdict_in_doubt": "inconclusive"}

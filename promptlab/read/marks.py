@@ -1,10 +1,12 @@
-"""Empty columns by which a converted table keeps the directions that its scores' names would get wrong."""
+"""Empty columns by which a converted table keeps what its standard headers would hide."""
 
 from collections.abc import Iterable
 
 from promptlab.read.directions import Direction
 from promptlab.schema import score_column
 
+PRESUMED = "passed_is_presumed"
+"""Says that `passed` was made from a column such as `success`, which may only say that a step worked."""
 _PREFIXES: dict[Direction, str] = {"higher": "better_higher_", "lower": "better_lower_", None: "better_unknown_"}
 
 
@@ -14,7 +16,7 @@ def mark_for(name: str, better: Direction) -> str:
 
 
 def is_mark(header: str) -> bool:
-    return header.startswith(tuple(_PREFIXES.values()))
+    return header == PRESUMED or header.startswith(tuple(_PREFIXES.values()))
 
 
 def marked_directions(headers: Iterable[str]) -> dict[str, Direction]:
