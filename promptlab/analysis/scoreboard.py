@@ -120,8 +120,8 @@ class Scoreboard(LinedUp):
 
 def by_telling_grade(board: Scoreboard) -> Scoreboard:
     """Where every attempt passes, the scoreboard of the first other grade that tells versions apart, with a note."""
-    passes = [board.values(version) for version in board.versions]
-    if board.metric.kind != "verdict" or not all(np.array_equal(own.total, own.count) for own in passes):
+    all_pass = all(np.array_equal(side["passes"], side["attempts"]) for side in board.sides.values())
+    if board.metric.kind != "verdict" or not all_pass:
         return board
     for metric in board.metrics:
         if metric.judged and metric.better and not metric.relative:

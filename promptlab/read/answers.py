@@ -1,7 +1,6 @@
 """Which two columns hold an answer and the right one, such as `pred` and `gt`. They are those that most often agree."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import product
 from statistics import fmean
@@ -119,11 +118,11 @@ def is_respelled(draft: Draft, answers: Answers) -> bool:
     return bool(draft.cells.summarise({0: f"avg(({differs})::INTEGER)"})[0] >= _SELDOM)
 
 
-def texts_to_show(draft: Draft, roles: Collection[str] = _ROLES) -> dict[str, str]:
+def texts_to_show(draft: Draft) -> dict[str, str]:
     """Role → header, for an output and an expected answer that decide nothing, where one header's words say so."""
     texts: dict[str, str] = {}
     for role, is_named in zip(_ROLES, (names_output, names_expected), strict=True):
-        sample = draft.sample(name for name in draft.free if role in roles and is_named(name) and draft.is_open(role))
+        sample = draft.sample(name for name in draft.free if is_named(name) and draft.is_open(role))
         fitting = [name for name, found in sample.items() if found.filled and not found.all_verdicts]
         fitting = [name for name in fitting if names_whole_answer(name) or not sample[name].all_numbers]
         fitting = [name for name in fitting if name not in texts.values()]

@@ -153,7 +153,8 @@ def _with_grades(draft: Draft, categories: Mapping[str, Passing], may_be_wide: b
         if wanted and role_of(role) not in (*found, *draft.settled):
             raise missing_column(role_of(role), wanted, draft.table.headers, draft.label)
     if roles.versions:
-        return replace(roles, shown=texts_to_show(draft, ["expected"]))
+        expected = {role: header for role, header in texts_to_show(draft).items() if role == "expected"}
+        return replace(roles, shown=expected)
     has_verdict = any(kind_of(role) == "verdict" for role in (*roles.named, *roles.inferred))
     return replace(roles, shown=texts_to_show(draft)) if has_verdict and not is_long else roles
 

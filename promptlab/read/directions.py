@@ -168,7 +168,8 @@ def known_direction(name: str) -> Direction:
 def assumed_direction(name: str) -> Direction:
     """Which way is better for a score that nothing declares: higher, unless its name says or hints otherwise."""
     words = words_of(name)
-    in_doubt = words & (_FAULTS | _FLAWS | _HARMS | _BURDENS) - {"problem", "gap"} and not words & _NEGATIONS
+    is_burden = words & (_FLAWS | _HARMS | _BURDENS) - {"issue", "problem"} and not words & _SUCCESS
+    in_doubt = (words & _FAULTS or is_burden) and not words & _NEGATIONS
     return known_direction(name) or (None if in_doubt else "higher")
 
 

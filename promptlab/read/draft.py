@@ -101,6 +101,8 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     pools_rows: bool = False
     """Whether repeated ids were taken for attempts."""
+    has_bare_answers: bool = False
+    """Whether each version's column, under no other header than its name, was found to hold its answers."""
     differing: tuple[str, ...] = ()
     """The columns that could describe a case, and in which most of those attempts differ."""
     units: dict[str, str] = field(default_factory=dict)
@@ -156,8 +158,8 @@ class Draft:
 
     @property
     def asks_for_match(self) -> bool:
-        """Whether the user said that exact match decides, whatever else grades the rows."""
-        return any(MATCHED.fullmatch(wanted) for wanted in self.settings.columns.values())
+        """Whether the user or the layout says that exact match decides, whatever else grades the rows."""
+        return self.has_bare_answers or any(MATCHED.fullmatch(wanted) for wanted in self.settings.columns.values())
 
     @property
     def accepts_several(self) -> bool:

@@ -1,10 +1,11 @@
 """Which row of a sheet or a CSV file is the header. People put titles and empty rows above it."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import median_low
 from typing import NamedTuple
 
+from promptlab.read.directions import names_grade
 from promptlab.read.roles import role_of
 from promptlab.schema import ROLES
 from promptlab.wording.phrases import plural
@@ -50,10 +51,9 @@ def _stacked(rows: Sequence[Sequence[str]], top: int) -> Header | None:
     """
     width = len(rows[top + 1])
     upper, lower, third, *rest = ([cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows[top:])
-    spans = _spans(upper, lower)
-    if len(spans) < 2 or len(set.intersection(*({lower[place] for place in own} for own in spans.values()))) < 2:
+    joined = _joined(upper, lower)
+    if not joined:
         return None
-    joined = {place: f"{name}_{lower[place]}" for name, places in spans.items() for place in places}
     # A row of data has numbers, or values that come again further down.
     is_data = any(is_number(lower[place]) or lower[place] in (row[place] for row in (third, *rest)) for place in joined)
     if is_data or len(set(joined.values())) < len(joined):
@@ -64,14 +64,23 @@ def _stacked(rows: Sequence[Sequence[str]], top: int) -> Header | None:
     return Header(top, top + len(levels) - 1, tuple(names))
 
 
-def _spans(upper: Sequence[str], lower: Sequence[str]) -> dict[str, list[int]]:
-    """Each name in `upper` that stands over several names in `lower`, and their places."""
-    spans, name = defaultdict(list), ""
-    for place, below in enumerate(lower):
-        name = upper[place] or name
-        if name and below:
-            spans[name].append(place)
-    return {name: places for name, places in spans.items() if len(places) > 1}
+def _joined(upper: Sequence[str], lower: Sequence[str]) -> dict[int, str]:
+    """By place, both names of each column under a span. Empty unless two names in `lower` come under several spans.
+
+    A span ends where the next starts, but a name that comes only once and is no grade's, such as `family`, is in none.
+    """
+    spans, name = [], ""
+    for cell in upper[: len(lower)]:
+        name = cell or name
+        spans.append(name)
+    under = Counter(below for above, below in set(zip(spans, lower, strict=True)) if above and below)
+    if sum(count > 1 for count in under.values()) < 2:
+        return {}
+    return {
+        place: f"{above}_{below}"
+        for place, (above, below) in enumerate(zip(spans, lower, strict=True))
+        if above and above != below and (under[below] > 1 or names_grade(below))
+    }
 
 
 def _header_index(rows: Sequence[Sequence[str]]) -> int:

@@ -23,7 +23,7 @@ from promptlab.read.names import IDS, names_expected, names_output, names_truth,
 from promptlab.read.preference_codes import ask_about_codes
 from promptlab.read.roles import JOIN, PLAIN, distinct_keys, locate, role_of, words_of
 from promptlab.read.running import running_scores
-from promptlab.read.wide import Versions, Wide, wide_layout
+from promptlab.read.wide import Versions, Wide, name_wide_layout
 from promptlab.schema import CHECK, SCORE, SIDES, TIE, is_grade, kind_of, normal, score_column
 
 _SETTINGS = vocabulary("temp temperature k top_k top_p max_tokens chunk_size chunk_overlap year")
@@ -59,9 +59,8 @@ def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) ->
     """The roles of a table, given those that its headers have named."""
     named = draft.named
     ask_about_codes(draft)
-    wide = wide_layout(draft) if may_be_wide else Wide()
+    wide = name_wide_layout(draft) if may_be_wide else Wide()
     if wide.versions:
-        draft.set_aside.update(wide.headers)
         shared = {role: header for role, header in named.items() if not is_grade(role)}
         return Roles(shared, undirected=wide.undirected, versions=wide.versions, categories=categories)
 

@@ -72,13 +72,13 @@ def _is_rival(other: Group, found: Nested) -> bool:
         return False
     shared = sorted(found.fields & other.inner.fields)
     has_most, has_some = overlap([[{key: row.get(key) for key in shared} for row in found.rows], other.inner.rows])
-    if has_most or _sums_up_steps(other, found):
+    if has_most or _has_a_row_for_most(other, found):
         return True
     return is_named if has_some else _grades_other_cases(other, found)
 
 
-def _sums_up_steps(other: Group, found: Nested) -> bool:
-    """Whether a list has a row for most of the cases of which `found` has several, as of an agent's rounds."""
+def _has_a_row_for_most(other: Group, found: Nested) -> bool:
+    """Whether a list has a row for most of the cases, however many rows of each, such as rounds, `found` has."""
     case_id = _id_to_join_by(other, found)
     return case_id is not None and 2 * len(other.inner.rows) > len(values_of(found.rows, case_id))
 

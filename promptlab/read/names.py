@@ -30,7 +30,7 @@ _VERSIONS = vocabulary(
 _AFTER_A_VERSION = vocabulary("id name type label key style used template pin")
 _A_VERSION = re.compile(
     r"(v|version|prompt|model|run)\d+|old|new|before|after|base|baseline|candidate|control|treatment|[ab]"
-    r"|haiku|sonnet|opus|(gpt|claude|gemini|gemma|llama|qwen|mistral|deepseek|grok).*"
+    r"|haiku|sonnet|opus|phi\d+|(gpt|claude|gemini|gemma|llama|qwen|mistral|deepseek|grok).*"
 )
 _METRICS = vocabulary("metric criterion criteria grader scorer evaluator check dimension assertion measure")
 

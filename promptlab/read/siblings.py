@@ -89,10 +89,10 @@ def _pooled(parts: Sequence[Part], by_file: bool = False) -> list[Path]:
     place_of, by_name = {}, defaultdict(set)
     are_numbered = counts_up("", [table.name for part in parts for table in part.tables])
     for part in parts:
-        is_hinted = part.roles.versions and not (are_numbered and any(map(could_be_a_version, part.roles.versions)))
+        may_be_a_run = part.roles.versions and not (are_numbered and any(map(could_be_a_version, part.roles.versions)))
         says_version = part.name or part.roles.versions or "version" in part.roles.named
         for table in part.tables:
-            place_of[table] = table.path if is_hinted or by_file else table.path.parent
+            place_of[table] = table.path if may_be_a_run or by_file else table.path.parent
             by_name[None if says_version else table.name].add(place_of[table])
     if all(len(places) == 1 for places in by_name.values()):
         return []

@@ -5,16 +5,17 @@ Each such header is a version's name and a measure's. The measure's may be empty
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from promptlab.errors import Ambiguous, Choice
-from promptlab.read.categories import as_checks, split_passing
-from promptlab.read.directions import PRAISE, known_direction, names_grade, names_size, names_step, names_success
+from promptlab.errors import Ambiguous, Choice, InputError
+from promptlab.read.categories import as_checks
+from promptlab.read.directions import known_direction, names_grade, names_size, names_step, names_success
 from promptlab.read.draft import Draft
-from promptlab.read.names import could_be_a_version, measure_named, names_expected, names_output, names_truth
+from promptlab.read.names import could_be_a_version, names_expected, names_output, names_truth
 from promptlab.read.roles import HEADERS, role_of, words_of
-from promptlab.read.wide_answers import answer_columns, could_be_expected, right_answer, spelled_alike
+from promptlab.read.wide_answers import answer_columns, name_for_matching, names_right_answer, right_answer
 from promptlab.read.wide_peers import note_possible_peers, peers_of
+from promptlab.read.wide_roles import chosen_measures, role_of_measure
 from promptlab.schema import CHECK, MEASURES, SCORE, SECONDS, SIDES, is_grade, kind_of, normal, score_column
 from promptlab.wording.phrases import listing
 
@@ -22,8 +23,6 @@ Versions = dict[str, dict[str, str]]
 """Version → role → header."""
 _OF_A_FACT = {"is", "has", "should", "expected", "used", "count", "flag"}
 """Words of a column of true and false that states a fact, and so is no version's."""
-_MERITS = PRAISE | {"check"}
-"""A flag that each version has is about its answer, so more words than usual say that true is good."""
 
 
 @dataclass(frozen=True)
@@ -41,29 +40,38 @@ class Wide:
         return {header for own in self.versions.values() for header in own.values()}
 
 
-def wide_layout(draft: Draft) -> Wide:
-    """Each version's columns. Where those hold answers and no grades, it names the right answer too."""
+def name_wide_layout(draft: Draft) -> Wide:
+    """Each version's columns, which it sets aside. Where they are graded by exact match, it names the right answer."""
     sides = [side for side in draft.settings.sides if side and side != draft.table.name]
     has_sides = len(sides) == 2 and "version" not in draft.named and not draft.settings.several_files
     may_be_wide = HEADERS in draft.settings.columns.values() or not is_of_one_version(draft)
     wide = _by_headers(draft, sides if has_sides else [])
-    names_measures = any(names_grade(header) or names_output(header) for header in wide.headers)
-    found = answer_columns(draft, sides) if may_be_wide and not names_measures else []
-    if found:
-        wide = Wide({header: {"output": header} for header in found})
-    return _matched(draft, wide) if wide.versions and not wide.grades else wide
-
-
-def _matched(draft: Draft, wide: Wide) -> Wide:
-    """A layout of answers, ready for exact match."""
+    if may_be_wide and not _is_settled(wide) and (found := answer_columns(draft, sides)):
+        of_answers = _layout(draft, found, are_answers=True)
+        if of_answers.versions and wide.headers <= of_answers.headers:
+            wide, draft.has_bare_answers = of_answers, True
+    if draft.settings.columns.get("output") == HEADERS and not draft.has_bare_answers:
+        raise InputError(
+            f"{draft.label} has no columns of answers that often give the right one. "
+            "Name the right answer's column with --column expected=NAME."
+        )
     draft.set_aside.update(wide.headers)
-    outputs = {name: own["output"] for name, own in wide.versions.items()}
-    truth = right_answer(draft, outputs.values())
+
+    outputs = {name: own["output"] for name, own in wide.versions.items() if "output" in own}
+    is_matched = outputs and (draft.has_bare_answers or not wide.grades)
+    truth = right_answer(draft, outputs.values()) if is_matched else None
     if truth is None:
         return wide
-    draft.named["expected"] = truth
-    outputs = spelled_alike(draft, outputs)
-    return Wide({name: own | {"output": outputs[name]} for name, own in wide.versions.items()})
+    outputs = name_for_matching(draft, outputs, truth)
+    return replace(wide, versions={name: own | {"output": outputs[name]} for name, own in wide.versions.items()})
+
+
+def _is_settled(wide: Wide) -> bool:
+    """Whether the headers say which columns are the answers or the verdicts, or what grades the outputs."""
+    has_outputs = any("output" in own for own in wide.versions.values())
+    return any(
+        names_output(name) or names_success(name) or (has_outputs and names_grade(name)) for name in wide.headers
+    )
 
 
 def _by_headers(draft: Draft, sides: Sequence[str]) -> Wide:
@@ -106,7 +114,7 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
     sample = draft.sample(header for header in _headers(draft) if header not in of_the_row)
     names: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     results = [header for header, found in sample.items() if found.mostly_numbers or names_output(header)]
-    for header in (header for header in results if not (names_size(header) or could_be_expected(header))):
+    for header in (header for header in results if not (names_size(header) or names_right_answer(header))):
         words = normal(header).split("_")
         is_verdict = sample[header].numbers == sample[header].verdicts
         names["whole", f"{is_verdict} {sorted(filter(names_success, words))}"][header] = header
@@ -181,8 +189,11 @@ def _is_version(name: str, own: Collection[str]) -> bool:
     return could_be_a_version(name) or ("output" in own and any(map(is_grade, own)) and not name.isdecimal())
 
 
-def _layout(draft: Draft, names: Sequence[str]) -> Wide:
-    """The columns that differ only in which of `names` they have. Empty unless they hold all the row's grades."""
+def _layout(draft: Draft, names: Sequence[str], are_answers: bool = False) -> Wide:
+    """The columns that differ only in which of `names` they have. Empty unless they hold all the row's grades.
+
+    `are_answers` says that a column with nothing but one of `names` for a header is that version's output.
+    """
     spelled = {normal(name): name for name in names}
     measures: dict[str, dict[str, str]] = defaultdict(dict)
     for header in _headers(draft):
@@ -192,11 +203,13 @@ def _layout(draft: Draft, names: Sequence[str]) -> Wide:
 
     # A version that had no outage may have no column for one.
     measures = {measure: own for measure, own in measures.items() if len(own) > 1 or role_of(measure) == "error"}
-    roles = {measure: _role(draft, measure, own.values()) for measure, own in measures.items()}
+    roles = {measure: role_of_measure(draft, measure, own.values()) for measure, own in measures.items()}
+    if are_answers:
+        roles[""] = "output", True
     verdicts = [measure for measure, (role, _) in roles.items() if role == "passed" and measure]
     if len(verdicts) > 1:
         # Only one can be the verdict. Of `success` and `correct`, neither may be passed over.
-        main = _chosen_measures(draft).get("passed", "passed")
+        main = chosen_measures(draft).get("passed", "passed")
         roles |= {measure: (CHECK + measure, True) for measure in verdicts if measure != main}
     # A flag such as `valid` or `parse_ok` is no verdict beside a real grade.
     checks = [name for name, (role, _) in roles.items() if role == CHECK + name]
@@ -217,7 +230,8 @@ def _layout(draft: Draft, names: Sequence[str]) -> Wide:
                 undirected.add(role)
     graded = [name for name in names if any(map(is_grade, versions[name]))]
     expected = list(filter(names_expected, draft.table.headers))
-    if not graded and expected and not any(names_grade(header) for header in draft.free if header not in expected):
+    has_grade = any(names_grade(header) for header in draft.free if header not in expected)
+    if are_answers or (expected and not (graded or has_grade)):
         graded = [name for name in names if "output" in versions[name]]
     wide = Wide({name: versions[name] for name in graded}, frozenset(undirected))
     of_the_row = set(draft.grades.values()) - wide.headers
@@ -232,55 +246,6 @@ def _parted(header: str, names: Collection[str]) -> tuple[str, str]:
             if (name := "_".join(words[start : start + length])) in names:
                 return name, "_".join(words[:start] + words[start + length :])
     return "", ""
-
-
-def _chosen_measures(draft: Draft) -> dict[str, str]:
-    """Role → the measure that the user may have meant by the column chosen for it."""
-    chosen = draft.settings.columns.items()
-    return {role_of(role): normal(split_passing(role, wanted, ())[0]) for role, wanted in chosen if wanted}
-
-
-def _role(draft: Draft, measure: str, headers: Collection[str]) -> tuple[str, bool]:
-    """The role of each version's column for `measure`, and whether it is known which way is better.
-
-    A measure that has no role keeps its name, so that each version has its own values under it.
-    """
-    for role, chosen in _chosen_measures(draft).items():
-        if chosen == measure:
-            return role, True
-    role, is_directed = _suggested_role(draft, measure, headers)
-    return "" if role in draft.settled else role, is_directed or role in draft.settings.scores
-
-
-def _suggested_role(draft: Draft, measure: str, headers: Collection[str]) -> tuple[str, bool]:
-    """As `_role`, by the measure's name and its values alone."""
-    found = draft.sample(headers).values()
-    are_flags = all(own.numbers == own.verdicts for own in found)
-    role = role_of(measure)
-    if role == "error":
-        return "" if any(own.is_measurement for own in found) else role, True
-    if role not in MEASURES and (measured := measure_named(measure)):
-        fits = all(own.all_amounts or not own.filled for own in draft.whole(headers).values())
-        return measured if fits and draft.is_open("latency_ms" if measured == SECONDS else measured) else "", True
-    if not any(own.mostly_numbers for own in found):
-        if not measure or names_output(measure):
-            return "output", True
-        return "" if kind_of(role) else measure, True
-    if not measure:
-        if are_flags:
-            return "passed", True
-        return ("score", True) if draft.settings.columns.get("version") == HEADERS else ("score_value", False)
-    if role == "passed" and not are_flags:
-        return score_column(measure), False
-    if role in ("passed", "score", *MEASURES) or is_grade(measure):
-        return role, True
-    if are_flags and (names_success(measure, _MERITS) or all(own.pass_words == own.filled for own in found)):
-        return CHECK + measure, True
-    if names_output(measure) and not known_direction(measure):
-        return "output", True
-    if kind_of(role) or (names_size(measure) and not are_flags):
-        return "" if kind_of(measure) else measure, True
-    return score_column(measure), bool(known_direction(measure))
 
 
 def _checks_or_versions(draft: Draft, verdicts: Sequence[str]) -> Ambiguous:

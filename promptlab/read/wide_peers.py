@@ -19,15 +19,15 @@ _NO_VERSIONS = vocabulary(
 
 
 def peers_of(draft: Draft, columns: Mapping[str, Columns], versions: Sequence[str]) -> list[str]:
-    """The names in `columns` that have the same roles as one of `versions`, with values of the same kind and scale."""
+    """The names in `columns` that have a version's roles, or at least its verdict, with values of the same kind."""
 
     def fits(role: str, own: Contents, theirs: Contents) -> bool:
         # One fraction among flags would make a number of every version's verdict.
         return own.all_verdicts == theirs.all_verdicts and (not is_grade(role) or own.is_on_scale_of(theirs))
 
     def is_like(own: Columns, theirs: Columns) -> bool:
-        is_complete = own.keys() == theirs.keys()
-        return is_complete and all(fits(role, draft.peek(own[role]), draft.peek(theirs[role])) for role in own)
+        has_enough = own.keys() == theirs.keys() or ("passed" in own and own.keys() < theirs.keys())
+        return has_enough and all(fits(role, draft.peek(own[role]), draft.peek(theirs[role])) for role in own)
 
     names = filter(may_be_a_peer, columns)
     return [name for name in names if any(is_like(columns[name], columns[version]) for version in versions)]

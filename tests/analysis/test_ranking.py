@@ -381,3 +381,11 @@ def test_where_every_attempt_passes_the_first_grade_that_differs_ranks():
     ranking = lab.rank(logs)
     assert (ranking.best, ranking.tied) == ("b", []) and "ranked by quality" in said(ranking)
     assert lab.rank(logs, metric="passed").versions["estimate"].tolist() == [1, 1]
+
+
+def test_blank_verdicts_keep_a_ranking_on_the_pass_rate():
+    logs = [
+        table("a.csv", id=str, passed=True, f1=0.2),
+        table("b.csv", id=str, passed=lambda i: i % 2 or None, f1=0.9),
+    ]
+    assert lab.rank(logs).best == "a"

@@ -60,3 +60,14 @@ def test_a_first_row_of_data_is_no_header():
 def test_a_fault_is_on_its_own_line():
     with pytest.raises(lab.InputError, match="line 4: gpt_rating is 'high'"):
         lab.load(as_csv([*BANDS["id below"], ROWS[0], ["q1", "pass", "high", "pass", 2], *ROWS[2:]]))
+
+
+def test_the_cases_own_columns_may_come_after_the_last_version():
+    header = [[*BANDS["id below"][0], "", ""], [*BANDS["id below"][1], "family", "protected"]]
+    frame = lab.load(as_csv([*header, *([*row, "tax", row[0] == "q3"] for row in ROWS)]))
+    assert frame["protected"].sum() == 2 and set(frame["family"]) == {"tax"}
+
+
+def test_a_version_may_have_only_its_verdict():
+    header = [[*BANDS["id below"][0], "rag"], [*BANDS["id below"][1], "result"]]
+    assert pass_rates(as_csv([*header, *([*row, row[1]] for row in ROWS)])) == RATES | {"rag": 0.75}

@@ -79,3 +79,47 @@ def test_wide_files_with_the_same_cases_are_pooled_unasked_only_if_they_are_numb
         table(f"{name}.csv", id=str, coverage_before=50, coverage_after=lambda i: 50 + i)
     assert set(lab.load("models", **readings("models")[0])["version"]) == {"gpt", "llama"}
     assert lab.rates("runs")["attempts"].tolist() == [40, 40]
+
+
+def test_a_versions_other_columns_are_judged_beside_its_answers():
+    of_each = {
+        "old_safe": True,
+        "new_safe": lambda i: i % 2 == 0,
+        "old_cost": 1,
+        "new_cost": 6,
+        "new_notes": "Looks fine",
+    }
+    path = table("a.csv", id=str, label=letter, old=letters(18), new=letters(16), **of_each)
+    assert pass_rates(path) == {"old": 0.9, "new": 0.8}
+    verdict = lab.gate(lab.compare(path, baseline="old", candidate="new"))
+    assert verdict.verdict == "block" and "Cost rose" in " ".join(finding.message for finding in verdict.findings)
+
+
+def test_another_versions_answer_is_not_the_right_one():
+    path = table("a.csv", id=str, old_answer=letters(18), new_answer=letters(19), rag_answer=letter)
+    assert lab.rates(path)["unscored"].tolist() == [20, 20, 20]
+
+
+def test_two_columns_that_could_be_the_right_answer_get_a_question():
+    path = table("a.csv", id=str, label=letter, true_label=letters(10), gpt4=letter, llama3=letters(10))
+    assert [pass_rates(path, **reading)["gpt4"] for reading in readings(path)] == [1, 0.5]
+
+
+def test_flags_that_agree_by_chance_need_no_question():
+    path = table("a.csv", id=str, has_context=lambda i: i > 1, v1=lambda i: i < 18, v2=lambda i: i < 15)
+    assert pass_rates(path) == {"v1": 0.9, "v2": 0.75}
+
+
+def test_a_measure_may_be_named_after_the_answer():
+    scores = {f"{name}_answer_f1": lambda i: i / 20 for name in ("old", "new", "rag")}
+    assert set(lab.rates(table("a.csv", id=str, **scores))["version"]) == {"old", "new", "rag"}
+
+
+def test_predictions_with_a_score_each_are_asked_about_too():
+    path = table("a.csv", id=str, label=flag, gpt4=flags(20), gpt4_score=0.9, llama3=flags(12), llama3_score=0.7)
+    assert pass_rates(path, **readings(path)[0]) == {"gpt4": 1, "llama3": 0.6}
+
+
+def test_answers_with_no_right_one_are_not_taken_for_verdicts():
+    with pytest.raises(lab.InputError, match="no columns of answers"):
+        lab.rates(table("a.csv", id=str, gpt4=flags(20), llama3=flags(12)), columns={"output": "@headers"})
