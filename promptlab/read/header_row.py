@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from statistics import median_low
 from typing import NamedTuple
 
-from promptlab.read.directions import names_grade
+from promptlab.read.directions import is_grader, known_direction, names_success
+from promptlab.read.names import is_result, names_case, names_output
 from promptlab.read.roles import role_of
-from promptlab.schema import ROLES
+from promptlab.schema import ROLES, is_grade, normal
 from promptlab.wording.phrases import plural
 
 TOP = 30
@@ -58,29 +59,44 @@ def _stacked(rows: Sequence[Sequence[str]], top: int) -> Header | None:
     is_data = any(is_number(lower[place]) or lower[place] in (row[place] for row in (third, *rest)) for place in joined)
     if is_data or len(set(joined.values())) < len(joined):
         return None
-    names_index = filled(third) > 0 and not filled(third[min(joined) :]) and not any(lower[1 : min(joined)])
+    left = min(joined)
+    has_id = any(map(names_case, [*upper[:left], *lower[:left]]))
+    names_index = filled(third) and not filled(third[left:]) and not has_id
     levels = [third, lower, upper] if names_index else [lower, upper]
     names = [joined.get(place) or next(filter(None, (row[place] for row in levels)), "") for place in range(width)]
     return Header(top, top + len(levels) - 1, tuple(names))
 
 
 def _joined(upper: Sequence[str], lower: Sequence[str]) -> dict[int, str]:
-    """By place, both names of each column under a span. Empty unless two names in `lower` come under several spans.
+    """By place, both names of each column under a span. Empty unless spans repeat two names, of which one is a result.
 
-    A span ends where the next starts, but a name that comes only once and is no grade's, such as `family`, is in none.
+    A span ends where the next starts, but a name that comes only once and is no result, such as `family`, is in none.
     """
     spans, name = [], ""
     for cell in upper[: len(lower)]:
         name = cell or name
         spans.append(name)
-    under = Counter(below for above, below in set(zip(spans, lower, strict=True)) if above and below)
-    if sum(count > 1 for count in under.values()) < 2:
+    pairs = {place: pair for place, pair in enumerate(zip(spans, lower, strict=True)) if all(pair)}
+    times = Counter(below for _, below in set(pairs.values()))
+    repeated = {(above, below) for above, below in pairs.values() if times[below] > 1}
+    widths = Counter(above for above, _ in repeated)
+    # Under a mere banner, names such as `notes` may repeat too.
+    has_results = any(_is_plain_grade(above) or _is_grade_or_answer(below) for above, below in repeated)
+    if sum(width > 1 for width in widths.values()) < 2 or not has_results:
         return {}
     return {
         place: f"{above}_{below}"
-        for place, (above, below) in enumerate(zip(spans, lower, strict=True))
-        if above and above != below and (under[below] > 1 or names_grade(below))
+        for place, (above, below) in pairs.items()
+        if above != below and (times[below] > 1 or is_result(below))
     }
+
+
+def _is_plain_grade(name: str) -> bool:
+    return is_grade(role_of(name)) or is_grader(name) or normal(name) in ("verdict", "grade")
+
+
+def _is_grade_or_answer(name: str) -> bool:
+    return bool(_is_plain_grade(name) or names_success(name) or known_direction(name) or names_output(name))
 
 
 def _header_index(rows: Sequence[Sequence[str]]) -> int:

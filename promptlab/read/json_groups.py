@@ -34,6 +34,8 @@ class Nested:
     is_joined: bool = False
     rivals: tuple[str, ...] = ()
     """If lists beside it give the same cases other grades, the names of them all."""
+    lone_verdict: str | None = None
+    """A field of verdicts that only one of those lists has."""
 
     @property
     def is_keyed(self) -> bool:

@@ -1,6 +1,7 @@
 """Unlike lists in one JSON object that each grade cases. To read only the longest could hide a failure."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -40,7 +41,10 @@ def with_rivals(longest: Group, groups: Sequence[Group], is_chosen: bool) -> Nes
         elif is_chosen:
             rows, done = found.rows, "left out"
         else:
-            return replace(found, rivals=tuple(str(group.key) for group in (longest, *rivals)))
+            lists = (longest, *rivals)
+            times = Counter(key for group in lists for key in _grades(group.inner) if role_of(key) == "passed")
+            lone = min((key for key in times if times[key] == 1), default=None)
+            return replace(found, rivals=tuple(str(group.key) for group in lists), lone_verdict=lone)
         note = f"read {longest.key}, and {done} the grades in {rival.key}."
         found = replace(found, rows=rows, notes=(*found.notes, note))
     return found

@@ -54,9 +54,10 @@ def nested_rows(document: object, chosen: Chosen) -> Nested | None:
     """None if no objects hold results, or if the document or one of its fields is simply keyed by case."""
     found = _below(document, _DEEPEST, chosen)
     if found and found.rivals:
+        example = f"--column passed={found.lone_verdict}" if found.lone_verdict else NAMING_A_GRADE
         raise Unreadable(
             f"it has several unlike lists of graded cases ({listing(map(repr, found.rivals))}). "
-            f"Keep one, or name a grade that only it has, with {NAMING_A_GRADE}."
+            f"Keep one, or name a grade that only it has, as with {example}."
         )
     if found is None or not found.is_keyed:
         return found

@@ -48,7 +48,10 @@ def name_wide_layout(draft: Draft) -> Wide:
     wide = _by_headers(draft, sides if has_sides else [])
     if may_be_wide and not _is_settled(wide) and (found := answer_columns(draft, sides)):
         of_answers = _layout(draft, found, are_answers=True)
-        if of_answers.versions and wide.headers <= of_answers.headers:
+        # A grade in words, such as good and bad, must not be passed over for the answers.
+        read = {header for own in of_answers.versions.values() for role, header in own.items() if is_grade(role)}
+        passes_over_grade = any(names_grade(name) and not names_right_answer(name) for name in {*draft.free} - read)
+        if of_answers.versions and wide.headers <= of_answers.headers and not passes_over_grade:
             wide, draft.has_bare_answers = of_answers, True
     if draft.settings.columns.get("output") == HEADERS and not draft.has_bare_answers:
         raise InputError(

@@ -1,21 +1,30 @@
 """A wide table that holds each version's answer beside the right one, as in `label`, `gpt4` and `llama`."""
 
-from collections.abc import Collection, Iterable, Mapping
-from itertools import product
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import permutations, product
 
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read.answers import Answers, is_respelled, often_equal
 from promptlab.read.cells import SAMPLE
 from promptlab.read.directions import vocabulary
 from promptlab.read.draft import Draft
-from promptlab.read.names import could_be_a_version, is_result, names_expected, names_truth, names_whole_answer
+from promptlab.read.names import (
+    ATTEMPTS,
+    could_be_a_version,
+    is_result,
+    names_expected,
+    names_truth,
+    names_whole_answer,
+)
 from promptlab.read.roles import HEADERS, PLAIN, could_each_be, words_of
 from promptlab.read.wide_peers import may_be_a_peer
 from promptlab.schema import normal
 from promptlab.wording.phrases import listing
 
-_OF_A_QUESTION = vocabulary("a b c d e option choice")
-"""Words of a multiple-choice question's options, each of which is now and then the right answer."""
+_OPTION = re.compile(r"[a-e]|(op|opt|option|choice)_?([a-j]|\d+)")
+"""A multiple-choice question's options, each of which is now and then the right answer."""
 _OF_A_CLASS = vocabulary("is has class y actual human")
 """Words of a column that may be the right answer, as `is_spam` may, if some version mostly gives it."""
 _SELDOM, _OFTEN, _MOSTLY = 0.02, 0.2, 0.7
@@ -41,17 +50,12 @@ def answer_columns(draft: Draft, sides: Collection[str]) -> list[str]:
     named = [name for name in others if name in sides or _names_version(name)]
     if draft.grades or (len(named) < 2 and not are_versions):
         return []
-    peers = [name for name in others if name in named or (may_be_a_peer(name) and not _is_option(name))]
+    peers = [name for name in others if name in named or _may_name_version(name)]
     truth = right_answer(draft, peers if are_versions else named)
     if truth is None:
         return []
 
-    alike = [name for name in peers if name != truth and _are_alike(draft, name, truth)]
-    ever_right = [answers.output for answers in often_equal(draft, list(product(alike, [truth])), _SELDOM)]
-    ever_right = [name for name in ever_right if name in named or not words_of(name) & _OF_A_CLASS]
-    # Even one that is never right is known by its name, unless that makes it another's remark, as in `gpt4_notes`.
-    by_name = [name for name in named if not any(_is_remark(draft, name, own) for own in ever_right)]
-    found = [name for name in alike if name in (*ever_right, *by_name)]
+    found = _answering(draft, [name for name in peers if name != truth], named, truth)
     may_be_grades = draft.peek(truth).mostly_numbers and chosen.get("output") != HEADERS
     if len(found) < 2 or (may_be_grades and are_versions):
         return []
@@ -100,6 +104,34 @@ def name_for_matching(draft: Draft, outputs: Mapping[str, str], expected: str) -
     return {version: f"plain({header})" for version, header in outputs.items()}
 
 
+def _answering(draft: Draft, headers: Sequence[str], named: Collection[str], truth: str) -> list[str]:
+    """Those of `headers` that give answers to what `truth` answers. Some are `named` like versions."""
+    pairs = [(name, truth) for name in headers if name in named or _are_alike(draft, name, truth)]
+    ever_right = {answers.output for answers in often_equal(draft, pairs, _SELDOM)}
+    copies = {answers.output for answers in often_equal(draft, pairs, 1)}
+    versions = {word for name in ever_right for word in words_of(name) if could_be_a_version(word)}
+
+    def answers(name: str) -> bool:
+        if name not in named:
+            return name in ever_right - copies and not words_of(name) & _OF_A_CLASS
+        # One that is never right may be a weak version, or another's remark, as `gpt4_notes` is.
+        return name in ever_right or (_are_alike(draft, name, truth) and not words_of(name) & versions)
+
+    found = list(filter(answers, headers))
+    return _without_measures(found) if draft.peek(truth).mostly_numbers else found
+
+
+def _without_measures(headers: Sequence[str]) -> list[str]:
+    """Beside `old` and `new`, `old_safe` and `new_safe` are a measure, though a flag often equals any other."""
+    added = {
+        longer: frozenset(words_of(longer) - words_of(shorter))
+        for shorter, longer in permutations(headers, 2)
+        if words_of(shorter) < words_of(longer)
+    }
+    times = Counter(added.values())
+    return [name for name in headers if name not in added or times[added[name]] == 1]
+
+
 def _often_given(draft: Draft, pairs: Iterable[tuple[str, str]], least: float) -> list[str]:
     """Of `pairs` of an output and a possible right answer, the right answers that `least` of some output agree with."""
     alike = [pair for pair in pairs if _are_alike(draft, *pair)]
@@ -114,18 +146,13 @@ def _may_be_related(draft: Draft, *headers: str) -> bool:
     return bool((draft.aggregate(f"corr({flags})", SAMPLE) or 0) >= _CORRELATED)
 
 
-def _is_remark(draft: Draft, header: str, output: str) -> bool:
-    """Whether a column is of the same version as `output`, and has far longer texts."""
-    is_of_it = any(map(could_be_a_version, words_of(header) & words_of(output)))
-    return is_of_it and draft.peek(header).longest > 2 * draft.peek(output).longest
-
-
 def _names_version(header: str) -> bool:
-    return could_be_a_version(header) and not _is_option(header)
+    return could_be_a_version(header) and not _OPTION.fullmatch(normal(header))
 
 
-def _is_option(header: str) -> bool:
-    return words_of(header) <= _OF_A_QUESTION
+def _may_name_version(header: str) -> bool:
+    is_about_case = _OPTION.fullmatch(normal(header)) or words_of(header) & {"fold", "split", "n", "num", "count"}
+    return may_be_a_peer(header) and not (is_about_case or words_of(re.sub(r"\d", "", header)) & ATTEMPTS)
 
 
 def _are_alike(draft: Draft, *headers: str) -> bool:

@@ -53,6 +53,6 @@ def test_a_list_of_rounds_does_not_hide_the_list_of_results():
     rounds = [{"question_id": i, "round": n, "quality_score": 0.5 + n / 10} for i in range(8) for n in range(3)]
     results = [{"question_id": i, "success": i < 2, "tries": 3} for i in range(8)]
     log = write("a.json", json.dumps({"summary": results, "round_metrics": rounds}))
-    with pytest.raises(lab.InputError, match="several unlike lists"):
+    with pytest.raises(lab.InputError, match='several unlike lists.*"passed": "success"'):
         lab.rates(log)
     assert pass_rates(log, columns={"passed": "success"}) == {"a": 0.25}

@@ -71,3 +71,19 @@ def test_the_cases_own_columns_may_come_after_the_last_version():
 def test_a_version_may_have_only_its_verdict():
     header = [[*BANDS["id below"][0], "rag"], [*BANDS["id below"][1], "result"]]
     assert pass_rates(as_csv([*header, *([*row, row[1]] for row in ROWS)])) == RATES | {"rag": 0.75}
+
+
+def test_a_first_row_with_two_right_answers_is_no_header():
+    header = ["id", "gold_city", "pred_city", "gold_name", "pred_name", "correct"]
+    rows = [[f"q{i}", f"c{i}", f"c{i}", f"n{i}", f"n{i}", "yes"] for i in range(6)]
+    assert len(lab.load(as_workbook([header, *rows]))) == 6
+
+
+def test_a_column_that_only_one_version_has_is_still_its_own():
+    header = [[*BANDS["id below"][0], ""], [*BANDS["id below"][1], "error"]]
+    assert pass_rates(as_csv([*header, *([*row, ""] for row in ROWS)])) == RATES
+
+
+def test_a_banner_over_notes_renames_nothing():
+    header = [["", "First", "", "Second", "", ""], ["id", "by", "notes", "by", "notes", "score"]]
+    assert lab.load(as_csv([*header, *([f"q{i}", "a", "b", "c", "d", i] for i in range(6))]))["score"].sum() == 15

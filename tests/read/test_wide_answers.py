@@ -123,3 +123,27 @@ def test_predictions_with_a_score_each_are_asked_about_too():
 def test_answers_with_no_right_one_are_not_taken_for_verdicts():
     with pytest.raises(lab.InputError, match="no columns of answers"):
         lab.rates(table("a.csv", id=str, gpt4=flags(20), llama3=flags(12)), columns={"output": "@headers"})
+
+
+def test_a_flag_of_each_version_is_not_another_version():
+    path = table("a.csv", id=str, label=flag, old=flags(18), new=flags(18), old_safe=1, new_safe=flag)
+    diff = lab.compare(path, baseline="old", candidate="new", **readings(path)[0])
+    assert lab.gate(diff).verdict == "block" and len(pass_rates(path, **readings(path)[0])) == 2
+
+
+def test_grades_in_words_are_not_passed_over():
+    path = table("a.csv", id=str, label=letter, old=letter, new=letter, old_grade="good", new_grade="bad")
+    with pytest.raises(lab.InputError, match="may not be how it was graded"):
+        lab.compare(path, baseline="old", candidate="new")
+
+
+def test_a_version_that_mostly_declines_is_still_a_version():
+    declining = right_for(5, str, lambda i: "unsure")
+    path = table("a.csv", id=str, answer=str, gpt4=str, llama3=str, mistral=declining)
+    assert pass_rates(path, **readings(path)[0]) == {"gpt4": 1, "llama3": 1, "mistral": 0.25}
+
+
+@pytest.mark.parametrize(("header", "right"), [("annotator1", 19), ("sentiment", 20), ("opa", 5), ("choice_4", 5)])
+def test_what_describes_the_case_is_no_version(header, right):
+    path = table("a.csv", id=str, label=letter, **{header: letters(right)}, gpt4=letters(18), llama3=letters(10))
+    assert pass_rates(path) == {"gpt4": 0.9, "llama3": 0.5}
