@@ -52,9 +52,10 @@ def head_to_head(result: Ranking) -> Section:
         ">Ahead": lambda row: wins(row["a"], row["b"]),
         ">Behind": lambda row: wins(row["b"], row["a"]),
     }
+    clear = plural(int(pairs["direction"].ne("").sum()), "clearly differs", "clearly differ")
     reading = (
-        f"Of {plural(len(pairs), 'pair')}, {pairs['direction'].ne('').sum():,} clearly differ, after allowing for how "
-        "many are tested. Choose a cell to read the cases on which its two versions differ."
+        f"Of {plural(len(pairs), 'pair')}, {clear}, after allowing for how many are tested. "
+        "Choose a cell to read the cases on which its two versions differ."
     )
     rest = when(len(shown) < len(pairs), f"These are {len(shown):,} of the pairs. The JSON has them all.")
     chart = Figure(lambda: plot.head_to_head(result), "Each version's lead over each other.")
