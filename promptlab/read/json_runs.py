@@ -43,7 +43,7 @@ from promptlab.read.json_values import Record, Unreadable, dig
 from promptlab.read.names import could_be_a_version
 from promptlab.read.roles import NAMING_A_GRADE, role_of
 from promptlab.schema import is_grade, normal
-from promptlab.wording.phrases import listing
+from promptlab.wording.phrases import listing, when
 
 _DEEPEST = 6
 TRAFFIC = ("requests", "calls", "events", "logs")
@@ -54,10 +54,10 @@ def nested_rows(document: object, chosen: Chosen) -> Nested | None:
     """None if no objects hold results, or if the document or one of its fields is simply keyed by case."""
     found = _below(document, _DEEPEST, chosen)
     if found and found.rivals:
-        example = f"--column passed={found.lone_verdict}" if found.lone_verdict else NAMING_A_GRADE
+        example = when(found.lone_verdict, f" For the list with a verdict, give --column passed={found.lone_verdict}.")
         raise Unreadable(
             f"it has several unlike lists of graded cases ({listing(map(repr, found.rivals))}). "
-            f"Keep one, or name a grade that only it has, as with {example}."
+            f"Keep one, or name a grade that only it has, with {NAMING_A_GRADE}.{example}"
         )
     if found is None or not found.is_keyed:
         return found
