@@ -1,6 +1,5 @@
 """What to say where no attempt passes, which is more often a fault in the grading than a result."""
 
-import shlex
 from collections.abc import Sequence
 
 from promptlab.errors import advice
@@ -8,6 +7,7 @@ from promptlab.metrics.sums import Sums
 from promptlab.read.directions import direction_of_flag
 from promptlab.read.roles import words_of
 from promptlab.schema import CHECK
+from promptlab.wording.commands import column_flags
 from promptlab.wording.phrases import listing, when
 
 
@@ -18,7 +18,7 @@ def why_none_passes(sums: Sums) -> str:
     never = [name for name in checks if cases[f"scored:{name}"].any() and not cases[f"passes:{name}"].any()]
     if not 0 < len(never) < len(checks):
         return offered_verdicts(sums.account.unjudged)
-    options = " ".join(f"--column {shlex.quote(f'{CHECK}{name}=')}" for name in never)
+    options = column_flags(f"{CHECK}{name}=" for name in never)
     return f" Every attempt fails {listing(never)}. " + advice(f"To go by the other checks, give {options}.")
 
 

@@ -1,7 +1,5 @@
 """A −1 that a script wrote where its grader failed, which must not count as a very bad score."""
 
-import shlex
-
 import numpy as np
 
 from promptlab.errors import InputError
@@ -9,6 +7,7 @@ from promptlab.metrics.scales import extremes
 from promptlab.metrics.sums import Sums
 from promptlab.read.log import Log
 from promptlab.schema import ScoreSpec, grade_name, kind_of
+from promptlab.wording.commands import column_flags
 
 PLACEHOLDERS = (-1, -99, -999)
 
@@ -46,4 +45,4 @@ def _way_to_blank(column: str, log: Log) -> str:
         header = (roles.named | roles.inferred).get(column)
         options.add(header and f"{role}=nonnegative({header})")
     option = options.pop()
-    return f"give --column {shlex.quote(option)}" if option and not options else "leave those cells blank"
+    return f"give {column_flags([option])}" if option and not options else "leave those cells blank"

@@ -14,7 +14,8 @@ from promptlab.read.roles import words_of
 from promptlab.schema import normal
 
 _ROLES = ("output", "expected")
-_OFTEN, _SELDOM = 0.2, 0.02
+OFTEN, SELDOM = 0.2, 0.02
+"""Shares of the rows on which an output is the expected answer."""
 _MOST_TRIED = 8
 _SHORT = 100
 _RIGHT = "accepted|acceptable|correct|expected|gold|golden|ground_truth|gt|reference|target|true|valid"
@@ -82,7 +83,7 @@ def among_accepted(draft: Draft) -> list[Choice]:
     choices = []
     for output, accepted in product(_could_be(draft, "output"), lists):
         found = is_among(draft.cells[output].text, draft.cells[accepted].text)
-        if (draft.aggregate(f"avg(({found})::INTEGER)", SAMPLE) or 0) >= _SELDOM:
+        if (draft.aggregate(f"avg(({found})::INTEGER)", SAMPLE) or 0) >= SELDOM:
             meaning = f"an attempt passes when {output} is one of the list in {accepted}"
             choices.append(Choice(meaning, {"passed": f"among({output},{accepted})"}))
     return choices
@@ -115,7 +116,7 @@ def as_matched(draft: Draft, answers: Answers) -> Answers | None:
 
 def is_respelled(draft: Draft, answers: Answers) -> bool:
     differs = f"coalesce(({answers.plain.match(draft)}) AND NOT ({answers.match(draft)}), false)"
-    return bool(draft.cells.summarise({0: f"avg(({differs})::INTEGER)"})[0] >= _SELDOM)
+    return bool(draft.cells.summarise({0: f"avg(({differs})::INTEGER)"})[0] >= SELDOM)
 
 
 def texts_to_show(draft: Draft) -> dict[str, str]:
@@ -148,7 +149,7 @@ def _could_be(draft: Draft, role: str) -> list[str]:
     return found[:_MOST_TRIED]
 
 
-def often_equal(draft: Draft, pairs: list[tuple[str, str]], least: float = _OFTEN) -> list[Answers]:
+def often_equal(draft: Draft, pairs: list[tuple[str, str]], least: float = OFTEN) -> list[Answers]:
     """Those of `pairs`, each an output and an expected answer, that often agree, the most often first."""
     # `predicted_1` is no answer to `true_2`.
     tried = [

@@ -12,7 +12,7 @@ from promptlab.read.directions import names_result, names_step
 from promptlab.read.matching import plainly_matches
 from promptlab.read.part import Part
 from promptlab.read.roles import OR
-from promptlab.read.selecting import select
+from promptlab.read.selecting import any_row
 from promptlab.schema import is_grade, normal
 
 _OF_THE_CALL = ("success", "ok")
@@ -43,15 +43,15 @@ def _fails_nothing(parts: Sequence[Part]) -> _Doubt | None:
     grades = {column for part in parts for column in part.columns if is_grade(column)}
     if grades != {"passed"} or not all({"output", "error"} <= set(part.columns) for part in parts):
         return None
-    if _any_row(parts, "NOT passed AND error IS NULL"):
+    if any_row(parts, "NOT passed AND error IS NULL"):
         return None
     ungraded = Choice("nothing has graded the outputs", {"passed": ""})
-    if not _any_row(parts, "NOT passed") and all("output" in part.roles.named for part in parts):
+    if not any_row(parts, "NOT passed") and all("output" in part.roles.named for part in parts):
         return _Doubt("is never false", [ungraded])
 
     # A grader may write its reason as the error, so it takes a pass that is not the expected answer.
     has_answers = all("expected" in part.columns for part in parts)
-    if not (has_answers and _any_row(parts, f"passed AND NOT ({plainly_matches('output', 'expected')})")):
+    if not (has_answers and any_row(parts, f"passed AND NOT ({plainly_matches('output', 'expected')})")):
         return None
     headers = {**parts[0].roles.named, **parts[0].roles.shown}
     by_match = Answers(headers["output"], headers["expected"]).choices(parts[0].draft)
@@ -70,9 +70,9 @@ def _precedes_grade(parts: Sequence[Part]) -> _Doubt | None:
     }
     for role, header in flags.items():
         grade = sql.name(role)
-        if _any_row(parts, f"NOT passed AND {grade} IS NOT NULL"):
+        if any_row(parts, f"NOT passed AND {grade} IS NOT NULL"):
             continue
-        if _any_row(parts, "NOT passed") and _any_row(parts, f"passed AND NOT {grade}::BOOLEAN"):
+        if any_row(parts, "NOT passed") and any_row(parts, f"passed AND NOT {grade}::BOOLEAN"):
             # A version that never got that far has no such column.
             is_everywhere = all(role in part.columns for part in parts)
             both = as_checks([_header(parts)]) | {role: header if is_everywhere else header + OR, "passed": ""}
@@ -82,7 +82,3 @@ def _precedes_grade(parts: Sequence[Part]) -> _Doubt | None:
 
 def _header(parts: Sequence[Part]) -> str:
     return OR.join(dict.fromkeys(part.roles.named["passed"] for part in parts))
-
-
-def _any_row(parts: Sequence[Part], condition: str) -> bool:
-    return bool(select(parts, f"SELECT 1 FROM obs WHERE {condition} LIMIT 1").num_rows)

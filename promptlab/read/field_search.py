@@ -10,7 +10,7 @@ from promptlab.read.grading import Grading
 from promptlab.read.objects import as_object, dotted, paths, unfenced
 from promptlab.read.part import Part
 from promptlab.read.roles import role_of
-from promptlab.read.selecting import select
+from promptlab.read.selecting import any_row, select
 from promptlab.read.settings import Settings
 
 
@@ -49,7 +49,7 @@ def _expected_fields(parts: Sequence[Part]) -> tuple[Counter[str], int, bool]:
 
 def _some_output_has_a_field(parts: Sequence[Part]) -> bool:
     shares = f"CASE WHEN {is_object('expected')} AND contains(output, '{{') THEN {_SHARES_A_KEY}(expected, output) END"
-    return bool(select(parts, f"SELECT 1 FROM obs WHERE {shares} LIMIT 1").num_rows)
+    return any_row(parts, shares)
 
 
 def _shares_a_key(expected: str, output: str) -> bool:

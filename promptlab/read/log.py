@@ -21,7 +21,7 @@ from promptlab.read.hidden import holds_no_text
 from promptlab.read.loading import as_frame
 from promptlab.read.reading import Reading
 from promptlab.read.run_folders import without_descriptions
-from promptlab.read.selecting import select
+from promptlab.read.selecting import any_row
 from promptlab.read.settings import Settings
 from promptlab.read.sources import Source, find_sources
 from promptlab.read.table import no_rows
@@ -182,8 +182,8 @@ def _refuse_two_verdicts(frame: Reading) -> None:
     """Verdicts that someone edited must not be quietly decided again by the score."""
     [grading] = frame.gradings
     if "passed" in grading.part.columns and "passed" in grading.made:
-        differing = f"SELECT 1 FROM obs WHERE passed <> ({grading.made['passed']}) LIMIT 1"
-        if select([grading.part], differing).num_rows:
+        differs = f"passed <> ({grading.made['passed']})"
+        if any_row([grading.part], differs):
             raise InputError(
                 f"The DataFrame's passed disagrees with its score at pass_at = {frame.settings.pass_at:g}. "
                 "Drop one of them."

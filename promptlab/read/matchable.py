@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from promptlab.errors import Ambiguous, Choice
 from promptlab.read import sql
+from promptlab.read.answers import OFTEN
 from promptlab.read.grading import EXACT_MATCH
 from promptlab.read.part import Part
 from promptlab.read.selecting import select
 from promptlab.schema import is_grade
 
-_OFTEN = 0.2
 _EXPECTED = sql.trimmed("expected")
 _IS_PROSE = rf"regexp_matches(output, '(\S+\s+){{8}}') AND NOT regexp_matches({_EXPECTED}, '^[\[{{]')"
 _HAS_ANSWER = f"length(output) > length({_EXPECTED}) + 8 AND contains(lower(output), lower({_EXPECTED}))"
@@ -27,8 +27,8 @@ def is_matchable(parts: Sequence[Part]) -> bool:
     tests["matched"] = EXACT_MATCH
     shares = {name: f"coalesce(avg(({test})::INTEGER), 0)" for name, test in tests.items()}
     versions = select(parts, f"SELECT version, {sql.aliased(shares)} FROM obs GROUP BY ALL ORDER BY ALL").to_pylist()
-    wordy = [row for row in versions if row["matched"] < _OFTEN and max(row["prose"], row["wrapped"]) >= 0.5]
-    wrapping = [row["version"] for row in versions if row["wrapped"] >= max(_OFTEN, row["matched"])]
+    wordy = [row for row in versions if row["matched"] < OFTEN and max(row["prose"], row["wrapped"]) >= 0.5]
+    wrapping = [row["version"] for row in versions if row["wrapped"] >= max(OFTEN, row["matched"])]
     if wrapping and len(wordy) < len(versions):
         raise Ambiguous(
             f"The outputs of {wrapping[0]!r} often have the answer among other words, which exact match fails.",

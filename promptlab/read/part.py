@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 
@@ -32,6 +31,7 @@ from promptlab.schema import (
     kind_of,
     normal,
 )
+from promptlab.wording.commands import column_flags
 from promptlab.wording.phrases import listing
 
 Fields = dict[str, str]
@@ -138,8 +138,8 @@ class Part:
         if kind_of(role) == "verdict" and cell.replace(".", "", 1).strip().isdecimal():
             return f" If the column is a score, use --column score={header}."
         wrong = f" If that is the wrong column, use --column {role}=NAME." if header != role else ""
-        by_category = shlex.quote(f"{role}={header}==CATEGORY")
-        categories = f" If it holds categories, name the one that passes with --column {by_category}."
+        by_category = column_flags([f"{role}={header}==CATEGORY"])
+        categories = f" If it holds categories, name the one that passes with {by_category}."
         return wrong + (categories if kind_of(role) == "verdict" else "")
 
     def _recorded(self, by_task: bool) -> Fields:

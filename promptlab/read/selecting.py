@@ -37,3 +37,8 @@ def select(
         for part in parts:
             part.explain()
         raise
+
+
+def any_row(members: Sequence[Part | Grading], condition: str) -> bool:
+    """Whether some observation meets `condition`, which is SQL."""
+    return bool(select(members, f"SELECT 1 FROM obs WHERE {condition} LIMIT 1").num_rows)

@@ -46,13 +46,9 @@ def name_wide_layout(draft: Draft) -> Wide:
     has_sides = len(sides) == 2 and "version" not in draft.named and not draft.settings.several_files
     may_be_wide = HEADERS in draft.settings.columns.values() or not is_of_one_version(draft)
     wide = _by_headers(draft, sides if has_sides else [])
-    if may_be_wide and not _is_settled(wide) and (found := answer_columns(draft, sides)):
-        of_answers = _layout(draft, found, are_answers=True)
-        # A grade in words, such as good and bad, must not be passed over for the answers.
-        read = {header for own in of_answers.versions.values() for role, header in own.items() if is_grade(role)}
-        passes_over_grade = any(names_grade(name) and not names_right_answer(name) for name in {*draft.free} - read)
-        if of_answers.versions and wide.headers <= of_answers.headers and not passes_over_grade:
-            wide, draft.has_bare_answers = of_answers, True
+    of_answers = _of_answers(draft, sides) if may_be_wide and not _is_settled(wide) else Wide()
+    if of_answers.versions and wide.headers <= of_answers.headers:
+        wide, draft.has_bare_answers = of_answers, True
     if draft.settings.columns.get("output") == HEADERS and not draft.has_bare_answers:
         raise InputError(
             f"{draft.label} has no columns of answers that often give the right one. "
@@ -67,6 +63,17 @@ def name_wide_layout(draft: Draft) -> Wide:
         return wide
     outputs = name_for_matching(draft, outputs, truth)
     return replace(wide, versions={name: own | {"output": outputs[name]} for name, own in wide.versions.items()})
+
+
+def _of_answers(draft: Draft, sides: Sequence[str]) -> Wide:
+    """The layout in which bare columns are answers. Empty if it would pass over a grade, such as one in words."""
+    found = answer_columns(draft, sides)
+    if not found:
+        return Wide()
+    wide = _layout(draft, found, are_answers=True)
+    read = {header for own in wide.versions.values() for role, header in own.items() if is_grade(role)}
+    passes_over_grade = any(names_grade(name) and not names_right_answer(name) for name in {*draft.free} - read)
+    return Wide() if passes_over_grade else wide
 
 
 def _is_settled(wide: Wide) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import permutations, product
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.answers import Answers, is_respelled, often_equal
+from promptlab.read.answers import OFTEN, SELDOM, Answers, is_respelled, often_equal
 from promptlab.read.cells import SAMPLE
 from promptlab.read.directions import vocabulary
 from promptlab.read.draft import Draft
@@ -27,7 +27,7 @@ _OPTION = re.compile(r"[a-e]|(op|opt|option|choice)_?([a-j]|\d+)")
 """A multiple-choice question's options, each of which is now and then the right answer."""
 _OF_A_CLASS = vocabulary("is has class y actual human")
 """Words of a column that may be the right answer, as `is_spam` may, if some version mostly gives it."""
-_SELDOM, _OFTEN, _MOSTLY = 0.02, 0.2, 0.7
+_MOSTLY = 0.7
 _CORRELATED = 0.4
 _MOST_TRIED = 60
 
@@ -69,11 +69,11 @@ def answer_columns(draft: Draft, sides: Collection[str]) -> list[str]:
 def right_answer(draft: Draft, outputs: Collection[str]) -> str | None:
     """The column that could hold the right answer, and that one of `outputs` often gives. Of several, it asks."""
     if "expected" in draft.named:
-        truths = _often_given(draft, product(outputs, [draft.named["expected"]]), _OFTEN)
+        truths = _often_given(draft, product(outputs, [draft.named["expected"]]), OFTEN)
     elif draft.is_open("expected"):
         classes = [name for name in draft.free if words_of(name) & _OF_A_CLASS and not _names_version(name)]
-        related = [pair for pair in product(outputs, classes) if _may_be_related(draft, *pair)]
-        truths = _often_given(draft, product(outputs, filter(names_right_answer, draft.free)), _OFTEN)
+        related = (pair for pair in product(outputs, classes) if _may_be_related(draft, *pair))
+        truths = _often_given(draft, product(outputs, filter(names_right_answer, draft.free)), OFTEN)
         truths = truths or _often_given(draft, related, _MOSTLY)
     else:
         return None
@@ -107,7 +107,7 @@ def name_for_matching(draft: Draft, outputs: Mapping[str, str], expected: str) -
 def _answering(draft: Draft, headers: Sequence[str], named: Collection[str], truth: str) -> list[str]:
     """Those of `headers` that give answers to what `truth` answers. Some are `named` like versions."""
     pairs = [(name, truth) for name in headers if name in named or _are_alike(draft, name, truth)]
-    ever_right = {answers.output for answers in often_equal(draft, pairs, _SELDOM)}
+    ever_right = {answers.output for answers in often_equal(draft, pairs, SELDOM)}
     copies = {answers.output for answers in often_equal(draft, pairs, 1)}
     versions = {word for name in ever_right for word in words_of(name) if could_be_a_version(word)}
 

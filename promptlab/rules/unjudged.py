@@ -1,8 +1,7 @@
 """Rules about a table whose real grade may be in a column that was not taken for one."""
 
-import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from promptlab.rules.finding import Finding, Findings
 from promptlab.schema import CHECK, normal, score_column
 from promptlab.stats import means
 from promptlab.stats.exact import holm, significant
+from promptlab.wording.commands import column_flags
 from promptlab.wording.numbers import percent
 from promptlab.wording.phrases import listing, when
 
@@ -55,8 +55,8 @@ def wrong_answers_pass(evidence: Evidence) -> Findings:
     again = when(evidence.admitted.release, ", and accept the baseline again with it")
     message = f"Of the attempts that pass by {names}, {percent(move.new)} give the expected answer, against "
     message += f"{percent(move.old)}, so a pass may only mean that a step worked. "
-    message += f"To grade by the answers, give {_as_flags(account.by_answers[:1])}{again}. "
-    message += f"If the passes are right, give {_as_flags(as_read)}."
+    message += f"To grade by the answers, give {column_flags(account.by_answers[:1])}{again}. "
+    message += f"If the passes are right, give {column_flags(as_read)}."
     yield Finding("verdict_in_doubt", "inconclusive", advice(message))
 
 
@@ -82,10 +82,6 @@ def _move(evidence: Evidence, name: str) -> _Move | None:
     return _Move(before.mean(), after.mean(), p_value, is_uniform)
 
 
-def _as_flags(choices: Iterable[str]) -> str:
-    return " ".join(f"--column {shlex.quote(choice)}" for choice in choices)
-
-
 def _moved(column: str, old: float, new: float, is_flag: bool, unasked: Sequence[str]) -> Finding:
     """A named grade would take the place of what grades `unasked`, so the advice asks for that too."""
     name = _own_name(column)
@@ -105,7 +101,7 @@ def _moved(column: str, old: float, new: float, is_flag: bool, unasked: Sequence
     message = f"The column {column} was not judged, and clearly moved: {move}. "
     message += when(may_be_worse, "By its name it is a grade that may have got worse. ")
     for if_so, choice in ways.items():
-        message += f"If {if_so}, give {_as_flags(['='.join(choice), *unasked])}. "
+        message += f"If {if_so}, give {column_flags(['='.join(choice), *unasked])}. "
     message += f"If it is no grade, give --column {role}=."
     return Finding("unjudged_column", "inconclusive" if may_be_worse else "warn", advice(message))
 

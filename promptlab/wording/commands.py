@@ -1,6 +1,7 @@
 """A command to show to the user, written out as its words."""
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterable, Mapping
 
 
 def option_words(options: Mapping[str, object]) -> list[str]:
@@ -18,3 +19,8 @@ def option_words(options: Mapping[str, object]) -> list[str]:
 def pairs(values: Mapping[str, str]) -> list[str]:
     """As `--column` and `--where` take them."""
     return [f"{name}={value}" for name, value in values.items()]
+
+
+def column_flags(choices: Iterable[str]) -> str:
+    """A `--column` for each of `choices`, such as `passed=ok`, quoted for a shell."""
+    return shlex.join(option_words({"--column": list(choices)}))
