@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Unpack
 from promptlab.api.options import Options, door_to, several
 from promptlab.api.verb import verb
 from promptlab.errors import InputError
+from promptlab.read.account import Account
+from promptlab.read.marks import marks_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +37,8 @@ def load(logs: Logs, **options: Unpack[Options]) -> pd.DataFrame:
     frame = door.shown().frame()
     if door.policy.protected:
         frame["protected"] = frame["case_id"].isin(door.shown_policy.protected) | frame.get("protected", False)
+    for mark in marks_for(list(frame), Account.from_attrs(frame.attrs)):
+        frame[mark] = True
     return frame
 
 

@@ -1,8 +1,6 @@
 """Commands that describe or rewrite a log."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import promptlab as lab
 from promptlab.cli.common import Options, takes, tell, working
@@ -10,16 +8,10 @@ from promptlab.cli.options import BY, HELD_OUT, LOGS, READING, command, formats,
 from promptlab.errors import InputError
 from promptlab.read.account import Account
 from promptlab.read.decisions import refuse_unsigned
-from promptlab.read.directions import assumed_direction
-from promptlab.read.marks import PRESUMED, mark_for
 from promptlab.read.sources import find_sources
-from promptlab.schema import ScoreSpec, grade_name, normal
 from promptlab.wording.phrases import plural
 from promptlab.write.atomic import replacing
 from promptlab.write.spreadsheet import to_csv
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @command
@@ -80,9 +72,6 @@ def convert(logs: list[str], out: Path, force: bool, options: Options) -> None:
         frame = lab.load(logs, **options)
         account, frame.attrs = Account.from_attrs(frame.attrs), {}
         refuse_unsigned(account.decisions, "A converted table")
-        _mark_directions(frame, account.scores)
-        if account.by_answers:
-            frame[PRESUMED] = float("nan")
         if out.exists() and any(out.samefile(source.data) for source in find_sources(logs)):
             raise InputError(f"{out} is one of the logs being read. Choose another name.")
         with replacing(out, new=not force) as draft:
@@ -96,14 +85,3 @@ def convert(logs: list[str], out: Path, force: bool, options: Options) -> None:
                 draft.write_text(to_csv(frame), "utf-8", newline="")
     tell(list(account.notes))
     print(f"Wrote {plural(len(frame), 'attempt')} to {out}.")
-
-
-def _mark_directions(frame: "pd.DataFrame", scores: Mapping[str, ScoreSpec]) -> None:
-    """Say in the table what a reader could not tell from the scores' names."""
-    own_names = {normal(column): column for column in frame}
-    for column, spec in scores.items():
-        name = grade_name(column)
-        if column not in frame and "passed" in frame and name in own_names and not spec.better:
-            frame[column] = frame[own_names[name]]  # Beside a verdict, it would not be inferred again.
-        if column in frame and spec.better != assumed_direction(name):
-            frame[mark_for(name, spec.better)] = float("nan")

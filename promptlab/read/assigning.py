@@ -14,6 +14,7 @@ from promptlab.read.draft import Draft
 from promptlab.read.exports import apply_preset
 from promptlab.read.inference import Roles, infer, name_nested_scores
 from promptlab.read.long_layout import ask_about_direction, by_metric
+from promptlab.read.marks import marked_directions
 from promptlab.read.names import measure_named, names_metric, names_part_of_attempt, role_by_unit
 from promptlab.read.repeats import settle_repeats
 from promptlab.read.roles import (
@@ -35,7 +36,7 @@ from promptlab.read.table import Table
 from promptlab.read.transcript_column import name_transcript
 from promptlab.read.verdict_column import verdict_column
 from promptlab.read.version_column import name_version_by_sides, run_columns
-from promptlab.schema import MEASURES, ROLES, SCORE, SECONDS, TRUE_WORDS, is_grade, kind_of, normal
+from promptlab.schema import MEASURES, ROLES, SCORE, SECONDS, TRUE_WORDS, ScoreSpec, is_grade, kind_of, normal
 from promptlab.wording.phrases import listing
 
 _GOOD_OUTCOMES = [word for word in TRUE_WORDS if word.isalpha() and len(word) > 1]
@@ -57,6 +58,8 @@ def start(table: Table, cells: Cells, settings: Settings) -> Draft:
     if role_by_unit(named.get("latency_ms", "")) == SECONDS:
         named[SECONDS] = named.pop("latency_ms")
     changed = {found[1] for way in (NEGATED, NONNEGATIVE) for found in map(way.fullmatch, named.values()) if found}
+    marked = {column: ScoreSpec(better=better) for column, better in marked_directions(table.headers).items()}
+    settings = replace(settings, scores={**marked, **settings.scores})
     return Draft(table, cells, settings, named, frozenset(chosen), set_aside=changed)
 
 

@@ -1,18 +1,36 @@
-"""Empty columns by which a converted table keeps what its standard headers would hide."""
+"""Columns by which a loaded table keeps what its standard headers would hide.
 
-from collections.abc import Iterable
+A frame's `attrs` say the same, but `pd.concat` and every kind of file lose those.
+"""
 
-from promptlab.read.directions import Direction
-from promptlab.schema import score_column
+from collections.abc import Collection, Iterable
+
+from promptlab.read.account import Account
+from promptlab.read.directions import Direction, assumed_direction, known_direction
+from promptlab.schema import grade_name, kind_of, normal, score_column
 
 PRESUMED = "passed_is_presumed"
 """Says that `passed` was made from a column such as `success`, which may only say that a step worked."""
 _PREFIXES: dict[Direction, str] = {"higher": "better_higher_", "lower": "better_lower_", None: "better_unknown_"}
 
 
-def mark_for(name: str, better: Direction) -> str:
-    """The header that says which way the score `name` is better."""
-    return _PREFIXES[better] + name
+def marks_for(headers: Collection[str], account: Account) -> list[str]:
+    """The marks without which a table with these `headers` would not be read again as `account` says it was."""
+    marks = [PRESUMED] if account.by_answers else []
+    own_names = set(map(normal, headers))
+    has_verdict = any(kind_of(header) == "verdict" for header in headers)
+    for column, spec in account.scores.items():
+        name = grade_name(column)
+        if column in headers:
+            is_plain = spec.better == assumed_direction(name)
+        elif name in own_names:
+            # Beside a verdict, a number whose name gives no direction is not taken for a score.
+            is_plain = spec.better == known_direction(name) and bool(spec.better or not has_verdict)
+        else:
+            continue
+        if not is_plain:
+            marks.append(_PREFIXES[spec.better] + name)
+    return marks
 
 
 def is_mark(header: str) -> bool:

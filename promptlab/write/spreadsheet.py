@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -32,4 +33,7 @@ def to_csv(frame: pd.DataFrame) -> str:
     safe.columns = headers.where(~headers.str.match(FORMULA), "'" + headers)
     if escaped:
         safe[ESCAPED] = None
-    return str(safe.to_csv(index=False, lineterminator="\n"))
+    written = str(safe.to_csv(index=False, lineterminator="\n"))
+    if "\r" in written:  # Python quotes a cell for the line ending that it writes, while readers end a row at either.
+        return str(safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC))
+    return written
