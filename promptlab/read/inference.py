@@ -23,7 +23,8 @@ from promptlab.read.names import IDS, names_expected, names_output, names_truth,
 from promptlab.read.preference_codes import ask_about_codes
 from promptlab.read.roles import JOIN, PLAIN, distinct_keys, locate, role_of, words_of
 from promptlab.read.running import running_scores
-from promptlab.read.wide import Versions, Wide, name_wide_layout
+from promptlab.read.wide import name_wide_layout
+from promptlab.read.wide_layout import Versions, Wide
 from promptlab.schema import CHECK, SCORE, SIDES, TIE, is_grade, kind_of, normal, score_column
 
 _SETTINGS = vocabulary("temp temperature k top_k top_p max_tokens chunk_size chunk_overlap year")

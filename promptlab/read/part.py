@@ -18,7 +18,8 @@ from promptlab.read.roles import FILE
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.values import Value
-from promptlab.read.wide import Versions, is_of_one_version
+from promptlab.read.wide import is_of_one_version
+from promptlab.read.wide_layout import Versions
 from promptlab.schema import (
     BLANK_WORDS,
     ORIGIN,

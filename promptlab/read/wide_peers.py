@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from promptlab.errors import advice
 from promptlab.read.directions import names_grade, names_size, vocabulary
 from promptlab.read.draft import Contents, Draft
+from promptlab.read.names import names_attempt, names_expected
 from promptlab.read.roles import HEADERS, words_of
 from promptlab.schema import is_grade, kind_of
 from promptlab.wording.phrases import listing
@@ -43,6 +44,11 @@ def note_possible_peers(draft: Draft, versions: Mapping[str, Columns]) -> None:
     if alike:
         how = advice(f"If each is a version too, give --column version={HEADERS}.")
         draft.notes.append(f"{draft.label}: left out {listing(alike)}. {how}")
+
+
+def may_be_a_rival(name: str) -> bool:
+    """Whether a name may be a version's though nothing in it says so. One of the truth or of a person is not."""
+    return may_be_a_peer(name) and not (names_expected(name) or names_attempt(name) or "human" in words_of(name))
 
 
 def may_be_a_peer(name: str) -> bool:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import promptlab as lab
-from tests.logs import pass_rates, table, write
+from tests.logs import pass_rates, readings, table, write
 
 
 @pytest.mark.parametrize("no_error", [None, "false", 0])
@@ -80,3 +80,46 @@ def test_the_versions_that_are_named_like_one_are_the_pair_to_offer(offered):
 def test_a_baseline_and_a_candidate_have_no_third():
     log = table("runs.csv", id=str, baseline_f1=shares(0.9), candidate_f1=shares(0.5), human_f1=shares(0.9))
     assert lab.gate(lab.compare(log)).verdict == "block"
+
+
+def grid(*names, verdict="pass@1"):
+    """Each name has a verdict and four numbers. The later a name, the more it passes."""
+    columns = {}
+    for place, name in enumerate(names, 1):
+        columns[f"{name}_{verdict}"] = lambda i, passes=5 * place: int(i < passes)
+        columns |= {f"{name}_lines": lambda i, least=30 * place: least + i, f"{name}_control_count": place + 1}
+        columns |= {f"{name}_rouge1": lambda i: i / 40, f"{name}_rougeL": lambda i: i / 50}
+    return table("grid.csv", task_id=str, **columns)
+
+
+@pytest.mark.parametrize("other", ["codegen", "rag", "star_coder"])
+def test_one_name_like_a_version_is_enough_where_the_names_share_several_measures(other):
+    assert pass_rates(grid(other, "qwen")) == {other: 0.25, "qwen": 0.5}
+
+
+@pytest.mark.parametrize("other", ["delta", "gold", "human", "annotator"])
+def test_the_columns_of_a_difference_or_a_person_are_no_rival(other):
+    assert other not in set(lab.load(grid(other, "qwen"))["version"])
+
+
+def test_a_measure_that_sounds_like_a_version_makes_none():
+    path = grid("custom", "copilot", verdict="success")
+    as_versions = {"columns": {"version": "@headers"}}
+    assert as_versions in readings(path)
+    assert pass_rates(path, **as_versions) == {"custom": 0.25, "copilot": 0.5}
+
+
+def test_grades_in_words_are_asked_about_once_for_every_version():
+    path = table(
+        "a.csv", id=str, old_grade=lambda i: "good" if i < 15 else "bad", new_grade=lambda i: ["good", "bad"][i % 2]
+    )
+    assert readings(path)[0] == {"columns": {"passed": "grade==good"}}
+    diff = lab.compare(path, baseline="old", candidate="new", columns={"passed": "grade==good"})
+    assert diff.results[["baseline_estimate", "candidate_estimate"]].to_numpy().tolist() == [[0.75, 0.5]]
+
+
+def test_partial_credit_in_one_version_is_asked_about_for_all():
+    words = ["Correct", "Correct", "Incorrect", "Partially Correct"]
+    path = table("a.csv", id=str, v1_correctness=lambda i: words[i % 4], v2_correctness="Correct", v1_f1=0.5, v2_f1=0.6)
+    strict, lenient, *_ = readings(path)
+    assert (pass_rates(path, **strict), pass_rates(path, **lenient)) == ({"v1": 0.5, "v2": 1}, {"v1": 0.75, "v2": 1})
