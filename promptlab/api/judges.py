@@ -15,7 +15,7 @@ from promptlab.errors import InputError, wrong_object
 from promptlab.holdout.door import Door, open_door
 from promptlab.judges import sheet, telling
 from promptlab.judges.calibration import Calibration
-from promptlab.judges.graders import grader_column
+from promptlab.judges.graders import grader_column, refuse_fault_as_pass
 from promptlab.judges.kind import KindName, Sample
 from promptlab.judges.labels import Source, only_where, read_tables
 from promptlab.judges.request import USUAL_PRECISION, USUAL_SAMPLE, Request
@@ -107,6 +107,8 @@ def calibrate(
     told = telling.kind_of_judge(
         tables, humans, beside, name=kind, flagged=flagged, swapped=swapped, lengths=several(lengths)
     )
+    if told.name == "binary" and not flagged:
+        refuse_fault_as_pass(tables, [*humans, *beside])
     in_force = find_policy(policy, columns=columns, pass_at=pass_at, split=split, ledger=ledger)
     if told.name == "rating":
         telling.ask_which_aspect(tables, several(by))

@@ -1,14 +1,17 @@
 """Which column of a label file is the judge's, and which the person's, where the user does not say."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Literal
 
 import pandas as pd
 
 from promptlab.errors import InputError
+from promptlab.judges.binary import PLAIN_WORDS
 from promptlab.judges.kind import filled, mostly_numbers
-from promptlab.read.directions import SIZES, vocabulary
+from promptlab.read.directions import SIZES, direction_of_flag, known_direction, vocabulary
 from promptlab.read.roles import find, words_of
+from promptlab.schema import normal
 from promptlab.wording.phrases import LONGEST_NAME, listing
 
 _JUDGES = vocabulary("judge llm grader autograder evaluator")
@@ -19,6 +22,7 @@ _NO_GRADES = SIZES | vocabulary("name model prompt version reason reasoning expl
 _NO_GRADES |= vocabulary("agree agrees agreement match matches vs diff")
 _GRADES = vocabulary("label verdict rating score grade judgment judgement pass passed correct choice winner preference")
 _GRADES |= vocabulary("eval evaluation")
+_WHOSE = _JUDGES | _PEOPLE | _TRUTHS | vocabulary("reviewer rater auto model pred predicted score flag")
 _MOST_CLASSES = 20
 
 
@@ -52,6 +56,22 @@ def grader_column(tables: Sequence[pd.DataFrame], who: Literal["judge", "human"]
             "Name the columns with --human and --judge."
         )
     return who
+
+
+def refuse_fault_as_pass(tables: Sequence[pd.DataFrame], graders: Sequence[str]) -> None:
+    """A 1 under `human_hallucinated` would count as a pass, which swaps the judge's TPR and TNR."""
+    for table, grader in product(tables, graders):
+        header = find(grader, list(table))
+        if header and _names_fault(header) and not filled(table[header]).str.fullmatch(PLAIN_WORDS).all():
+            raise InputError(
+                f"{table.attrs['label']}: {header} is named for a fault, yet 1, true and yes would count as passes. "
+                "If they mark failures, give --flagged. If they are passes, write pass and fail, or rename the column."
+            )
+
+
+def _names_fault(header: str) -> bool:
+    name = "_".join(word for word in normal(header).split("_") if word not in _WHOSE)
+    return (direction_of_flag(name) or known_direction(name)) == "lower"
 
 
 def _holds_grades(column: pd.Series) -> bool:

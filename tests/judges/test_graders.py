@@ -91,3 +91,19 @@ def test_a_judge_may_be_a_field_of_an_object():
         lab.calibrate(labels)
     with pytest.raises(lab.InputError, match=r"no row has a value at result\.verdict"):
         lab.calibrate(labels, judge="result.verdict")
+
+
+@pytest.mark.parametrize("fault", ["hallucinated", "is_toxic", "hallucination"])
+def test_a_1_under_the_name_of_a_fault_is_not_taken_for_a_pass(fault):
+    names = {"human": f"reviewer_{fault}", "judge": f"auto_{fault}"}
+    columns = {names["human"]: lambda i: int(truth(i) == "FAIL"), names["judge"]: lambda i: int(judged(i) == "FAIL")}
+    labels = table("labels.csv", 40, id=str, **columns)
+    with pytest.raises(lab.InputError, match=f"reviewer_{fault} is named for a fault.*flagged=True"):
+        lab.calibrate(labels, **names)
+    result = lab.calibrate(labels, **names, flagged=True)
+    assert (result.tpr, result.tnr) == (0.75, 1)
+
+
+def test_pass_and_fail_need_no_option_under_the_name_of_a_fault():
+    labels = table("labels.csv", 40, id=str, human_toxicity=truth, judge_toxicity=judged)
+    assert lab.calibrate(labels).tpr == 0.75
