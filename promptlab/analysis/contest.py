@@ -10,13 +10,13 @@ import pandas as pd
 from promptlab.analysis.drops import LARGE_DROP
 from promptlab.analysis.gaps import TOLERATED, Gaps, gaps_in, in_doubt
 from promptlab.analysis.pairs import adjusted
+from promptlab.analysis.rankable import is_comparable
 from promptlab.analysis.scoreboard import Scoreboard
-from promptlab.errors import InputError
+from promptlab.analysis.watched import Doubt, doubt_among
 from promptlab.metrics.metric import Metric
 from promptlab.stats.exact import holm_together
 from promptlab.stats.intervals import Flags
 from promptlab.stats.ranks import frontier, rank_ranges
-from promptlab.wording.phrases import listing, when
 
 FRONTIERS = {"cost": "on_frontier", "latency_ms": "on_latency_frontier"}
 """Each price of a version, and the column that says whether it is worth that."""
@@ -43,34 +43,6 @@ class Shortlist:
     """The cheapest that is shown to keep up with the first, and is known to cost less. Otherwise the first."""
     at_stake: Mapping[str, float]
     """For each that is known to cost less than the first, how much worse than the first it could be."""
-
-
-def check_rankable(board: Scoreboard) -> None:
-    metric = board.metric
-    if metric.better is None:
-        is_flag = metric.scale == (0, 1) and metric.step == 1
-        raise InputError(
-            f"Nothing says whether {metric.name} is better when higher or lower, so it cannot be ranked. "
-            f'Put better = "higher" or "lower" under [scores.{metric.name}] in the policy.'
-            + when(is_flag, f" If it is the verdict, give --column passed={metric.name}.")
-        )
-    if not _is_comparable(board, metric):
-        raise InputError(
-            f"The preferences are against {listing(sorted(_opponents(board)))}. Win rates can be ranked only against "
-            "one opponent, so choose versions that share one with --version."
-        )
-
-
-def _is_comparable(board: Scoreboard, metric: Metric) -> bool:
-    """Win rates are, if they are all against one opponent, or are those of two versions against each other."""
-    if not metric.relative:
-        return True
-    return len(_opponents(board)) <= 1 or (len(board.versions) == 2 and _opponents(board) == set(board.versions))
-
-
-def _opponents(board: Scoreboard) -> set[str]:
-    sides = board.sides.values()
-    return {name for side in sides for end in ("least", "most") for name in side.labels(f"{end}:preference")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,6 +145,20 @@ class Contest:
         """That is more often a fault in the grading than a tie, so no version is named."""
         return self.board.metric.kind in ("verdict", "check") and bool(self.standings["estimate"].eq(0).all())
 
+    @cached_property
+    def passes_in_doubt(self) -> Doubt | None:
+        """Why a version that no other beats may lead only because its wrong answers pass."""
+        if not self.board.sums.account.by_answers or self.board.metric.kind != "verdict":
+            return None
+        beaten = self.outdoes.any()
+        sides = {version: self.board.sides[version] for version in self.order}
+        return doubt_among(sides, [version for version in sides if not beaten[version]], self.board.whole)
+
+    @property
+    def names_nobody(self) -> bool:
+        """Whether the grading is too doubtful for any version to be picked."""
+        return self.nothing_passes or self.passes_in_doubt is not None
+
     @property
     def best(self) -> str | None:
         return next(iter(self.top.versions), None)
@@ -180,7 +166,7 @@ class Contest:
     @property
     def recommended(self) -> str | None:
         """With nothing fit to replace it, the baseline stays."""
-        return None if self.nothing_passes else self.allowed.pick or self.baseline
+        return None if self.names_nobody else self.allowed.pick or self.baseline
 
     @cached_property
     def other_grades(self) -> list[Metric]:
@@ -191,7 +177,7 @@ class Contest:
             return [board.values(version, metric).mean for version in self.order]
 
         for metric in board.metrics:
-            if metric.judged and _is_comparable(board, metric):
+            if metric.judged and is_comparable(board, metric):
                 own = np.array(means(metric))
                 repeats = any(np.array_equal(own, np.array(means(other)), equal_nan=True) for other in found)
                 if not repeats and not np.isnan(own).all():
@@ -257,7 +243,7 @@ class Contest:
         beaten = self.outdoes.loc[among, among].any()
         # On different cases, versions can outdo each other in a ring.
         level = [version for version in among if not beaten[version]] or among[:1]
-        if not level or self.nothing_passes:
+        if not level or self.names_nobody:
             return Shortlist([], None, None, {})
         leader, costs = level[0], self.standings.loc[level, "cost"].dropna().round(12)
         cheapest = str(costs.idxmin()) if len(costs) >= min(2, len(level)) else None

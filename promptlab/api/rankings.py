@@ -54,7 +54,7 @@ def rank(
     door = door_to(logs, options)
 
     def vet(sums: Sums, versions: Sequence[str]) -> None:
-        from promptlab.analysis.contest import check_rankable
+        from promptlab.analysis.rankable import check_rankable
         from promptlab.analysis.scoreboard import scoreboard_from
 
         check_rankable(scoreboard_from(sums, versions, door.policy, metric, None))

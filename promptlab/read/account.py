@@ -12,7 +12,8 @@ from typing import Any
 from promptlab.errors import InputError
 from promptlab.read.decisions import Decision
 from promptlab.schema import ScoreSpec, grade_name
-from promptlab.wording.phrases import listing
+from promptlab.wording.commands import column_flags
+from promptlab.wording.phrases import listing, when
 
 ATTRS = "promptlab"
 """The key under which an account travels in a loaded frame's `attrs`."""
@@ -58,6 +59,8 @@ class Account:
     """How each file could be graded by its answers instead, such as `passed=match(plain(pred),plain(gold))`."""
     may_be_wide: bool = False
     """Whether a table that was read as one version could as well have a column for each."""
+    may_name_versions: tuple[str, ...] = ()
+    """In a table that was read as one version, the columns of names that differ between a case's attempts."""
     origins: tuple[tuple[str, int], ...] = ()
     """Pairs of a version and the place of its path among those given."""
     from_text: tuple[str, ...] = ()
@@ -85,6 +88,14 @@ class Account:
     def spellings(self) -> list[str]:
         """The notes that only say which header had which role."""
         return [note for note in self.notes if _SPELLINGS.search(note)]
+
+    @property
+    def about_hidden_versions(self) -> str:
+        """Sentences to add where several versions are needed and the log has one."""
+        words = when(self.may_be_wide, " If each column of grades is a version's, give --column version=@headers.")
+        for header in self.may_name_versions[:1]:
+            words += f" If {header} tells versions apart, give {column_flags([f'version={header}'])}."
+        return words
 
     def merged(self, notes: Iterable[str]) -> list[str]:
         """`notes`, with what was said alike of several files said once."""

@@ -18,6 +18,7 @@ _PARTLY = {"partial", "partially", "partly", "mostly", "somewhat"}
 _NOT = {"no", "non", "not", "un", "in"}
 _JUDGEMENTS = GRADING - {"status"} | {"assessment"}
 _NOT_JUDGEMENTS = {"expected", "gold", "true", "truth", "reference", "level", "reason", "type", "mode", "method"}
+_OF_THE_JUDGE = {"model", "name", "id", "version", "provider", "prompt"}
 _APPROVAL, _OF_AN_OUTCOME = {"approved", "accepted", "acceptable"}, {"outcome", "result", "qa", "review"}
 _MOST_CATEGORIES = 6
 _MOST_WORDS = 3
@@ -108,7 +109,7 @@ def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:
     choices = []
     for header, found in draft.sample(headers).items():
         is_few = found.distinct <= _MOST_CATEGORIES
-        if found.distinct < 2 or not (is_few or found.pass_words) or words_of(header) & _NOT_JUDGEMENTS:
+        if found.distinct < 2 or not (is_few or found.pass_words) or _names_no_judgement(header):
             continue
         values = [value for value in _categories(draft, header) if not {EITHER, "{", "["} & set(value)]
         if is_few and (len(values) < 2 or any(len(value.split()) > _MOST_WORDS for value in values)):
@@ -163,6 +164,11 @@ def _categories(draft: Draft, header: str) -> list[str]:
         f"SELECT min(trim({cell.text})) {graded} ORDER BY count(*) DESC, 1 LIMIT {_MOST_CATEGORIES}"
     )
     return list(found[0].to_pylist())
+
+
+def _names_no_judgement(header: str) -> bool:
+    """`gold_label` and `judge_model` are no verdicts, while `model_verdict` may be one."""
+    return bool(words_of(header) & _NOT_JUDGEMENTS) or normal(header).rpartition("_")[2] in _OF_THE_JUDGE
 
 
 def _names_judgement(header: str) -> bool:

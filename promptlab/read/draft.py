@@ -105,6 +105,8 @@ class Draft:
     """Whether each version's column, under no other header than its name, was found to hold its answers."""
     differing: tuple[str, ...] = ()
     """The columns that could describe a case, and in which most of those attempts differ."""
+    may_name_versions: tuple[str, ...] = ()
+    """If the table is the whole log and names no version, the columns of names in which those attempts differ."""
     units: dict[str, str] = field(default_factory=dict)
     """Header → the ending, such as `%` or `/5`, that its scores are read without."""
     _directions: dict[str, str | None] = field(default_factory=dict)

@@ -7,9 +7,9 @@ from typing import Literal
 
 from promptlab.errors import InputError
 from promptlab.read import sql
-from promptlab.read.directions import assumed_direction, names_form, names_result, names_rightness, names_step
+from promptlab.read.directions import assumed_direction, names_form, names_result, names_step
 from promptlab.read.field_checks import FieldChecks
-from promptlab.read.marks import PRESUMED, marked_directions
+from promptlab.read.marks import marked_directions
 from promptlab.read.matching import is_among, matches
 from promptlab.read.part import Fields, Part
 from promptlab.read.roles import NAMING_A_GRADE
@@ -58,29 +58,6 @@ class Grading:
         if self.basis == "match" and not (draft.asks_for_match or roles.versions):
             choices.append(f"passed=match({roles.named['output']},{roles.named['expected']})")
         return tuple(choices)
-
-    @property
-    def presumed(self) -> tuple[str, ...]:
-        """What decides, as `--column` would ask for it, if nobody chose it and it may only say that a step worked."""
-        draft, roles = self.part.draft, self.part.roles
-        if self.basis == "passed":
-            deciding = {role: header for role, header in roles.named.items() if role == "passed"}
-        elif self.basis == "checks" and not any(role.startswith(CHECK) for role in roles.named):
-            deciding = {role: header for role, header in roles.inferred.items() if role.startswith(CHECK)}
-        else:
-            return ()
-        if self.part.first.native or deciding.keys() & draft.settled:
-            return ()
-        is_sure = any(names_rightness(header) or draft.peek(header).pass_words for header in deciding.values())
-        return () if is_sure and PRESUMED not in draft.table.headers else tuple(map("=".join, deciding.items()))
-
-    @property
-    def by_answers(self) -> tuple[str, ...]:
-        """The match that could take the place of a presumed verdict, as `--column` would ask for it."""
-        headers = {**self.part.roles.named, **self.part.roles.shown}
-        if not (self.presumed and headers.keys() >= {"output", "expected"}):
-            return ()
-        return (f"passed=match(plain({headers['output']}),plain({headers['expected']}))",)
 
     @property
     def _nested_grades(self) -> dict[str, str]:

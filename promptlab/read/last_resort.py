@@ -136,6 +136,8 @@ def _graders(draft: Draft, answers: Answers | None, has_score: bool) -> list[Cho
         # One pair of answers may be one of many, each with its flag.
         checks = as_checks(flags)
         choices = [Choice(f"an attempt passes when {listing(checks.values())} are all true", checks)]
+        if answers and draft.peek(answers.output).all_verdicts:  # Then the answers may be just two more flags.
+            choices += map(as_verdict, flags)
     elif answers:
         choices = list(map(as_verdict, graded or (flags if are_guessed else [])))
     elif not has_score and any(map(names_success, steps)):

@@ -30,6 +30,7 @@ from promptlab.read.json_rows import Guess
 from promptlab.read.matchable import is_matchable
 from promptlab.read.pairing import may_pair_nothing, refuse_shifted_rows, refuse_unpaired
 from promptlab.read.part import Part
+from promptlab.read.presumed import by_answers, presumed
 from promptlab.read.recognise import from_frame, open_tables
 from promptlab.read.roles import FILE, FOLDER, ROW
 from promptlab.read.run_folders import with_stray_named
@@ -168,9 +169,10 @@ class Reading:
                 unjudged=grading.part.others.flags,
                 unjudged_numbers=grading.part.others.numbers,
                 unasked=grading.unasked,
-                presumed=grading.presumed,
-                by_answers=grading.by_answers,
+                presumed=presumed(grading),
+                by_answers=by_answers(grading),
                 may_be_wide=grading.part.may_be_wide,
+                may_name_versions=grading.part.draft.may_name_versions,
                 from_text=grading.part.from_text,
             )
             for grading in self.gradings

@@ -114,6 +114,8 @@ def settle_repeats(draft: Draft, alone: bool, thorough: bool = False) -> None:
     elif not numbered:
         _doubt_case(draft)
         draft.pools_rows, draft.differing = True, repeats.differing
+        if alone and draft.is_open("version"):
+            draft.may_name_versions = _settings_varied(draft, repeats)
         draft.notes.append(f"{draft.label}: rows with the same case id were read as attempts at that case.")
 
 
@@ -264,6 +266,13 @@ def _is_design(spread: Spread, repeats: Repeats) -> bool:
     """Whether a column was varied on purpose, and so neither numbers the attempts nor holds their results."""
     is_setting = not (spread.counts_up or is_result(spread.header))
     return (spread.is_crossed or spread.completes) and is_setting and repeats.cases >= _FEWEST_CASES
+
+
+def _settings_varied(draft: Draft, repeats: Repeats) -> tuple[str, ...]:
+    """The columns of a few names that differ within most cases, though not evenly enough to be asked about."""
+    varied = [spread.header for spread in repeats.spreads if spread.varies > 0.5 and not spread.counts_up]
+    sample = draft.sample(header for header in varied if not is_result(header))
+    return tuple(name for name, own in sample.items() if not own.numbers and 2 * own.distinct <= own.filled)
 
 
 def _without_redundant(draft: Draft, headers: Sequence[str]) -> list[str]:

@@ -42,8 +42,7 @@ def something_to_judge_by(evidence: Evidence) -> Findings:
             message = "There is no baseline, threshold or protected case to judge by. Give --baseline, or a policy."
             if evidence.protected.any():
                 message = "There is no baseline or threshold to judge scores by. Give --baseline, or a policy."
-            if evidence.account.may_be_wide:
-                message += " If each column of grades is a version's, give --column version=@headers."
+            message += evidence.account.about_hidden_versions
             yield Finding("nothing_to_judge_by", "inconclusive", advice(message))
         elif evidence.asked.candidate is None:  # A lone log is more often a baseline gone astray than a wish.
             message = (

@@ -1,26 +1,23 @@
 """Rules about a table whose real grade may be in a column that was not taken for one."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from promptlab.analysis.evidence import Evidence
+from promptlab.analysis.watched import doubt_about_passes, doubt_among, move_of
 from promptlab.errors import advice
-from promptlab.metrics.sums import PASSING_MATCH
 from promptlab.read import sql
 from promptlab.read.categories import as_check
 from promptlab.read.directions import direction_of_flag, is_grader, known_direction
 from promptlab.rules.finding import Finding, Findings
-from promptlab.schema import CHECK, normal, score_column
-from promptlab.stats import means
+from promptlab.schema import CHECK, SIDES, normal, score_column
 from promptlab.stats.exact import holm, significant
 from promptlab.wording.commands import column_flags
 from promptlab.wording.numbers import percent
 from promptlab.wording.phrases import listing, when
 
-_FEWEST_CASES = _FEWEST_VALUES = 5
+_FEWEST_VALUES = 5
 
 
 def columns_moved(evidence: Evidence) -> Findings:
@@ -31,7 +28,7 @@ def columns_moved(evidence: Evidence) -> Findings:
     flags = set(evidence.account.unjudged) - set(evidence.account.unjudged_numbers)
     moves = {}
     for column in dict.fromkeys([*evidence.account.unjudged, *evidence.account.unjudged_numbers]):
-        move = _move(evidence, column)
+        move = move_of(column, evidence.sides, evidence.whole)
         may_be_setting = column not in flags and not is_grader(_own_name(column))
         if move and not (may_be_setting and move.is_uniform):
             moves[column] = move
@@ -43,43 +40,11 @@ def columns_moved(evidence: Evidence) -> Findings:
 
 def wrong_answers_pass(evidence: Evidence) -> Findings:
     """A `success` may only say that the call worked. It would then hide a fall in right answers."""
-    account = evidence.account
-    move = _move(evidence, PASSING_MATCH) if account.by_answers else None
-    if not (move and move.new < move.old and significant(move.p_value)):
-        return
-    headers = defaultdict(list)
-    for role, _, header in (choice.partition("=") for choice in account.presumed):
-        headers[role].append(header)
-    names = listing(header for own in headers.values() for header in own)
-    as_read = [f"{role}={','.join(own)}" for role, own in headers.items()]
-    again = when(evidence.admitted.release, ", and accept the baseline again with it")
-    message = f"Of the attempts that pass by {names}, {percent(move.new)} give the expected answer, against "
-    message += f"{percent(move.old)}, so a pass may only mean that a step worked. "
-    message += f"To grade by the answers, give {column_flags(account.by_answers[:1])}{again}. "
-    message += f"If the passes are right, give {column_flags(as_read)}."
-    yield Finding("verdict_in_doubt", "inconclusive", advice(message))
-
-
-class _Move(NamedTuple):
-    old: float
-    new: float
-    p_value: float
-    is_uniform: bool
-    """Whether each version has one value for all of its cases."""
-
-
-def _move(evidence: Evidence, name: str) -> _Move | None:
-    """How a watched value changed, if it did, on the cases that have it in both versions."""
-    counts = [side[f"filled:{name}"] for side in evidence.sides]
-    both = np.minimum(*counts) > 0
-    before, after = (
-        side[f"unjudged:{name}"][both] / count[both] for side, count in zip(evidence.sides, counts, strict=True)
-    )
-    if both.sum() < _FEWEST_CASES or np.allclose(before, after, atol=0):
-        return None
-    p_value = means.plain_change(after - before, evidence.whole[both]).p_value[0]
-    is_uniform = all(np.allclose(own, own[0], atol=0) for own in (before, after))
-    return _Move(before.mean(), after.mean(), p_value, is_uniform)
+    sides = dict(zip(SIDES, evidence.sides, strict=True))
+    doubt = doubt_among(sides, ["candidate"], evidence.whole) if evidence.account.by_answers else None
+    if doubt:
+        again = when(evidence.admitted.release, ", and accept the baseline again with it")
+        yield Finding("verdict_in_doubt", "inconclusive", doubt_about_passes(evidence.account, doubt.move, then=again))
 
 
 def _moved(column: str, old: float, new: float, is_flag: bool, unasked: Sequence[str]) -> Finding:

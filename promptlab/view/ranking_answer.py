@@ -5,6 +5,8 @@ import pandas as pd
 from promptlab.analysis.contest import Contest
 from promptlab.analysis.gaps import scored_share
 from promptlab.analysis.no_passes import why_none_passes
+from promptlab.analysis.watched import doubt_about_passes
+from promptlab.errors import advice
 from promptlab.view.links import Linked
 from promptlab.view.picks import counted, link
 from promptlab.view.versions import version_names
@@ -21,6 +23,12 @@ _NOTHING_PASSES = "No version passes any of the ranked cases, so none is best. C
 def answer(contest: Contest) -> str:
     if contest.nothing_passes:
         return _NOTHING_PASSES + why_none_passes(contest.board.sums)
+    if contest.passes_in_doubt:
+        own, rival, move = contest.passes_in_doubt
+        names, account = version_names(contest.board), contest.board.sums.account
+        return "No version can be picked yet. " + doubt_about_passes(
+            account, move, whose=f" by {names[own]}", rival=f" for {names[rival]}"
+        )
     return " ".join(filter(None, [_advice(contest), _standing(contest), _cheapest(contest)]))
 
 
@@ -47,7 +55,10 @@ def _standing(contest: Contest) -> str:
     estimates = contest.standings["estimate"].round(12)
     figure = metric.show(estimates[best]) + when(metric.better == "lower", ", where lower is better")
     if len(contest.order) == 1:
-        return f"{names[best]} ({figure}) is the only version{when(contest.unranked, ' that can be ranked')}."
+        if contest.unranked:
+            return f"{names[best]} ({figure}) is the only version that can be ranked."
+        hint = advice(contest.board.sums.account.about_hidden_versions)
+        return f"{names[best]} ({figure}) is the only version.{hint}"
     equal = [version for version in tied if estimates[version] == estimates[best]]
     others = [names[version] for version in tied if version not in equal]
     lead = f"{names[best]} is best ({figure})"

@@ -389,3 +389,17 @@ def test_blank_verdicts_keep_a_ranking_on_the_pass_rate():
         table("b.csv", id=str, passed=lambda i: i % 2 or None, f1=0.9),
     ]
     assert lab.rank(logs).best == "a"
+
+
+def test_a_lone_version_names_the_column_that_may_hide_others():
+    log = table("a.csv", 30, case_id="c1", service=lambda i: "abc"[i % 3] + "-speech", passed=lambda i: i % 3 > 0)
+    assert 'If service tells versions apart, give columns={"version": "service"}.' in said(lab.rank(log))
+    assert lab.rank(log, columns={"version": "service"}).versions["estimate"].tolist() == [1, 1, 0]
+
+
+def test_a_number_of_unknown_direction_does_not_hide_a_flag_that_may_be_the_verdict():
+    log = table(
+        "a.csv", version=lambda i: "ab"[i % 2], id=lambda i: i // 2, claims=lambda i: i % 5, clean=lambda i: i < 9
+    )
+    with pytest.raises(lab.InputError, match="whether claims is better.* If clean is the verdict"):
+        lab.rank(log)

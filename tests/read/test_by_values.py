@@ -332,3 +332,38 @@ def test_the_headline_does_not_deny_a_clear_move_of_unknown_direction(cli):
     logs = [table(f"v{n}.csv", id=str, **steady, depth=lambda i, n=n: 9 - 4 * n + i % 2) for n in (1, 2)]
     said = " ".join(cli("gate", *logs).out.split())
     assert "No score of known direction clearly changed" in said and "depth is clearly lower" in said
+
+
+@pytest.mark.parametrize("value", [True, "pass"])
+def test_a_check_of_form_does_not_hide_a_fall_in_right_answers(value):
+    logs = answered("old", 10, check_format=value), answered("new", 2, check_format=value)
+    assert rules(*logs) == rules(lab.load(list(logs))) == {"verdict_in_doubt": "inconclusive"}
+    assert rules(*logs, columns={"check_format": "check_format"}) == {}
+
+
+def test_a_check_of_the_answer_is_trusted_beside_one_of_form():
+    checks = {"check_format": True, "check_facts": True}
+    assert rules(answered("old", 10, **checks), answered("new", 2, **checks)) == {}
+
+
+def test_a_ranking_picks_nobody_if_the_leader_passes_more_wrong_answers(cli):
+    logs = [answered("careful", 10, success=lambda i: i % 6 != 1), answered("careless", 2, success=True)]
+    ranking = lab.rank(logs)
+    assert (ranking.best, ranking.recommended) == (None, None)
+
+    said = " ".join(cli("rank", *logs).out.split())
+    assert "by careless that pass by success, 40.0% give the expected answer, against 88.0%" in said
+    by_match, as_read = (flags.split() for flags in re.findall(r"give (--column .*?)\.(?: |$)", said.replace("'", "")))
+    assert cli("rank", *logs, *by_match).out.startswith("careful is best (90.0%)")
+    assert cli("rank", *logs, *as_read).out.startswith("careless is best (100.0%)")
+
+
+def test_a_beaten_version_with_wrong_answers_casts_no_doubt_on_the_leader():
+    logs = [answered("careful", 10, success=True), answered("careless", 2, success=lambda i: i % 3 != 1)]
+    assert lab.rank(logs).recommended == "careful"
+
+
+def test_the_name_of_the_judge_is_not_offered_as_its_verdict():
+    log = table("a.csv", id=str, judge_model=lambda i: f"model-{i % 3}", concedes=lambda i: i < 5)
+    with pytest.raises(lab.InputError, match=r"not\(concedes\)"):
+        lab.rank(log)
