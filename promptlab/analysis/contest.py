@@ -138,7 +138,7 @@ class Contest:
     @cached_property
     def allowed(self) -> Shortlist:
         """Of the baseline and the versions that the gate lets ship. With no baseline, the same as `top`."""
-        return self._shortlist([name for name in self.order if name not in self.gated or self.gated[name].ships])
+        return self._shortlist(self._shippable)
 
     @cached_property
     def nothing_passes(self) -> bool:
@@ -147,12 +147,16 @@ class Contest:
 
     @cached_property
     def passes_in_doubt(self) -> Doubt | None:
-        """Why a version that no other beats may lead only because its wrong answers pass."""
+        """Why a version that could be picked may lead only because its wrong answers pass."""
         if not self.board.sums.account.by_answers or self.board.metric.kind != "verdict":
             return None
-        beaten = self.outdoes.any()
+        beaten = self.outdoes.loc[self._shippable, self._shippable].any()
         sides = {version: self.board.sides[version] for version in self.order}
-        return doubt_among(sides, [version for version in sides if not beaten[version]], self.board.whole)
+        return doubt_among(sides, [version for version in self._shippable if not beaten[version]], self.board.whole)
+
+    @property
+    def _shippable(self) -> list[str]:
+        return [name for name in self.order if name not in self.gated or self.gated[name].ships]
 
     @property
     def names_nobody(self) -> bool:

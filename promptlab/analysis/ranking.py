@@ -29,7 +29,10 @@ class Ranking(Result):
 
     @property
     def best(self) -> str | None:
-        """The version with the best estimate, of those that do not owe it to missing evidence. None if none passes."""
+        """The version with the best estimate, of those that do not owe it to missing evidence.
+
+        None if no version passes anything, or if the passes are in doubt.
+        """
         return self._contest.best
 
     @property

@@ -16,7 +16,7 @@ from promptlab.stats.exact import holm, significant
 from promptlab.stats.samples import Slices
 from promptlab.wording.commands import column_flags
 from promptlab.wording.numbers import percent
-from promptlab.wording.phrases import listing
+from promptlab.wording.phrases import listing, when
 
 _FEWEST_CASES = 5
 
@@ -61,18 +61,20 @@ def doubt_among(sides: Mapping[str, Side], suspects: Sequence[str], whole: Slice
     return min(clear, key=lambda doubt: doubt.move.new - doubt.move.old, default=None)
 
 
-def doubt_about_passes(account: Account, move: Move, *, whose: str = "", rival: str = "", then: str = "") -> str:
-    """What to say when fewer of the passing attempts give the expected answer. The rest are phrases to put in."""
+def doubt_in_words(doubt: Doubt, account: Account, is_stored: bool = False) -> str:
+    """The doubt, and the options that settle it. `is_stored` says that the rival is an accepted release."""
     headers = defaultdict(list)
     for role, _, header in (choice.partition("=") for choice in account.presumed):
         headers[role].append(header)
     names = listing(header for own in headers.values() for header in own)
     as_read = [f"{role}={','.join(own)}" for role, own in headers.items()]
     found = (
-        f"Of the attempts{whose} that pass by {names}, {percent(move.new)} give the expected answer, against "
-        f"{percent(move.old)}{rival}, so a pass may only mean that a step worked. "
+        f"Of {doubt.version}'s attempts that pass{when(names != 'passed', f' by {names}')}, "
+        f"{percent(doubt.move.new)} give the expected answer, against {percent(doubt.move.old)} of {doubt.rival}'s, "
+        "so a pass may only mean that a step worked. "
     )
+    again = when(is_stored, ", and accept the baseline again with it")
     return found + advice(
-        f"To grade by the answers, give {column_flags(account.by_answers[:1])}{then}. "
+        f"To grade by the answers, give {column_flags(account.by_answers[:1])}{again}. "
         f"If the passes are right, give {column_flags(as_read)}."
     )

@@ -44,6 +44,7 @@ def rank(
 
     if format == "json":
         print(strict_json({name: getattr(ranking, name) for name in _JSON.split()}))
+        tell(sections.cautions(ranking) if ranking.best is None else [])
     elif format == "csv":
         print(to_csv(ranking.versions).rstrip("\n"))
         tell([*sections.cautions(ranking), *ranking.notes])

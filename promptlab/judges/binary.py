@@ -21,7 +21,7 @@ from promptlab.stats.powered import FEWEST_LABELS
 from promptlab.wording.numbers import percent
 from promptlab.wording.phrases import plural
 
-PLAIN_WORDS = r"(?i)\s*(pass|fail|(in)?correct|wrong|success|ok)\w*\s*"
+_PLAIN_WORDS = r"(?i)\s*(pass|fail|(in)?correct|wrong|success|ok)\w*\s*"
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Binary(Kind):
             raise BadCell(error.problem, remedy) from None
         if not self.flagged:
             return passed
-        return passed.where(table[header].str.fullmatch(PLAIN_WORDS), ~passed)
+        return passed.where(table[header].str.fullmatch(_PLAIN_WORDS), ~passed)
 
     def read_verdict(self, table: pd.DataFrame, header: str) -> pd.Series:
         """Booleans or, from a judge that gives scores, numbers."""

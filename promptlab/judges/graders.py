@@ -7,7 +7,6 @@ from typing import Literal
 import pandas as pd
 
 from promptlab.errors import InputError
-from promptlab.judges.binary import PLAIN_WORDS
 from promptlab.judges.kind import filled, mostly_numbers
 from promptlab.read.directions import SIZES, direction_of_flag, known_direction, vocabulary
 from promptlab.read.roles import find, words_of
@@ -23,6 +22,8 @@ _NO_GRADES |= vocabulary("agree agrees agreement match matches vs diff")
 _GRADES = vocabulary("label verdict rating score grade judgment judgement pass passed correct choice winner preference")
 _GRADES |= vocabulary("eval evaluation")
 _WHOSE = _JUDGES | _PEOPLE | _TRUTHS | vocabulary("reviewer rater auto model pred predicted score flag")
+_EITHER_WAY = r"(?i)[\d.,]+|t(rue)?|f(alse)?|y(es)?|no?"
+"""Cells that, unlike pass and fail, do not say which is good."""
 _MOST_CLASSES = 20
 
 
@@ -62,16 +63,17 @@ def refuse_fault_as_pass(tables: Sequence[pd.DataFrame], graders: Sequence[str])
     """A 1 under `human_hallucinated` would count as a pass, which swaps the judge's TPR and TNR."""
     for table, grader in product(tables, graders):
         header = find(grader, list(table))
-        if header and _names_fault(header) and not filled(table[header]).str.fullmatch(PLAIN_WORDS).all():
+        if header and _names_fault(header) and filled(table[header]).str.fullmatch(_EITHER_WAY).any():
             raise InputError(
                 f"{table.attrs['label']}: {header} is named for a fault, yet 1, true and yes would count as passes. "
-                "If they mark failures, give --flagged. If they are passes, write pass and fail, or rename the column."
+                "If they mark failures, give --flagged. If they are passes, put check_ before its name."
             )
 
 
 def _names_fault(header: str) -> bool:
+    """A `check_toxicity` is true where the check passes."""
     name = "_".join(word for word in normal(header).split("_") if word not in _WHOSE)
-    return (direction_of_flag(name) or known_direction(name)) == "lower"
+    return "check" not in words_of(name) and (direction_of_flag(name) or known_direction(name)) == "lower"
 
 
 def _holds_grades(column: pd.Series) -> bool:

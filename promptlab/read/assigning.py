@@ -58,7 +58,8 @@ def start(table: Table, cells: Cells, settings: Settings) -> Draft:
     if role_by_unit(named.get("latency_ms", "")) == SECONDS:
         named[SECONDS] = named.pop("latency_ms")
     changed = {found[1] for way in (NEGATED, NONNEGATIVE) for found in map(way.fullmatch, named.values()) if found}
-    marked = {column: ScoreSpec(better=better) for column, better in marked_directions(table.headers).items()}
+    # A column that a mark speaks of is a score, as if the policy had declared it.
+    marked = dict.fromkeys(marked_directions(table.headers, settings.columns), ScoreSpec())
     settings = replace(settings, scores={**marked, **settings.scores})
     return Draft(table, cells, settings, named, frozenset(chosen), set_aside=changed)
 

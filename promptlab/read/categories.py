@@ -109,7 +109,7 @@ def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:
     choices = []
     for header, found in draft.sample(headers).items():
         is_few = found.distinct <= _MOST_CATEGORIES
-        if found.distinct < 2 or not (is_few or found.pass_words) or _names_no_judgement(header):
+        if found.distinct < 2 or not (is_few or found.pass_words) or words_of(header) & _NOT_JUDGEMENTS:
             continue
         values = [value for value in _categories(draft, header) if not {EITHER, "{", "["} & set(value)]
         if is_few and (len(values) < 2 or any(len(value.split()) > _MOST_WORDS for value in values)):
@@ -130,7 +130,7 @@ def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:
                 choices.append(by_category(header, good + partly))
         elif found.pass_words and found.all_numbers and failures:
             choices.append(by_category(header, failures, all_but=True))
-        elif is_few and not found.all_numbers and _names_judgement(header):
+        elif is_few and not found.all_numbers and _names_judgement(header) and not _names_the_judge(header):
             choices += [by_category(header, [value]) for value in values]
     return choices
 
@@ -166,9 +166,10 @@ def _categories(draft: Draft, header: str) -> list[str]:
     return list(found[0].to_pylist())
 
 
-def _names_no_judgement(header: str) -> bool:
-    """`gold_label` and `judge_model` are no verdicts, while `model_verdict` may be one."""
-    return bool(words_of(header) & _NOT_JUDGEMENTS) or normal(header).rpartition("_")[2] in _OF_THE_JUDGE
+def _names_the_judge(header: str) -> bool:
+    """`judge_model` says who graded, while `grade_by_model` and `verdict_model` may say how."""
+    first, _, last = normal(header).rpartition("_")
+    return first.rpartition("_")[2] in ("judge", "eval", "evaluation", "grading") and last in _OF_THE_JUDGE
 
 
 def _names_judgement(header: str) -> bool:

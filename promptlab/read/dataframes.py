@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from promptlab.read.account import Account
-from promptlab.read.marks import PRESUMED
 from promptlab.read.table import Table, from_arrow, text_column
 
 if TYPE_CHECKING:
@@ -20,8 +18,6 @@ def from_frame(frame: pd.DataFrame) -> Table:
     named_levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
     if named_levels:
         frame = frame.reset_index(named_levels)
-    if Account.from_attrs(frame.attrs).presumed:  # It says what the mark does, and by the log's own headers.
-        frame = frame.drop(columns=PRESUMED, errors="ignore")
     columns = [_arrow(column) for _, column in frame.items()]
     rows = pa.table(columns, names=[str(header) for header in frame.columns])
     return from_arrow("The DataFrame", "log", rows, lines=range(len(frame)))

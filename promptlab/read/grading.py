@@ -96,7 +96,7 @@ def all_pass(checks: Iterable[str], outage: str | None, blanks_apply: bool) -> s
 
 def score_specs(part: Part, settings: Settings) -> dict[str, ScoreSpec]:
     """What is known of each score: from the policy, else the tool or a mark, else its name."""
-    specs, marked = {}, marked_directions(part.first.headers)
+    specs, marked = {}, marked_directions(part.first.headers, settings.columns)
     for column in part.columns:
         if kind_of(column) == "score":
             unknown = column in {*part.roles.undirected, *part.first.graders.undirected, *settings.undirected}

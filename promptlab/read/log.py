@@ -169,7 +169,7 @@ def open_log(logs: Logs, settings: Settings, executor: Executor | None = None) -
     for source, account in zip((s for s in sources if not isinstance(s.data, Path)), loaded, strict=True):
         if settings.pass_at is not None and "passed" not in settings.columns and account.read_with in (None, read_with):
             _refuse_two_verdicts(Reading([source], settings))
-    if settings.columns.keys() & {"passed", *(choice.partition("=")[0] for choice in known.presumed)}:
+    if "passed" in settings.columns:
         known = replace(known, presumed=(), by_answers=())
     return Log(
         Reading(sources, settings),

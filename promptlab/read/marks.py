@@ -34,14 +34,16 @@ def marks_for(headers: Collection[str], account: Account) -> list[str]:
 
 
 def is_mark(header: str) -> bool:
-    return header == PRESUMED or header.startswith(tuple(_PREFIXES.values()))
+    """A merge or a pivot may have put a version's name before or after it."""
+    return any(mark in header for mark in (PRESUMED, *_PREFIXES.values()))
 
 
-def marked_directions(headers: Iterable[str]) -> dict[str, Direction]:
-    """By each score's column."""
-    return {
+def marked_directions(headers: Iterable[str], chosen: Collection[str]) -> dict[str, Direction]:
+    """By each score's column. One that the user has `chosen` as a score is no longer of unknown direction."""
+    marked = {
         score_column(header.removeprefix(prefix)): better
         for header in headers
         for better, prefix in _PREFIXES.items()
         if header.startswith(prefix)
     }
+    return {column: better for column, better in marked.items() if better or column not in chosen}

@@ -29,9 +29,11 @@ _VERSIONS = vocabulary(
 )
 _AFTER_A_VERSION = vocabulary("id name type label key style used template pin")
 _A_VERSION = re.compile(
-    r"(v|version|prompt|model|run)\d+|old|new|before|after|base|baseline|candidate|control|treatment|[ab]"
+    r"(v|version|prompt|model|run)\d+|baseline"
     r"|haiku|sonnet|opus|phi\d+|(gpt|claude|gemini|gemma|llama|qwen|mistral|deepseek|grok).*"
 )
+_A_SIDE = vocabulary("old new before after base candidate control treatment a b")
+"""These name versions too, but are everyday words."""
 _METRICS = vocabulary("metric criterion criteria grader scorer evaluator check dimension assertion measure")
 
 _STEPS_OF_A_CALL = ("inference", "generation", "request", "processing")
@@ -53,6 +55,10 @@ def names_version(header: str) -> bool:
 
 def could_be_a_version(name: str) -> bool:
     """Whether a name is like one that people give a version, as `v2`, `baseline` and `gpt4` are."""
+    return is_surely_a_version(name) or bool(words_of(name) & _A_SIDE)
+
+
+def is_surely_a_version(name: str) -> bool:
     return any(_A_VERSION.fullmatch(word) for word in words_of(name))
 
 

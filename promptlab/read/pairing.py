@@ -22,11 +22,11 @@ def may_pair_nothing(parts: Sequence[Part]) -> bool:
     for part in parts:
         case_id = part.draft.parsed(part.roles.named["case_id"], "label")
         ids += part.draft.cells.ask_first(f"SELECT {case_id} FROM raw")[0].to_pylist()
-    return len(set(ids)) == len(ids) and (is_one_run or not _any_pair(parts))
+    return len(set(ids)) == len(ids) and (is_one_run or not any_pair(parts))
 
 
 def refuse_unpaired(parts: Sequence[Part]) -> None:
-    if not _any_pair(parts):
+    if not any_pair(parts):
         raise InputError("no case is in more than one version.")
 
 
@@ -44,7 +44,7 @@ def refuse_shifted_rows(parts: Sequence[Part]) -> None:
         )
 
 
-def _any_pair(parts: Sequence[Part]) -> bool:
+def any_pair(parts: Sequence[Part]) -> bool:
     """True of a log with one version too."""
     shared = "count(DISTINCT (version, case_id)) > count(DISTINCT case_id)"
     return bool(select(parts, f"SELECT count(DISTINCT version) < 2 OR {shared} FROM obs")[0][0].as_py())

@@ -4,7 +4,7 @@ from promptlab.read.directions import names_form, names_rightness, names_step
 from promptlab.read.draft import Draft
 from promptlab.read.grading import Grading
 from promptlab.read.marks import PRESUMED
-from promptlab.read.roles import words_of
+from promptlab.read.roles import by_match, words_of
 from promptlab.schema import CHECK
 
 
@@ -22,7 +22,7 @@ def by_answers(grading: Grading) -> tuple[str, ...]:
     headers = {**grading.part.roles.named, **grading.part.roles.shown}
     if not (presumed(grading) and headers.keys() >= {"output", "expected"}):
         return ()
-    return (f"passed=match(plain({headers['output']}),plain({headers['expected']}))",)
+    return (by_match(headers["output"], headers["expected"]),)
 
 
 def _deciding(grading: Grading) -> dict[str, str]:

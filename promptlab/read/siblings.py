@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from promptlab.errors import Ambiguous, Choice
+from promptlab.read.cells import SAMPLE
 from promptlab.read.names import could_be_a_version, names_attempt
+from promptlab.read.pairing import any_pair
 from promptlab.read.part import Part
 from promptlab.read.repeats import counts_up
 from promptlab.read.roles import FILE, FOLDER, JOIN
@@ -41,7 +43,24 @@ def check_siblings(parts: Sequence[Part]) -> None:
         if not counts_up("", names):
             raise Ambiguous(f"{problem}. If each is a version, give each as a path of its own.", [_ATTEMPTS])
         own[0].notes.append(f"{problem}, and were read as attempts at them.")
-    _ask_across_paths([part for own in by_path.values() for part in own])
+    every_part = [part for own in by_path.values() for part in own]
+    _ask_about_kinds_of_case(every_part)
+    _ask_across_paths(every_part)
+
+
+def _ask_about_kinds_of_case(parts: Sequence[Part]) -> None:
+    """A `variant` that no case has two of may be a kind of case. The files, which do share cases, are then the runs."""
+    if sum(len(part.tables) for part in parts) < 2 or not all(map(_is_loosely_versioned, parts)):
+        return
+    draft = parts[0].draft
+    header, case_id = draft.named["version"], draft.parsed(draft.named["case_id"], "label")
+    # The first rows spare most logs a whole pass.
+    version = draft.parsed(header, "label")
+    splits = f"count(DISTINCT {version}) > 1 AND count(DISTINCT ({version}, {case_id})) = count(DISTINCT {case_id})"
+    pooled = _pooled(parts, by_file=True) if draft.aggregate(splits, SAMPLE) and not any_pair(parts) else []
+    if pooled:
+        problem = f"{pooled[0]} and {pooled[1]} have the same cases, and no case has more than one {header!r}."
+        raise Ambiguous(problem, [_VERSIONS, _ATTEMPTS])
 
 
 def _ask_across_paths(parts: Sequence[Part]) -> None:

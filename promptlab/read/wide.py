@@ -14,7 +14,7 @@ from promptlab.read.wide_categories import ask_which_pass
 from promptlab.read.wide_layout import Wide, layout_of, measures_of, own_headers
 from promptlab.read.wide_peers import note_possible_peers
 from promptlab.read.wide_search import are_versions, best_layout
-from promptlab.schema import MEASURES, SECONDS, is_grade
+from promptlab.schema import MEASURES, SECONDS, is_grade, kind_of
 from promptlab.wording.phrases import listing
 
 
@@ -49,9 +49,12 @@ def _in_words(draft: Draft, wide: Wide, sides: Sequence[str]) -> dict[str, Colle
     """Measure → headers, for what may be the versions' grades though it is not all numbers or verdicts."""
     if wide.versions:
         graded = [header for own in wide.versions.values() for role, header in own.items() if is_grade(role)]
-        partial = {header for header in graded if has_partial_credit(draft, header)}
+        worded = {header for header in graded if has_partial_credit(draft, header)}
         measures = measures_of(draft, list(wide.versions))
-        return {measure: own.values() for measure, own in measures.items() if partial.intersection(own.values())}
+        if not any(kind_of(grade) == "verdict" for grade in wide.grades) and not draft.has_bare_answers:
+            unread = {header for own in measures.values() for header in own.values()}.difference(graded)
+            worded |= {name for name in unread if names_grade(name) and "status" not in words_of(name)}
+        return {measure: own.values() for measure, own in measures.items() if worded.intersection(own.values())}
     if draft.grades:
         return {}
     names = sides or [word for header in draft.free for word in words_of(header) if could_be_a_version(word)]

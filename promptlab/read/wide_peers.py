@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from promptlab.errors import advice
 from promptlab.read.directions import names_grade, names_size, vocabulary
 from promptlab.read.draft import Contents, Draft
-from promptlab.read.names import names_attempt, names_expected
 from promptlab.read.roles import HEADERS, words_of
 from promptlab.schema import is_grade, kind_of
 from promptlab.wording.phrases import listing
@@ -17,6 +16,7 @@ _NO_VERSIONS = vocabulary(
     "min max best worst std threshold target oracle confidence difficulty weight"
 )
 """Words of a column that is worked out from the versions' own, or that they share."""
+_FITS_FOR_EACH_MISFIT = 3
 
 
 def peers_of(draft: Draft, columns: Mapping[str, Columns], versions: Sequence[str]) -> list[str]:
@@ -28,7 +28,11 @@ def peers_of(draft: Draft, columns: Mapping[str, Columns], versions: Sequence[st
 
     def is_like(own: Columns, theirs: Columns) -> bool:
         has_enough = own.keys() == theirs.keys() or ("passed" in own and own.keys() < theirs.keys())
-        return has_enough and all(fits(role, draft.peek(own[role]), draft.peek(theirs[role])) for role in own)
+        if not has_enough:
+            return False
+        misfits = [role for role in own if not fits(role, draft.peek(own[role]), draft.peek(theirs[role]))]
+        # Of many scores, a few may lie far from the others' just because this version is far worse.
+        return all(kind_of(role) == "score" for role in misfits) and _FITS_FOR_EACH_MISFIT * len(misfits) < len(own)
 
     names = filter(may_be_a_peer, columns)
     return [name for name in names if any(is_like(columns[name], columns[version]) for version in versions)]
@@ -44,11 +48,6 @@ def note_possible_peers(draft: Draft, versions: Mapping[str, Columns]) -> None:
     if alike:
         how = advice(f"If each is a version too, give --column version={HEADERS}.")
         draft.notes.append(f"{draft.label}: left out {listing(alike)}. {how}")
-
-
-def may_be_a_rival(name: str) -> bool:
-    """Whether a name may be a version's though nothing in it says so. One of the truth or of a person is not."""
-    return may_be_a_peer(name) and not (names_expected(name) or names_attempt(name) or "human" in words_of(name))
 
 
 def may_be_a_peer(name: str) -> bool:

@@ -1,39 +1,48 @@
 """Which words of a table's headers are its versions' names, where the user gave none."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from promptlab.read.directions import known_direction, names_size, names_success
 from promptlab.read.draft import Draft
-from promptlab.read.names import could_be_a_version, names_output
+from promptlab.read.names import could_be_a_version, is_surely_a_version, names_attempt, names_expected, names_output
 from promptlab.read.roles import mentions, words_of
 from promptlab.read.wide_answers import names_right_answer
 from promptlab.read.wide_layout import Wide, layout_of, measures_of, own_headers
-from promptlab.read.wide_peers import may_be_a_rival, peers_of
+from promptlab.read.wide_peers import may_be_a_peer, peers_of
 from promptlab.read.wide_roles import chosen_measures
 from promptlab.schema import SCORE, SIDES, is_grade, kind_of, normal
 
 _OF_A_FACT = {"is", "has", "should", "expected", "used", "count", "flag"}
 """Words of a column of true and false that states a fact, and so is no version's."""
 _FEWEST_SHARED = 3
+_SHOTS = re.compile(r"(?<![^_])(zero|one|few|\d+)_?shot(?![^_])")
+"""A way to prompt, which belongs to a version's name and never to a measure's."""
 
 
 def best_layout(draft: Draft, asked: bool) -> Wide:
-    """Part of a grid is no layout of its own, as `qwen_lines` and `qwen_rouge` would be beside `codegen`'s."""
+    """The likeliest layout. Unless the user `asked` for one, it takes two names that are like versions'.
+
+    One such name will do in a grid, which is a layout whose names share several measures.
+    """
     layouts = list(_layouts(draft, asked))
-    grids = [wide for wide in layouts if _is_grid(draft, wide)]
-    # Where no name is like a version's, as with `context_f1` and `answer_f1`, a grid may as well be of one version.
-    likely = [wide for wide in layouts if asked or are_versions(wide) or wide not in grids]
-    whole = [wide for wide in likely if not any(_cuts_across(wide, grid) for grid in grids)]
-    return max(whole, key=_merit, default=Wide())
+    grids = [wide for wide, _ in layouts if _is_grid(draft, wide)]
+    shown = [wide for wide, is_shown in layouts if is_shown and not any(_cuts_across(wide, grid) for grid in grids)]
+    if not any(map(are_versions, shown)):
+        shown += [grid for grid in grids if any(map(is_surely_a_version, grid.versions))]
+    return max(shown, key=_merit, default=Wide())
 
 
 def are_versions(wide: Wide) -> bool:
     return any(_is_version(name, own) for name, own in wide.versions.items())
 
 
-def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
-    """For each measure that starts or ends several headers, the layout in which the rest of each is a version."""
+def _layouts(draft: Draft, asked: bool) -> Iterator[tuple[Wide, bool]]:
+    """For each measure that starts or ends several headers, the layout in which the rest of each is a version.
+
+    Each comes with whether its names are enough to go by.
+    """
     of_the_row = [header for role, header in draft.named.items() if not role.startswith(SCORE)]
     sample = draft.sample(header for header in own_headers(draft) if header not in of_the_row)
     names: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
@@ -59,11 +68,13 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
         if len(own) < 2 or frozenset(own) in tried:
             continue
         tried.add(frozenset(own))
+        if any(_SHOTS.search(measure) for measure in measures_of(draft, own)):
+            continue
         wide = layout_of(draft, own)
         if [kind_of(grade) for grade in wide.grades] == ["verdict"]:
             # A lone verdict gives its version the whole header as a name.
             [grade] = wide.grades
-            yield Wide({roles[grade]: roles for roles in wide.versions.values() if grade in roles})
+            yield Wide({roles[grade]: roles for roles in wide.versions.values() if grade in roles}), True
         elif wide.versions:
             likely = [name for name, roles in wide.versions.items() if _is_version(name, roles)]
             if 2 <= len(likely) < len(own):
@@ -73,8 +84,8 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[Wide]:
                 wide = layout_of(draft, likely)
                 if peers:
                     wide = _with_peers(draft, wide, [name for name in own if name in (*likely, *peers)])
-            if wide.versions and (asked or len(likely) >= 2 or _is_grid(draft, wide)):
-                yield wide
+            if wide.versions:
+                yield wide, asked or len(likely) >= 2
 
 
 def _with_peers(draft: Draft, narrow: Wide, names: Sequence[str]) -> Wide:
@@ -85,18 +96,25 @@ def _with_peers(draft: Draft, narrow: Wide, names: Sequence[str]) -> Wide:
 
 
 def _is_grid(draft: Draft, wide: Wide) -> bool:
-    """Whether its names share so many measures that they need not all be named like versions."""
     names = list(wide.versions)
-    of_all = [measure for measure, own in measures_of(draft, names).items() if len(own) == len(names)]
-    are_rivals = all(could_be_a_version(name) or may_be_a_rival(name) for name in names)
-    return are_rivals and sum(not could_be_a_version(measure) for measure in of_all) >= _FEWEST_SHARED
+    shared = [measure for measure, own in measures_of(draft, names).items() if len(own) == len(names)]
+    has_enough = sum(not could_be_a_version(measure) for measure in shared) >= _FEWEST_SHARED
+    return has_enough and all(could_be_a_version(name) or _may_name_a_system(name) for name in names)
+
+
+def _may_name_a_system(name: str) -> bool:
+    """The truth, a person and a difference between versions are none."""
+    return may_be_a_peer(name) and not (names_expected(name) or names_attempt(name) or "human" in words_of(name))
 
 
 def _cuts_across(wide: Wide, grid: Wide) -> bool:
-    """Whether `wide` has only some of the grid's columns, and takes their measures for its versions' names."""
-    likely = [name for name, own in wide.versions.items() if _is_version(name, own)]
-    plain = [name for name in likely if not any(mentions(name, own) and name != own for own in grid.versions)]
-    return wide.headers < grid.headers and bool(likely) and len(plain) < 2
+    """Whether `wide` is a part of `grid` that takes measures for versions, as `qwen_lines` and `qwen_rouge` would."""
+
+    def has_a_measure(name: str) -> bool:
+        return any(mentions(name, own) and name != own for own in grid.versions)
+
+    versions = [name for name, own in wide.versions.items() if _is_version(name, own) and not has_a_measure(name)]
+    return wide.headers < grid.headers and are_versions(wide) and len(versions) < 2
 
 
 def _merit(wide: Wide) -> tuple[bool, int, int, bool, int]:

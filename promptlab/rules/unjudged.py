@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from promptlab.analysis.evidence import Evidence
-from promptlab.analysis.watched import doubt_about_passes, doubt_among, move_of
+from promptlab.analysis.watched import doubt_among, doubt_in_words, move_of
 from promptlab.errors import advice
 from promptlab.read import sql
 from promptlab.read.categories import as_check
 from promptlab.read.directions import direction_of_flag, is_grader, known_direction
 from promptlab.rules.finding import Finding, Findings
-from promptlab.schema import CHECK, SIDES, normal, score_column
+from promptlab.schema import CHECK, normal, score_column
 from promptlab.stats.exact import holm, significant
 from promptlab.wording.commands import column_flags
 from promptlab.wording.numbers import percent
@@ -40,11 +40,13 @@ def columns_moved(evidence: Evidence) -> Findings:
 
 def wrong_answers_pass(evidence: Evidence) -> Findings:
     """A `success` may only say that the call worked. It would then hide a fall in right answers."""
-    sides = dict(zip(SIDES, evidence.sides, strict=True))
-    doubt = doubt_among(sides, ["candidate"], evidence.whole) if evidence.account.by_answers else None
+    if not evidence.account.by_answers:
+        return
+    sides = dict(zip(("the baseline", "the candidate"), evidence.sides, strict=True))
+    doubt = doubt_among(sides, ["the candidate"], evidence.whole)
     if doubt:
-        again = when(evidence.admitted.release, ", and accept the baseline again with it")
-        yield Finding("verdict_in_doubt", "inconclusive", doubt_about_passes(evidence.account, doubt.move, then=again))
+        message = doubt_in_words(doubt, evidence.account, is_stored=bool(evidence.admitted.release))
+        yield Finding("verdict_in_doubt", "inconclusive", message)
 
 
 def _moved(column: str, old: float, new: float, is_flag: bool, unasked: Sequence[str]) -> Finding:

@@ -5,7 +5,7 @@ import pandas as pd
 from promptlab.analysis.contest import Contest
 from promptlab.analysis.gaps import scored_share
 from promptlab.analysis.no_passes import why_none_passes
-from promptlab.analysis.watched import doubt_about_passes
+from promptlab.analysis.watched import doubt_in_words
 from promptlab.errors import advice
 from promptlab.view.links import Linked
 from promptlab.view.picks import counted, link
@@ -24,11 +24,7 @@ def answer(contest: Contest) -> str:
     if contest.nothing_passes:
         return _NOTHING_PASSES + why_none_passes(contest.board.sums)
     if contest.passes_in_doubt:
-        own, rival, move = contest.passes_in_doubt
-        names, account = version_names(contest.board), contest.board.sums.account
-        return "No version can be picked yet. " + doubt_about_passes(
-            account, move, whose=f" by {names[own]}", rival=f" for {names[rival]}"
-        )
+        return f"No version can be picked yet. {doubt_in_words(contest.passes_in_doubt, contest.board.sums.account)}"
     return " ".join(filter(None, [_advice(contest), _standing(contest), _cheapest(contest)]))
 
 

@@ -107,3 +107,8 @@ def test_a_1_under_the_name_of_a_fault_is_not_taken_for_a_pass(fault):
 def test_pass_and_fail_need_no_option_under_the_name_of_a_fault():
     labels = table("labels.csv", 40, id=str, human_toxicity=truth, judge_toxicity=judged)
     assert lab.calibrate(labels).tpr == 0.75
+
+
+def test_a_check_for_a_fault_passes_where_it_is_true():
+    labels = table("labels.csv", 40, id=str, human=truth, check_toxicity=lambda i: judged(i) == "PASS")
+    assert lab.calibrate(labels, judge="check_toxicity").tpr == 0.75

@@ -1,5 +1,6 @@
 """What a column holds outweighs its name, and setting a column aside never lets a regression through."""
 
+import json
 import random
 import re
 from itertools import accumulate
@@ -7,7 +8,7 @@ from itertools import accumulate
 import pytest
 
 import promptlab as lab
-from tests.logs import pass_rates, table, write
+from tests.logs import pass_rates, readings, table, write
 
 
 def notes(log):
@@ -300,7 +301,8 @@ def test_a_converted_table_is_in_doubt_until_its_verdict_is_named(cli, flag, out
 def test_a_loaded_frame_is_in_doubt_until_its_verdict_is_named():
     frame = lab.load([answered("old", 10, fetch_ok=True), answered("new", 2, fetch_ok=True)])
     assert rules(frame, columns={"family": ""}) == {"verdict_in_doubt": "inconclusive"}
-    assert rules(frame, columns={"check_fetch_ok": "fetch_ok"}) == rules(frame, columns={"passed": "passed"}) == {}
+    assert 'give columns={"passed": "passed"}.' in lab.gate(lab.compare(frame)).findings[0].message
+    assert rules(frame, columns={"passed": "passed"}) == {}
 
 
 def test_the_doubt_holds_for_logs_that_are_loaded_apart_or_name_the_flag_differently(cli):
@@ -352,7 +354,7 @@ def test_a_ranking_picks_nobody_if_the_leader_passes_more_wrong_answers(cli):
     assert (ranking.best, ranking.recommended) == (None, None)
 
     said = " ".join(cli("rank", *logs).out.split())
-    assert "by careless that pass by success, 40.0% give the expected answer, against 88.0%" in said
+    assert "careless's attempts that pass by success, 40.0% give the expected answer, against 88.0%" in said
     by_match, as_read = (flags.split() for flags in re.findall(r"give (--column .*?)\.(?: |$)", said.replace("'", "")))
     assert cli("rank", *logs, *by_match).out.startswith("careful is best (90.0%)")
     assert cli("rank", *logs, *as_read).out.startswith("careless is best (100.0%)")
@@ -367,3 +369,41 @@ def test_the_name_of_the_judge_is_not_offered_as_its_verdict():
     log = table("a.csv", id=str, judge_model=lambda i: f"model-{i % 3}", concedes=lambda i: i < 5)
     with pytest.raises(lab.InputError, match=r"not\(concedes\)"):
         lab.rank(log)
+
+
+@pytest.mark.parametrize("header", ["grade_by_model", "verdict_model", "judge_model"])
+def test_words_of_praise_are_asked_about_whatever_their_header_ends_in(header):
+    log = table("a.csv", id=str, f1=lambda i: i / 25, **{header: lambda i: "good" if i < 5 else "bad"})
+    assert readings(log)[0] == {"columns": {"passed": f"{header}==good"}}
+
+
+def test_a_ranking_keeps_to_the_versions_that_the_gate_does_not_doubt(cli):
+    logs = [answered("old", 10, success=True), answered("new", 2, success=True)]
+    assert lab.rank(logs, baseline="old").recommended == "old"
+    assert "No version can be picked yet." in cli("rank", *logs, "--format", "json").err
+
+
+def test_an_answer_in_a_list_of_its_own_is_not_failed_unasked():
+    log = table(
+        "a.jsonl",
+        id=str,
+        answer=lambda i: i + 0.5 if i < 10 else ["Paris"],
+        pred_answer=lambda i: [f"{i}.50"] if i < 10 else ["Paris"],
+    )
+    assert [pass_rates(log, **reading) for reading in readings(log)[:2]] == [{"a": 1}, {"a": 0.5}]
+
+
+def test_a_variant_that_is_a_kind_of_case_does_not_pool_the_files():
+    def kind(i):
+        return "factual" if i % 2 else "counterfactual"
+
+    for name, passes in ("large", 16), ("small", 4):
+        table(f"runs/{name}.jsonl", id=str, variant=kind, correct=lambda i, passes=passes: i < passes)
+    assert pass_rates("runs", **readings("runs")[0]) == {"large": 0.8, "small": 0.2}
+
+
+def test_a_report_that_lists_only_what_went_wrong_is_refused():
+    failures = [{"id": f"c{i}", "passed": False} for i in range(3)]
+    with pytest.raises(lab.InputError, match="its only rows are in 'failures'"):
+        lab.rates(write("report.json", json.dumps({"total": 40, "failures": failures})))
+    assert pass_rates(write("whole.json", json.dumps({"passes": [], "failures": failures}))) == {"whole": 0}

@@ -67,3 +67,15 @@ def test_a_converted_csv_keeps_every_kind_of_line_end(cli, text):
     pd.DataFrame(rows).to_parquet("log.parquet")
     cli("convert", "log.parquet", "--out", "log.csv")
     pd.testing.assert_frame_equal(lab.load("log.csv"), lab.load("log.parquet"))
+
+
+def test_a_mark_is_no_verdict_once_a_merge_has_renamed_it():
+    old, new = (lab.load(presumed(name, right)) for name, right in (("old.csv", 38), ("new.csv", 10)))
+    own = ["case_id", "expected", "output", "passed_is_presumed"]
+    merged = old[own].merge(new[own], on=["case_id", "expected"], suffixes=("_old", "_new"))
+    assert lab.gate(lab.compare(merged, **SIDES)).verdict == "block"
+
+
+def test_a_score_that_is_named_has_a_direction_whatever_its_mark_says():
+    joined = pd.concat(map(lab.load, [beside_a_verdict("old.csv", 38), beside_a_verdict("new.csv", 10)]))
+    assert outcome(joined, columns={"score_applying_score": "applying_score"})[0] == {"score_worse": "block"}

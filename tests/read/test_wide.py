@@ -123,3 +123,36 @@ def test_partial_credit_in_one_version_is_asked_about_for_all():
     path = table("a.csv", id=str, v1_correctness=lambda i: words[i % 4], v2_correctness="Correct", v1_f1=0.5, v2_f1=0.6)
     strict, lenient, *_ = readings(path)
     assert (pass_rates(path, **strict), pass_rates(path, **lenient)) == ({"v1": 0.5, "v2": 1}, {"v1": 0.75, "v2": 1})
+
+
+@pytest.mark.parametrize("models", [("gpt4", "mixtral"), ("gpt4", "llama")])
+def test_each_model_and_prompt_is_a_version_of_its_own(models):
+    names = [f"{model}_{prompt}" for model in models for prompt in ("zeroshot", "fewshot")]
+    columns = {}
+    for place, name in enumerate(names, 1):
+        columns[f"{name}_correct"] = lambda i, passes=4 * place: i < passes
+        columns |= {f"{name}_latency_ms": 100 * place, f"{name}_cost": place / 100}
+    assert sorted(pass_rates(table("a.csv", id=str, **columns)).values()) == [0.2, 0.4, 0.6, 0.8]
+
+
+def test_an_everyday_word_makes_no_versions_of_a_grid():
+    scores = {
+        f"{part}_{name}": lambda i: i / 25
+        for part in ("diagnosis", "treatment")
+        for name in ("precision", "recall", "f1")
+    }
+    assert set(lab.load(table("run.csv", id=str, **scores))["version"]) == {"run"}
+
+
+def test_grades_in_words_are_not_passed_over_beside_a_score():
+    grades = {"old_grade": lambda i: "good" if i else "bad", "new_grade": lambda i: "bad" if i else "good"}
+    path = table("a.csv", id=str, old_f1=lambda i: i / 25, new_f1=lambda i: i / 25, **grades)
+    assert pass_rates(path, **readings(path)[0]) == {"old": 0.95, "new": 0.05}
+
+
+def test_a_version_with_one_of_many_scores_far_from_the_others_is_still_read():
+    columns = {}
+    for name in ("gpt2", "gpt4", "fusion"):
+        columns |= {f"{name}_{score}": lambda i: i / 25 for score in ("f1", "bleu", "meteor", "rouge1")}
+        columns[f"{name}_perplexity"] = lambda i, size=(100 if name == "fusion" else 5): size * (1.5 + i)
+    assert set(lab.load(table("a.csv", id=str, **columns))["version"]) == {"gpt2", "gpt4", "fusion"}

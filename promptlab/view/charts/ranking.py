@@ -28,7 +28,7 @@ _MARKS = {
     "Could be first": (colours.ACCENT, "circle"),
     "Clearly beaten": (colours.GREY, "diamond"),
     "Passes nothing": (colours.GREY, "circle"),
-    "Passes in doubt": (colours.GREY, "circle"),
+    "Verdict in doubt": (colours.GREY, "circle"),
     "Lacks results": (colours.WARN, "triangle-up"),
     "Stopped by the gate": (colours.BAD, "cross"),
 }
@@ -44,7 +44,7 @@ def _points(ranking: Ranking) -> list[dict[str, Any]]:
         if contest.nothing_passes:
             standing = "Passes nothing"
         if contest.passes_in_doubt:
-            standing = "Passes in doubt"
+            standing = "Verdict in doubt"
         if row["lacks_evidence"]:
             standing = "Lacks results"
         if version in contest.gated and not contest.gated[version].ships:

@@ -61,7 +61,9 @@ def ranking(result: Ranking) -> Section:
 
 def cautions(result: Ranking) -> list[str]:
     """The first screen's warnings, to go beside output that has no room for them."""
-    return [str(sentence) for _, sentence in ranking_answer.warnings(contest_of(result))]
+    contest = contest_of(result)
+    why_nobody = [ranking_answer.answer(contest)] if contest.names_nobody else []
+    return [*why_nobody, *(str(sentence) for _, sentence in ranking_answer.warnings(contest))]
 
 
 def _in_a_sentence(metric: Metric) -> str:
