@@ -40,6 +40,6 @@ def _other_ways(board: Scoreboard) -> str:
     words = when(others, f" The same goes for {listing(others, 8)}, which you can rank by with --metric.")
     if flags:
         which, name = (flags[0], flags[0]) if len(flags) == 1 else (f"one of {listing(flags, 8)}", "NAME")
-        words += f" If {which} is the verdict, give --column passed={name}"
-        words += f" or, where true is a failure, --column 'passed=not({name})'."
+        words += f" If {which} is the verdict, give --column passed={name}."
+        words += f" If true is a failure, give --column 'passed=not({name})'."
     return words + when(len(board.versions) == 1, board.sums.account.about_hidden_versions)

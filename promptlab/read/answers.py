@@ -58,9 +58,7 @@ def named_answers(draft: Draft) -> Answers | None:
 def agreeing_answers(draft: Draft, any_name: bool) -> list[Answers]:
     """The pairs that are often equal, the most often first. With `any_name`, one of the two may be called anything."""
     outputs, wanted = (_could_be(draft, role) for role in _ROLES)
-    for headers in (outputs, wanted) if outputs and wanted else ():
-        headers += [f"{header}.0" for header in headers if draft.cells.holds_single_items(header)]
-    found = often_equal(draft, list(product(outputs, wanted)))
+    found = often_equal(draft, [_in_one_form(draft, *pair) for pair in product(outputs, wanted)])
     if found or not any_name:
         return found
     outputs, wanted = (list(filter(names_whole_answer, headers)) for headers in (outputs, wanted))
@@ -69,6 +67,14 @@ def agreeing_answers(draft: Draft, any_name: bool) -> list[Answers]:
     pairs = [*product(outputs, [] if "expected" in draft.settled else [name for name in short if not _is_made(name)])]
     pairs += product([] if "output" in draft.settled else [name for name in short if not names_expected(name)], wanted)
     return often_equal(draft, pairs)
+
+
+def _in_one_form(draft: Draft, output: str, expected: str) -> tuple[str, str]:
+    """Where just one of the two always holds a list of one item, that item stands for it."""
+    is_listed, wants_list = map(draft.cells.holds_single_items, (output, expected))
+    if is_listed == wants_list:
+        return output, expected
+    return (f"{output}.0", expected) if is_listed else (output, f"{expected}.0")
 
 
 def _is_made(header: str) -> bool:

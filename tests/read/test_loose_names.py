@@ -93,7 +93,7 @@ def test_a_converted_table_keeps_its_scores_directions(cli, ending):
     diff = lab.compare(f"twice.{ending}", baseline="v1", candidate="v2")
     assert diff.scores.set_index("score")["better"].to_dict() == {"steps": "lower", "errors": "higher"}
     assert lab.gate(diff).verdict == "block"
-    assert not [column for column in lab.load(f"twice.{ending}") if "better" in column]
+    assert list(lab.load(f"twice.{ending}").filter(like="better")) == ["better_lower_steps", "better_higher_errors"]
 
 
 def test_a_converted_table_keeps_a_number_of_unknown_direction(cli):

@@ -111,7 +111,7 @@ def test_f1_is_the_headline_before_its_halves():
 
 def test_a_flag_that_cannot_be_ranked_is_offered_as_the_verdict():
     logs = [table(f"v{n}.csv", id=str, judge=lambda i, n=n: i < 5 * n) for n in (1, 2, 3)]
-    with pytest.raises(lab.InputError, match="If it is the verdict"):
+    with pytest.raises(lab.InputError, match='If judge is the verdict, give columns={"passed": "judge"}'):
         lab.rank(logs)
     assert lab.rank(logs, columns={"passed": "judge"}).best == "v3"
 
