@@ -70,11 +70,14 @@ def agreeing_answers(draft: Draft, any_name: bool) -> list[Answers]:
 
 
 def _in_one_form(draft: Draft, output: str, expected: str) -> tuple[str, str]:
-    """Where just one of the two always holds a list of one item, that item stands for it."""
-    is_listed, wants_list = map(draft.cells.holds_single_items, (output, expected))
-    if is_listed == wants_list:
-        return output, expected
-    return (f"{output}.0", expected) if is_listed else (output, f"{expected}.0")
+    """Where one of the two always holds a list of one item, and the other never a list, that item stands for it."""
+
+    def beside(header: str, other: str) -> str:
+        has_lists = f"bool_or(prefix({draft.cells[other].text}, '['))"
+        is_item = draft.cells.holds_single_items(header) and not draft.aggregate(has_lists, SAMPLE)
+        return f"{header}.0" if is_item else header
+
+    return beside(output, expected), beside(expected, output)
 
 
 def _is_made(header: str) -> bool:
@@ -87,7 +90,8 @@ def among_accepted(draft: Draft) -> list[Choice]:
     others = [name for name in draft.free if draft.is_open("expected") and _names_accepted(name)]
     lists = [name for name in (*draft.headers_of("expected"), *others) if _holds_lists(draft, name)]
     choices = []
-    for output, accepted in product(_could_be(draft, "output"), lists):
+    outputs = [header for header in _could_be(draft, "output") if header not in lists]
+    for output, accepted in product(outputs, lists):
         found = is_among(draft.cells[output].text, draft.cells[accepted].text)
         if (draft.aggregate(f"avg(({found})::INTEGER)", SAMPLE) or 0) >= SELDOM:
             meaning = f"an attempt passes when {output} is one of the list in {accepted}"

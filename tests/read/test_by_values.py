@@ -407,3 +407,9 @@ def test_a_report_that_lists_only_what_went_wrong_is_refused():
     with pytest.raises(lab.InputError, match="its only rows are in 'failures'"):
         lab.rates(write("report.json", json.dumps({"total": 40, "failures": failures})))
     assert pass_rates(write("whole.json", json.dumps({"passes": [], "failures": failures}))) == {"whole": 0}
+
+
+def test_accepted_answers_are_offered_first_though_most_lists_have_one():
+    accepted = [["Paris"], ["Paris"], ["Paris"], ["Lutetia", "Paris"]]
+    log = table("a.jsonl", id=str, answer=lambda i: accepted[i % 4], prediction="Paris")
+    assert readings(log)[0] == {"columns": {"passed": "among(prediction,answer)"}}
