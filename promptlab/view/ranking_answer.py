@@ -24,7 +24,7 @@ def answer(contest: Contest) -> str:
     if contest.nothing_passes:
         return _NOTHING_PASSES + why_none_passes(contest.board.sums)
     if contest.passes_in_doubt:
-        return f"No version can be picked yet. {doubt_in_words(contest.passes_in_doubt, contest.board.sums.account)}"
+        return "No version can be picked yet, because wrong answers may be passing."
     return " ".join(filter(None, [_advice(contest), _standing(contest), _cheapest(contest)]))
 
 
@@ -86,11 +86,20 @@ def _cheapest(contest: Contest) -> str:
 
 def warnings(contest: Contest) -> Reasons:
     """What could make the answer the wrong one."""
-    return [*_stopped(contest), *_weaknesses(contest), *_lacking(contest), *_unpriced(contest), *_left_out(contest)]
+    kinds = _doubted_passes, _stopped, _weaknesses, _lacking, _unpriced, _left_out
+    return [reason for kind in kinds for reason in kind(contest)]
 
 
 def reasons(contest: Contest) -> Reasons:
     return [*warnings(contest), *_at_stake(contest), *_passing(contest), *_bargain(contest)]
+
+
+def _doubted_passes(contest: Contest) -> Reasons:
+    doubt, names = contest.passes_in_doubt, version_names(contest.board)
+    if doubt is None:
+        return []
+    named = doubt._replace(version=names[doubt.version], rival=names[doubt.rival])
+    return [("inconclusive", doubt_in_words(named, contest.board.sums.account))]
 
 
 def _stopped(contest: Contest) -> Reasons:

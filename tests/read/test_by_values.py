@@ -380,7 +380,7 @@ def test_words_of_praise_are_asked_about_whatever_their_header_ends_in(header):
 def test_a_ranking_keeps_to_the_versions_that_the_gate_does_not_doubt(cli):
     logs = [answered("old", 10, success=True), answered("new", 2, success=True)]
     assert lab.rank(logs, baseline="old").recommended == "old"
-    assert "No version can be picked yet." in cli("rank", *logs, "--format", "json").err
+    assert "No version can be picked yet" in cli("rank", *logs, "--format", "json").err
 
 
 def test_an_answer_in_a_list_of_its_own_is_not_failed_unasked():
