@@ -31,7 +31,7 @@ class Ranking(Result):
     def best(self) -> str | None:
         """The version with the best estimate, of those that do not owe it to missing evidence.
 
-        None if no version passes anything, or if the passes are in doubt.
+        None if no version passes anything, or if the passes of one that could be picked are in doubt.
         """
         return self._contest.best
 

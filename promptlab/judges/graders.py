@@ -22,9 +22,9 @@ _NO_GRADES |= vocabulary("agree agrees agreement match matches vs diff")
 _GRADES = vocabulary("label verdict rating score grade judgment judgement pass passed correct choice winner preference")
 _GRADES |= vocabulary("eval evaluation")
 _WHOSE = _JUDGES | _PEOPLE | _TRUTHS | vocabulary("reviewer rater auto model pred predicted score flag")
-_EITHER_WAY = r"(?i)[\d.,]+|t(rue)?|f(alse)?|y(es)?|no?"
+_EITHER_WAY = r"(?i)[01](\.0+)?|t(rue)?|f(alse)?|y(es)?|no?"
 """Cells that, unlike pass and fail, do not say which is good."""
-_MOST_CLASSES = 20
+_MOST_CLASSES, _NEARLY_ALL = 20, 0.9
 
 
 def grader_column(tables: Sequence[pd.DataFrame], who: Literal["judge", "human"], taken: Sequence[str]) -> str:
@@ -63,7 +63,7 @@ def refuse_fault_as_pass(tables: Sequence[pd.DataFrame], graders: Sequence[str])
     """A 1 under `human_hallucinated` would count as a pass, which swaps the judge's TPR and TNR."""
     for table, grader in product(tables, graders):
         header = find(grader, list(table))
-        if header and _names_fault(header) and filled(table[header]).str.fullmatch(_EITHER_WAY).any():
+        if header and _names_fault(header) and filled(table[header]).str.fullmatch(_EITHER_WAY).mean() > _NEARLY_ALL:
             raise InputError(
                 f"{table.attrs['label']}: {header} is named for a fault, yet 1, true and yes would count as passes. "
                 "If they mark failures, give --flagged. If they are passes, put check_ before its name."

@@ -58,7 +58,9 @@ def named_answers(draft: Draft) -> Answers | None:
 def agreeing_answers(draft: Draft, any_name: bool) -> list[Answers]:
     """The pairs that are often equal, the most often first. With `any_name`, one of the two may be called anything."""
     outputs, wanted = (_could_be(draft, role) for role in _ROLES)
-    found = often_equal(draft, [_in_one_form(draft, *pair) for pair in product(outputs, wanted)])
+    for headers in (outputs, wanted) if outputs and wanted else ():
+        headers += [f"{header}.0" for header in headers if draft.cells.holds_single_items(header)]
+    found = often_equal(draft, list(product(outputs, wanted)))
     if found or not any_name:
         return found
     outputs, wanted = (list(filter(names_whole_answer, headers)) for headers in (outputs, wanted))
@@ -67,17 +69,6 @@ def agreeing_answers(draft: Draft, any_name: bool) -> list[Answers]:
     pairs = [*product(outputs, [] if "expected" in draft.settled else [name for name in short if not _is_made(name)])]
     pairs += product([] if "output" in draft.settled else [name for name in short if not names_expected(name)], wanted)
     return often_equal(draft, pairs)
-
-
-def _in_one_form(draft: Draft, output: str, expected: str) -> tuple[str, str]:
-    """Where one of the two always holds a list of one item, and the other never a list, that item stands for it."""
-
-    def beside(header: str, other: str) -> str:
-        has_lists = f"bool_or(prefix({draft.cells[other].text}, '['))"
-        is_item = draft.cells.holds_single_items(header) and not draft.aggregate(has_lists, SAMPLE)
-        return f"{header}.0" if is_item else header
-
-    return beside(output, expected), beside(expected, output)
 
 
 def _is_made(header: str) -> bool:
@@ -90,8 +81,7 @@ def among_accepted(draft: Draft) -> list[Choice]:
     others = [name for name in draft.free if draft.is_open("expected") and _names_accepted(name)]
     lists = [name for name in (*draft.headers_of("expected"), *others) if _holds_lists(draft, name)]
     choices = []
-    outputs = [header for header in _could_be(draft, "output") if header not in lists]
-    for output, accepted in product(outputs, lists):
+    for output, accepted in product(_could_be(draft, "output"), lists):
         found = is_among(draft.cells[output].text, draft.cells[accepted].text)
         if (draft.aggregate(f"avg(({found})::INTEGER)", SAMPLE) or 0) >= SELDOM:
             meaning = f"an attempt passes when {output} is one of the list in {accepted}"
@@ -119,9 +109,17 @@ def as_matched(draft: Draft, answers: Answers) -> Answers | None:
         names_whole_answer(name.removesuffix(".0").rpartition(".")[2]) for name in headers
     ):
         return None
+    if _is_listed_in_vain(draft, answers):
+        return None
     if not is_respelled(draft, answers):
         return answers
     return answers.plain if all(found.mostly_numbers for found in draft.sample(headers).values()) else None
+
+
+def _is_listed_in_vain(draft: Draft, answers: Answers) -> bool:
+    """Whether every output is a list, while many expected answers are not and so could never be matched."""
+    given, wanted = (f"prefix({draft.cells[header].text}, '[')" for header in (answers.output, answers.expected))
+    return bool(draft.aggregate(f"bool_and({given}) AND avg((NOT {wanted})::INTEGER) >= {OFTEN}", SAMPLE))
 
 
 def is_respelled(draft: Draft, answers: Answers) -> bool:

@@ -1,15 +1,15 @@
 """Columns of categories, such as a judge's RELEVANT, PARTLY_RELEVANT and NON_RELEVANT, and which of them pass."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from promptlab.errors import Choice, InputError
-from promptlab.read.directions import GRADING, PRAISE, direction_of_flag, known_direction, names_success
+from promptlab.read.directions import GRADING, PRAISE, direction_of_flag, known_direction, names_success, vocabulary
 from promptlab.read.draft import Draft
 from promptlab.read.roles import find, role_of, words_of
 from promptlab.read.table import Table
 from promptlab.read.values import Cell
-from promptlab.schema import CHECK, FALSE_WORDS, LABEL, kind_of, normal
+from promptlab.schema import CHECK, FALSE_WORDS, LABEL, TRUE_WORDS, kind_of, normal
 from promptlab.wording.phrases import shorten
 
 IS, IS_NOT, EITHER = "==", "!=", "|"
@@ -18,7 +18,7 @@ _PARTLY = {"partial", "partially", "partly", "mostly", "somewhat"}
 _NOT = {"no", "non", "not", "un", "in"}
 _JUDGEMENTS = GRADING - {"status"} | {"assessment"}
 _NOT_JUDGEMENTS = {"expected", "gold", "true", "truth", "reference", "level", "reason", "type", "mode", "method"}
-_OF_THE_JUDGE = {"model", "name", "id", "version", "provider", "prompt"}
+_OF_THE_JUDGE = vocabulary("model name id version provider prompt confidence")
 _APPROVAL, _OF_AN_OUTCOME = {"approved", "accepted", "acceptable"}, {"outcome", "result", "qa", "review"}
 _MOST_CATEGORIES = 6
 _MOST_WORDS = 3
@@ -130,7 +130,7 @@ def ways_to_pass(draft: Draft, headers: Iterable[str]) -> list[Choice]:
                 choices.append(by_category(header, good + partly))
         elif found.pass_words and found.all_numbers and failures:
             choices.append(by_category(header, failures, all_but=True))
-        elif is_few and not found.all_numbers and _names_judgement(header) and not _names_the_judge(header):
+        elif is_few and not found.all_numbers and _names_judgement(header) and not _is_about_the_judge(header):
             choices += [by_category(header, [value]) for value in values]
     return choices
 
@@ -166,8 +166,8 @@ def _categories(draft: Draft, header: str) -> list[str]:
     return list(found[0].to_pylist())
 
 
-def _names_the_judge(header: str) -> bool:
-    """`judge_model` says who graded, while `grade_by_model` and `verdict_model` may say how."""
+def _is_about_the_judge(header: str) -> bool:
+    """`judge_model` and `judge_confidence` are no verdicts, while `grade_by_model` and `verdict_model` may be."""
     first, _, last = normal(header).rpartition("_")
     return first.rpartition("_")[2] in ("judge", "eval", "evaluation", "grading") and last in _OF_THE_JUDGE
 
@@ -179,3 +179,14 @@ def _names_judgement(header: str) -> bool:
 def by_category(header: str, values: Sequence[str], all_but: bool = False) -> Choice:
     meaning = f"an attempt passes when {header} is {Passing(tuple(values), all_but)}"
     return Choice(meaning, {"passed": header + (IS_NOT if all_but else IS) + EITHER.join(values)})
+
+
+def without_own_words(choice: Choice) -> Choice:
+    """`choice` with a placeholder for its categories, unless they are usual grades and so say nothing of the log."""
+    header, passing = split_passing("passed", choice.columns.get("passed", ""), ())
+    usual = PRAISE | _PARTLY | _APPROVAL | {*TRUE_WORDS, *FALSE_WORDS}
+    if passing is None or all(len(value) == 1 or set() < words_of(value) <= usual for value in passing.values):
+        return choice
+    hidden = by_category(header, ["CATEGORY"], passing.all_but)
+    meaning = choice.meaning.replace(by_category(header, passing.values, passing.all_but).meaning, hidden.meaning)
+    return replace(choice, meaning=meaning, columns={**choice.columns, **hidden.columns})

@@ -8,6 +8,7 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from promptlab.errors import Ambiguous, InputError
+from promptlab.read.categories import without_own_words
 from promptlab.read.disguise import Disguise
 from promptlab.read.hidden import HIDDEN, ID_HASH
 from promptlab.read.roles import ANY_CODES, ANY_MATCH
@@ -18,6 +19,8 @@ T = TypeVar("T")
 
 _MADE_ID = rf"\b\w+{ID_HASH}(?!\.\w)"
 _QUOTED = re.compile(rf"(?<!\w)(?:{QUOTED})|{_MADE_ID}", re.DOTALL)
+_HARMLESS = re.compile(rf"{HIDDEN}|higher|lower|passed=not\(\w+\)")
+"""A hidden name, and what advice puts in quotes."""
 
 
 def discreet(verb: Callable[P, T]) -> Callable[P, T]:
@@ -42,9 +45,11 @@ def quoting_nothing(text: bool, given: Collection[str] = ()) -> Iterator[None]:
             raise
         if not isinstance(error, Ambiguous):
             raise InputError(_without_quotations(error.message, given)) from None
-        # A question quotes headers and no cells, but it may name versions.
+        # A question quotes headers and no cells, but it may name versions and categories.
         versions = [name for choice in error.choices for name, _ in choice.origins]
-        raise _with_names_hidden(error, Disguise().including("version", versions)) from None
+        choices = {choice.meaning: choice for choice in map(without_own_words, error.choices)}
+        question = Ambiguous(error.problem, list(choices.values()))
+        raise _with_names_hidden(question, Disguise().including("version", versions)) from None
 
 
 @contextmanager
@@ -77,7 +82,7 @@ def _with_names_hidden(error: InputError, disguise: Disguise) -> InputError:
 def _without_quotations(message: str, given: Collection[str]) -> str:
     def shown(quoted: re.Match[str]) -> str:
         words = quoted["words"] or ""
-        return quoted[0] if words in (*given, ANY_MATCH, ANY_CODES) or re.fullmatch(HIDDEN, words) else "(hidden)"
+        return quoted[0] if words in (*given, ANY_MATCH, ANY_CODES) or _HARMLESS.fullmatch(words) else "(hidden)"
 
     safe = _QUOTED.sub(shown, message)
     return message if safe == message else f"{safe} To see what is hidden, leave out --no-text."

@@ -15,14 +15,14 @@ from promptlab.read.json_row_level import has_own_result
 from promptlab.read.json_runs import TRAFFIC, is_one_row, named_runs, nested_rows
 from promptlab.read.json_shapes import shape_of, usual_shape
 from promptlab.read.json_values import Record, Unreadable, as_list, document, lines, place
-from promptlab.read.roles import hinted, role_of, words_of
+from promptlab.read.roles import hinted, role_of
 from promptlab.read.table import Table, from_records
 from promptlab.schema import is_grade, normal
 from promptlab.wording.phrases import listing
 
 _FEW_FIELDS = 8
 """A document may have this many fields beside its rows before they look like cases themselves."""
-_WENT_WRONG = {"disagreements", "mismatches", "misclassified", "misclassifications", "mistakes", "failures", "worst"}
+_WENT_WRONG = {"disagreements", "mismatches", "misclassified", "misclassifications", "mistakes", "failures"}
 Placed = list[tuple[int | str, Record]]
 """Records, each after its line, its position or its key."""
 
@@ -48,7 +48,7 @@ def read_records(file: File, chosen: Chosen) -> Table:
         value = document(file, as_written=True)
         found = _find_rows(value, chosen) if isinstance(value, dict) else _listed(value, chosen)
         if isinstance(value, dict) and not isinstance(found, Keyed):
-            _refuse_selection(value, len(found.rows if isinstance(found, Nested) else found))
+            _refuse_selection(value, found.rows if isinstance(found, Nested) else found)
     fields = value.items() if isinstance(value, dict) else ()
     version = {key: text for key, text in fields if normal(key) == "version" and isinstance(text, str)}
     if isinstance(found, Keyed):
@@ -156,13 +156,17 @@ def _find_rows(value: Record, chosen: Chosen) -> list[Record] | Keyed | Nested:
     return _objects(*likeliest.values()) if lists else [value]
 
 
-def _refuse_selection(document: Record, rows: int) -> None:
+def _refuse_selection(document: Record, rows: Sequence[Record]) -> None:
     """A report may list only the cases that went wrong, and any rate on those would be 0%."""
     lists = {key: held for key, held in document.items() if held == [] or is_objects(held)}
     if len(lists) == 1:
         [(key, held)] = lists.items()
-        if len(held) == rows and words_of(key) & _WENT_WRONG:
-            raise Unreadable(f"its only rows are in {key!r}, which leaves out the other cases. Log every case.")
+        are_the_rows = len(held) == len(rows) and not any(key in row for row in rows)
+        if are_the_rows and normal(key) in _WENT_WRONG:
+            raise Unreadable(
+                f"its only rows are in {key!r}, which leaves out the other cases. Log every case or, if that list "
+                "has them all, call it results."
+            )
 
 
 def _refuse_empty_run(document: Record, found: Keyed) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from promptlab.errors import Ambiguous, Choice
-from promptlab.read.answers import Answers, agreeing_answers, among_accepted, as_matched, is_respelled, named_answers
+from promptlab.read.answers import Answers, agreeing_answers, among_accepted, as_matched, named_answers
 from promptlab.read.categories import as_checks, as_verdict, by_category, split_passing, ways_to_pass, ways_to_reduce
 from promptlab.read.crosscheck import other_readings
 from promptlab.read.directions import (
@@ -40,8 +40,7 @@ def last_resort(draft: Draft, has_score: bool) -> dict[str, str]:
     answers = pairs[0] if pairs else named
     graders = _graders(draft, answers, has_score)
     rivals = [choice for choice in graders if not _agrees(draft, choice, answers)]
-    # Lists of accepted answers that mostly have one item look like answers that were only written another way.
-    if not has_score and (not pairs or is_respelled(draft, pairs[0])):
+    if not (pairs or has_score):
         rivals += among_accepted(draft)
     is_one_pair = len({pair.expected for pair in pairs}) < 2 or answers == named
     if not rivals and answers is None:

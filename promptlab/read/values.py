@@ -10,9 +10,6 @@ from promptlab.read.table import REJECTED
 from promptlab.schema import BLANK_WORDS, FALSE_WORDS, SIDES, TIE, TIE_WORDS, TRUE_WORDS, UNSCORED_WORDS, Kind
 from promptlab.wording.phrases import shorten
 
-_ONE_ITEM = text(r"""^\[\s*(?:"([^"]*)"|'([^']*)'|([^,"'\[\]]*))\s*\]$""")
-"""A list of one item, as JSON or Python writes it."""
-
 
 class BadCell(InputError):
     """A value that its role cannot take. A caller that knows a better remedy raises it again with that one."""
@@ -81,10 +78,8 @@ class Cell:
 
     @property
     def plain(self) -> str:
-        """The category, without the marks around an answer: `(B).` is `b`, and so is the list `["B"]`."""
-        word = self.word
-        item = rf"CASE WHEN prefix({word}, '[') THEN regexp_replace({word}, {_ONE_ITEM}, '\1\2\3') ELSE {word} END"
-        return Cell(rf"regexp_replace({item}, '^[\s(*]+|[\s).*]+$', '', 'g')").category
+        """The category, without the marks around an answer: `(B).` is `b`."""
+        return Cell(rf"regexp_replace({self.word}, '^[\s(*]+|[\s).*]+$', '', 'g')").category
 
     @property
     def blank(self) -> str:

@@ -17,6 +17,9 @@ from promptlab.read.wide_search import are_versions, best_layout
 from promptlab.schema import MEASURES, SECONDS, is_grade, kind_of
 from promptlab.wording.phrases import listing
 
+_VERDICTS = ("grade", "verdict", "judgement", "judgment")
+"""Measures that, in words, are worth a question even beside a score."""
+
 
 def name_wide_layout(draft: Draft) -> Wide:
     """Each version's columns, which it sets aside. Where they are graded by exact match, it names the right answer."""
@@ -52,8 +55,8 @@ def _in_words(draft: Draft, wide: Wide, sides: Sequence[str]) -> dict[str, Colle
         worded = {header for header in graded if has_partial_credit(draft, header)}
         measures = measures_of(draft, list(wide.versions))
         if not any(kind_of(grade) == "verdict" for grade in wide.grades) and not draft.has_bare_answers:
-            unread = {header for own in measures.values() for header in own.values()}.difference(graded)
-            worded |= {name for name in unread if names_grade(name) and "status" not in words_of(name)}
+            named_so = [own for measure, own in measures.items() if measure in _VERDICTS]
+            worded |= {header for own in named_so for header in own.values()}.difference(graded)
         return {measure: own.values() for measure, own in measures.items() if worded.intersection(own.values())}
     if draft.grades:
         return {}

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from promptlab.errors import advice
-from promptlab.read.directions import names_grade, names_size, vocabulary
+from promptlab.read.directions import known_direction, names_grade, names_size, vocabulary
 from promptlab.read.draft import Contents, Draft
 from promptlab.read.roles import HEADERS, words_of
-from promptlab.schema import is_grade, kind_of
+from promptlab.schema import grade_name, is_grade, kind_of
 from promptlab.wording.phrases import listing
 
 Columns = Mapping[str, str]
@@ -16,7 +16,7 @@ _NO_VERSIONS = vocabulary(
     "min max best worst std threshold target oracle confidence difficulty weight"
 )
 """Words of a column that is worked out from the versions' own, or that they share."""
-_FITS_FOR_EACH_MISFIT = 3
+_SCORES_FOR_EACH_MISFIT = 5
 
 
 def peers_of(draft: Draft, columns: Mapping[str, Columns], versions: Sequence[str]) -> list[str]:
@@ -30,12 +30,20 @@ def peers_of(draft: Draft, columns: Mapping[str, Columns], versions: Sequence[st
         has_enough = own.keys() == theirs.keys() or ("passed" in own and own.keys() < theirs.keys())
         if not has_enough:
             return False
-        misfits = [role for role in own if not fits(role, draft.peek(own[role]), draft.peek(theirs[role]))]
-        # Of many scores, a few may lie far from the others' just because this version is far worse.
-        return all(kind_of(role) == "score" for role in misfits) and _FITS_FOR_EACH_MISFIT * len(misfits) < len(own)
+        values = {role: (draft.peek(own[role]), draft.peek(theirs[role])) for role in own}
+        misfits = [role for role, both in values.items() if not fits(role, *both)]
+        are_few = _SCORES_FOR_EACH_MISFIT * len(misfits) <= len(own)
+        return are_few and all(_may_lie_far_apart(role, *values[role]) for role in misfits)
 
     names = filter(may_be_a_peer, columns)
     return [name for name in names if any(is_like(columns[name], columns[version]) for version in versions)]
+
+
+def _may_lie_far_apart(role: str, *columns: Contents) -> bool:
+    """A perplexity or a log-likelihood has no ends, so one version's may be many times another's on the same scale."""
+    is_negative = all(found.most <= 0 for found in columns)
+    is_large = all(found.most > 1 for found in columns) and known_direction(grade_name(role)) != "higher"
+    return kind_of(role) == "score" and (is_negative or is_large)
 
 
 def note_possible_peers(draft: Draft, versions: Mapping[str, Columns]) -> None:

@@ -1,8 +1,8 @@
 """Which words of a table's headers are its versions' names, where the user gave none."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from promptlab.read.directions import known_direction, names_size, names_success
 from promptlab.read.draft import Draft
@@ -17,32 +17,31 @@ from promptlab.schema import SCORE, SIDES, is_grade, kind_of, normal
 _OF_A_FACT = {"is", "has", "should", "expected", "used", "count", "flag"}
 """Words of a column of true and false that states a fact, and so is no version's."""
 _FEWEST_SHARED = 3
-_SHOTS = re.compile(r"(?<![^_])(zero|one|few|\d+)_?shot(?![^_])")
-"""A way to prompt, which belongs to a version's name and never to a measure's."""
+
+
+class _Found(NamedTuple):
+    wide: Wide
+    is_named: bool
+    """Whether its names are enough to go by, since two are like versions' or the user asked for a layout."""
 
 
 def best_layout(draft: Draft, asked: bool) -> Wide:
-    """The likeliest layout. Unless the user `asked` for one, it takes two names that are like versions'.
-
-    One such name will do in a grid, which is a layout whose names share several measures.
-    """
-    layouts = list(_layouts(draft, asked))
-    grids = [wide for wide, _ in layouts if _is_grid(draft, wide)]
-    shown = [wide for wide, is_shown in layouts if is_shown and not any(_cuts_across(wide, grid) for grid in grids)]
-    if not any(map(are_versions, shown)):
-        shown += [grid for grid in grids if any(map(is_surely_a_version, grid.versions))]
-    return max(shown, key=_merit, default=Wide())
+    """The likeliest layout. One name like a version's will do in a grid, whose names share several measures."""
+    found = list(_layouts(draft, asked))
+    grids = [each.wide for each in found if _is_grid(draft, each.wide)]
+    named = [each.wide for each in found if each.is_named]
+    layouts = [wide for wide in named if not any(_cuts_across(wide, grid) for grid in grids)]
+    if not any(map(are_versions, layouts)):
+        layouts += [grid for grid in grids if any(map(is_surely_a_version, grid.versions))]
+    return max(layouts, key=_merit, default=Wide())
 
 
 def are_versions(wide: Wide) -> bool:
     return any(_is_version(name, own) for name, own in wide.versions.items())
 
 
-def _layouts(draft: Draft, asked: bool) -> Iterator[tuple[Wide, bool]]:
-    """For each measure that starts or ends several headers, the layout in which the rest of each is a version.
-
-    Each comes with whether its names are enough to go by.
-    """
+def _layouts(draft: Draft, asked: bool) -> Iterator[_Found]:
+    """For each measure that starts or ends several headers, the layout in which the rest of each is a version."""
     of_the_row = [header for role, header in draft.named.items() if not role.startswith(SCORE)]
     sample = draft.sample(header for header in own_headers(draft) if header not in of_the_row)
     names: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
@@ -68,13 +67,11 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[tuple[Wide, bool]]:
         if len(own) < 2 or frozenset(own) in tried:
             continue
         tried.add(frozenset(own))
-        if any(_SHOTS.search(measure) for measure in measures_of(draft, own)):
-            continue
         wide = layout_of(draft, own)
         if [kind_of(grade) for grade in wide.grades] == ["verdict"]:
             # A lone verdict gives its version the whole header as a name.
             [grade] = wide.grades
-            yield Wide({roles[grade]: roles for roles in wide.versions.values() if grade in roles}), True
+            yield _Found(Wide({roles[grade]: roles for roles in wide.versions.values() if grade in roles}), True)
         elif wide.versions:
             likely = [name for name, roles in wide.versions.items() if _is_version(name, roles)]
             if 2 <= len(likely) < len(own):
@@ -85,7 +82,7 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[tuple[Wide, bool]]:
                 if peers:
                     wide = _with_peers(draft, wide, [name for name in own if name in (*likely, *peers)])
             if wide.versions:
-                yield wide, asked or len(likely) >= 2
+                yield _Found(wide, is_named=asked or len(likely) >= 2)
 
 
 def _with_peers(draft: Draft, narrow: Wide, names: Sequence[str]) -> Wide:

@@ -390,7 +390,7 @@ def test_an_answer_in_a_list_of_its_own_is_not_failed_unasked():
         answer=lambda i: i + 0.5 if i < 10 else ["Paris"],
         pred_answer=lambda i: [f"{i}.50"] if i < 10 else ["Paris"],
     )
-    assert [pass_rates(log, **reading) for reading in readings(log)[:2]] == [{"a": 1}, {"a": 0.5}]
+    assert {"columns": {"passed": "match(plain(pred_answer.0),plain(answer))"}} in readings(log)
 
 
 def test_a_variant_that_is_a_kind_of_case_does_not_pool_the_files():
@@ -413,3 +413,10 @@ def test_accepted_answers_are_offered_first_though_most_lists_have_one():
     accepted = [["Paris"], ["Paris"], ["Paris"], ["Lutetia", "Paris"]]
     log = table("a.jsonl", id=str, answer=lambda i: accepted[i % 4], prediction="Paris")
     assert readings(log)[0] == {"columns": {"passed": "among(prediction,answer)"}}
+
+
+def test_a_case_s_own_list_of_failures_is_no_report():
+    for i in range(6):
+        case = {"case_id": f"c{i}", "passed": i < 3, "failures": [] if i < 3 else [{"check": "tone"}]}
+        write(f"run/c{i}.json", json.dumps(case))
+    assert pass_rates({"run": "run"}) == {"run": 0.5}

@@ -115,3 +115,17 @@ def test_codes_for_the_winner_may_be_written_as_decimals(offered):
 def test_an_outcome_of_approved_and_rejected_gets_a_command():
     log = table("a.csv", id=str, **{"QA Outcome": lambda i: "Approved" if i < 15 else "Rejected"})
     assert pass_rates(log, **readings(log)[0]) == {"a": 0.75}
+
+
+def test_without_text_a_question_names_only_the_usual_categories(cli):
+    own = table("own.csv", id=str, judge_feedback=lambda i: f"Mentions account {i % 2}")
+    asked = cli("rates", own, "--no-text").err
+    assert "account" not in asked and asked.count("passed=judge_feedback==CATEGORY") == 1
+    usual = table("usual.csv", id=str, grade=lambda i: ["Good", "Partially good", "Mentions account"][i % 3])
+    asked = cli("rates", usual, "--no-text").err
+    assert "account" not in asked and "passed=grade==Good|Partially good" in asked
+
+
+def test_without_text_advice_keeps_its_own_quotations(cli):
+    said = cli("rank", table("a.csv", id=str, concedes=lambda i: i < 5), "--no-text").err
+    assert "(hidden)" not in said and "'passed=not(concedes)'" in said

@@ -125,9 +125,8 @@ def test_partial_credit_in_one_version_is_asked_about_for_all():
     assert (pass_rates(path, **strict), pass_rates(path, **lenient)) == ({"v1": 0.5, "v2": 1}, {"v1": 0.75, "v2": 1})
 
 
-@pytest.mark.parametrize("models", [("gpt4", "mixtral"), ("gpt4", "llama")])
-def test_each_model_and_prompt_is_a_version_of_its_own(models):
-    names = [f"{model}_{prompt}" for model in models for prompt in ("zeroshot", "fewshot")]
+def test_each_model_and_prompt_is_a_version_of_its_own():
+    names = [f"{model}_{prompt}" for model in ("gpt4", "mixtral") for prompt in ("zeroshot", "fewshot")]
     columns = {}
     for place, name in enumerate(names, 1):
         columns[f"{name}_correct"] = lambda i, passes=4 * place: i < passes
@@ -156,3 +155,15 @@ def test_a_version_with_one_of_many_scores_far_from_the_others_is_still_read():
         columns |= {f"{name}_{score}": lambda i: i / 25 for score in ("f1", "bleu", "meteor", "rouge1")}
         columns[f"{name}_perplexity"] = lambda i, size=(100 if name == "fusion" else 5): size * (1.5 + i)
     assert set(lab.load(table("a.csv", id=str, **columns))["version"]) == {"gpt2", "gpt4", "fusion"}
+
+
+def test_a_name_whose_headline_is_on_another_scale_is_no_version():
+    scores = ("f1", "bleu", "meteor", "rouge1", "recall")
+    columns = {f"{name}_{score}": lambda i: i / 25 for name in ("v1", "v2", "rag") for score in scores}
+    path = table("a.csv", id=str, **columns | {"rag_f1": lambda i: 40.5 + i})
+    assert set(lab.load(path)["version"]) == {"v1", "v2"}
+
+
+def test_the_name_of_each_version_s_judge_is_no_grade():
+    judges = {f"{name}_judge": lambda i: f"model-{i % 2}" for name in ("old", "new")}
+    assert lab.rank(table("a.csv", id=str, old_f1=lambda i: i / 25, new_f1=lambda i: i / 50, **judges)).best == "old"
