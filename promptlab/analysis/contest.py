@@ -150,9 +150,8 @@ class Contest:
         """Why a version that could be picked may lead only because its wrong answers pass."""
         if not self.board.sums.account.by_answers or self.board.metric.kind != "verdict":
             return None
-        beaten = self.outdoes.loc[self._shippable, self._shippable].any()
         sides = {version: self.board.sides[version] for version in self.order}
-        return doubt_among(sides, [version for version in self._shippable if not beaten[version]], self.board.whole)
+        return doubt_among(sides, self._unbeaten(self._shippable), self.board.whole)
 
     @property
     def _shippable(self) -> list[str]:
@@ -242,11 +241,14 @@ class Contest:
         beats[first, second], beats[second, first] = pairs["direction"].eq("better"), pairs["direction"].eq("worse")
         return pd.DataFrame(beats, self.order, self.order)
 
+    def _unbeaten(self, among: list[str]) -> list[str]:
+        beaten = self.outdoes.loc[among, among].any()
+        return [version for version in among if not beaten[version]]
+
     def _shortlist(self, versions: Sequence[str]) -> Shortlist:
         among = [version for version in versions if version in self._contenders and version not in self.doubted]
-        beaten = self.outdoes.loc[among, among].any()
         # On different cases, versions can outdo each other in a ring.
-        level = [version for version in among if not beaten[version]] or among[:1]
+        level = self._unbeaten(among) or among[:1]
         if not level or self.names_nobody:
             return Shortlist([], None, None, {})
         leader, costs = level[0], self.standings.loc[level, "cost"].dropna().round(12)

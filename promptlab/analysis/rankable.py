@@ -3,6 +3,7 @@
 from promptlab.analysis.scoreboard import Scoreboard
 from promptlab.errors import InputError
 from promptlab.metrics.metric import Metric
+from promptlab.wording.commands import column_flags
 from promptlab.wording.phrases import listing, when
 
 
@@ -41,5 +42,5 @@ def _other_ways(board: Scoreboard) -> str:
     if flags:
         which, name = (flags[0], flags[0]) if len(flags) == 1 else (f"one of {listing(flags, 8)}", "NAME")
         words += f" If {which} is the verdict, give --column passed={name}."
-        words += f" If true is a failure, give --column 'passed=not({name})'."
+        words += f" If true is a failure, give {column_flags([f'passed=not({name})'])}."
     return words + when(len(board.versions) == 1, board.sums.account.about_hidden_versions)

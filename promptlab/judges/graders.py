@@ -24,7 +24,8 @@ _GRADES |= vocabulary("eval evaluation")
 _WHOSE = _JUDGES | _PEOPLE | _TRUTHS | vocabulary("reviewer rater auto model pred predicted score flag")
 _EITHER_WAY = r"(?i)[01](\.0+)?|t(rue)?|f(alse)?|y(es)?|no?"
 """Cells that, unlike pass and fail, do not say which is good."""
-_MOST_CLASSES, _NEARLY_ALL = 20, 0.9
+_NEARLY_ALL = 0.9
+_MOST_CLASSES = 20
 
 
 def grader_column(tables: Sequence[pd.DataFrame], who: Literal["judge", "human"], taken: Sequence[str]) -> str:

@@ -35,6 +35,11 @@ class Answers:
     def plain(self) -> "Answers":
         return Answers(f"plain({self.output})", f"plain({self.expected})")
 
+    @property
+    def as_verdict(self) -> str:
+        """What to choose as `passed` for an attempt to pass when the two match."""
+        return f"match({self.output},{self.expected})"
+
     def choices(self, draft: Draft) -> list[Choice]:
         """Exact match and, first, the match that forgives spelling if that would matter."""
         ways = {"ignoring letter case and the marks around it": self.plain} if is_respelled(draft, self) else {}
@@ -42,7 +47,7 @@ class Answers:
         return [
             Choice(
                 f"an attempt passes when {self.output} is the right answer in {self.expected}, {how}",
-                {"passed": f"match({own.output},{own.expected})"},
+                {"passed": own.as_verdict},
             )
             for how, own in ways.items()
         ]

@@ -185,7 +185,7 @@ def without_own_words(choice: Choice) -> Choice:
     """`choice` with a placeholder for its categories, unless they are usual grades and so say nothing of the log."""
     header, passing = split_passing("passed", choice.columns.get("passed", ""), ())
     usual = PRAISE | _PARTLY | _APPROVAL | {*TRUE_WORDS, *FALSE_WORDS}
-    if passing is None or all(len(value) == 1 or set() < words_of(value) <= usual for value in passing.values):
+    if passing is None or all(len(value) == 1 or words_of(value) <= usual for value in passing.values):
         return choice
     hidden = by_category(header, ["CATEGORY"], passing.all_but)
     meaning = choice.meaning.replace(by_category(header, passing.values, passing.all_but).meaning, hidden.meaning)

@@ -42,7 +42,7 @@ _SAFEGUARDS = vocabulary("avoided blocked caught check detected flagged handled 
 _SWITCHES = vocabulary("mode enabled filter")
 _SPREADS = vocabulary("std stdev stddev stderr variance disagreement")
 _SUCCESS = vocabulary("correct ok pass passes passed success successful solved resolved match matches matched hit")
-_WORKED = vocabulary("ok success successful")
+WORKED = vocabulary("ok success successful")
 GRADING = vocabulary("score grade graded grading judge judgement judgment eval evaluation verdict similarity status")
 _VIRTUES = vocabulary("consistent valid faithful grounded safe relevant accurate supported good excellent verified")
 PRAISE = _SUCCESS | _VIRTUES
@@ -112,14 +112,7 @@ def direction_of_flag(name: str) -> Direction:
 def names_step(name: str) -> bool:
     """Whether a flag of this name says that a step worked, as `parse_ok` does, and not that the answer is right."""
     words = words_of(name)
-    return bool(words & _STEPS) and not words & ((_SUCCESS | _HIGHER | GRADING) - _WORKED)
-
-
-def names_rightness(name: str) -> bool:
-    """Whether a verdict of this name is surely about the answer, as `success` and `retrieval_passes` are not."""
-    words = words_of(name)
-    may_be_a_step = words & {*_WORKED, "passes", "hit"} or words <= {"result", "outcome"} or names_form(name)
-    return "answer" in words or not may_be_a_step
+    return bool(words & _STEPS) and not words & ((_SUCCESS | _HIGHER | GRADING) - WORKED)
 
 
 def names_form(name: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from promptlab.errors import InputError
 from promptlab.read import sql
+from promptlab.read.answers import Answers
 from promptlab.read.directions import assumed_direction, names_form, names_result, names_step
 from promptlab.read.field_checks import FieldChecks
 from promptlab.read.marks import marked_directions
@@ -56,7 +57,8 @@ class Grading:
         draft, roles = self.part.draft, self.part.roles
         choices = [f"{role}={path}" for role, path in self._nested_grades.items() if role not in roles.undirected]
         if self.basis == "match" and not (draft.asks_for_match or roles.versions):
-            choices.append(f"passed=match({roles.named['output']},{roles.named['expected']})")
+            answers = Answers(roles.named["output"], roles.named["expected"])
+            choices.append(f"passed={answers.as_verdict}")
         return tuple(choices)
 
     @property

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from promptlab.read import sql
 from promptlab.read.account import Account
-from promptlab.read.roles import by_match, distinct_keys
+from promptlab.read.answers import Answers
+from promptlab.read.roles import distinct_keys
 from promptlab.schema import ORIGIN, grade_name, is_grade, kind_of
 
 if TYPE_CHECKING:
@@ -39,7 +40,8 @@ def as_frame(rows: pa.Table, account: Account) -> pd.DataFrame:
     if "protected" in frame and frame["protected"].any():
         frame["protected"] = frame["case_id"].isin(frame["case_id"][frame["protected"]].unique())
     if account.by_answers:  # Advice must name the frame's columns, and not the file's.
-        account = replace(account, presumed=("passed=passed",), by_answers=(by_match("output", "expected"),))
+        by_match = Answers("output", "expected").plain.as_verdict
+        account = replace(account, presumed=("passed=passed",), by_answers=(f"passed={by_match}",))
     frame.attrs = account.to_attrs()
     return frame
 

@@ -1,10 +1,11 @@
 """A verdict that nobody chose, and that may only say that a step worked. Its passes are held against the answers."""
 
-from promptlab.read.directions import names_form, names_rightness, names_step
+from promptlab.read.answers import Answers
+from promptlab.read.directions import WORKED, names_form, names_step
 from promptlab.read.draft import Draft
 from promptlab.read.grading import Grading
 from promptlab.read.marks import PRESUMED
-from promptlab.read.roles import by_match, words_of
+from promptlab.read.roles import words_of
 from promptlab.schema import CHECK
 
 
@@ -22,7 +23,8 @@ def by_answers(grading: Grading) -> tuple[str, ...]:
     headers = {**grading.part.roles.named, **grading.part.roles.shown}
     if not (presumed(grading) and headers.keys() >= {"output", "expected"}):
         return ()
-    return (by_match(headers["output"], headers["expected"]),)
+    answers = Answers(headers["output"], headers["expected"])
+    return (f"passed={answers.plain.as_verdict}",)
 
 
 def _deciding(grading: Grading) -> dict[str, str]:
@@ -37,7 +39,11 @@ def _deciding(grading: Grading) -> dict[str, str]:
 
 
 def _is_about_the_answer(draft: Draft, header: str) -> bool:
-    """By its name or, where that says nothing, by its words pass and fail."""
+    """`format_ok` is not. A loose name, such as `success` or `retrieval_passes`, is only if it holds pass and fail."""
+    words = words_of(header)
+    if "answer" in words:
+        return True
     if names_form(header) or names_step(header):
-        return "answer" in words_of(header)
-    return names_rightness(header) or bool(draft.peek(header).pass_words)
+        return False
+    is_loose = words & {*WORKED, "passes", "hit"} or words <= {"result", "outcome"}
+    return not is_loose or bool(draft.peek(header).pass_words)

@@ -85,11 +85,6 @@ def words_of(header: str) -> set[str]:
     return set(normal(header).split("_"))
 
 
-def by_match(output: str, expected: str) -> str:
-    """The choice of column that passes an attempt when two columns match, whatever their letter case and marks."""
-    return f"passed=match(plain({output}),plain({expected}))"
-
-
 def mentions(header: str, name: str) -> bool:
     """Whether a header has the words of `name`, together and in order."""
     return f"_{normal(name)}_" in f"_{normal(header)}_"

@@ -1,24 +1,21 @@
 """A table with each version's results on one row, such as `old_f1`, `new_f1`, `old_answer` and `new_answer`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from promptlab.errors import Ambiguous, Choice, InputError
-from promptlab.read.categories import as_checks, has_partial_credit
+from promptlab.read.categories import as_checks
 from promptlab.read.directions import names_grade, names_success
 from promptlab.read.draft import Draft
 from promptlab.read.names import could_be_a_version, names_output, names_truth
 from promptlab.read.roles import HEADERS, words_of
 from promptlab.read.wide_answers import answer_columns, name_for_matching, names_right_answer, right_answer
 from promptlab.read.wide_categories import ask_which_pass
-from promptlab.read.wide_layout import Wide, layout_of, measures_of, own_headers
+from promptlab.read.wide_layout import Wide, layout_of, own_headers
 from promptlab.read.wide_peers import note_possible_peers
 from promptlab.read.wide_search import are_versions, best_layout
-from promptlab.schema import MEASURES, SECONDS, is_grade, kind_of
+from promptlab.schema import MEASURES, SECONDS, is_grade
 from promptlab.wording.phrases import listing
-
-_VERDICTS = ("grade", "verdict", "judgement", "judgment")
-"""Measures that, in words, are worth a question even beside a score."""
 
 
 def name_wide_layout(draft: Draft) -> Wide:
@@ -31,7 +28,7 @@ def name_wide_layout(draft: Draft) -> Wide:
     if of_answers.versions and wide.headers <= of_answers.headers:
         wide, draft.has_bare_answers = of_answers, True
     if (may_be_wide or has_sides) and "passed" not in draft.settings.columns:
-        ask_which_pass(draft, _in_words(draft, wide, sides if has_sides else []))
+        ask_which_pass(draft, wide, sides if has_sides else [])
     if draft.settings.columns.get("output") == HEADERS and not draft.has_bare_answers:
         raise InputError(
             f"{draft.label} has no columns of answers that often give the right one. "
@@ -46,22 +43,6 @@ def name_wide_layout(draft: Draft) -> Wide:
         return wide
     outputs = name_for_matching(draft, outputs, truth)
     return replace(wide, versions={name: own | {"output": outputs[name]} for name, own in wide.versions.items()})
-
-
-def _in_words(draft: Draft, wide: Wide, sides: Sequence[str]) -> dict[str, Collection[str]]:
-    """Measure → headers, for what may be the versions' grades though it is not all numbers or verdicts."""
-    if wide.versions:
-        graded = [header for own in wide.versions.values() for role, header in own.items() if is_grade(role)]
-        worded = {header for header in graded if has_partial_credit(draft, header)}
-        measures = measures_of(draft, list(wide.versions))
-        if not any(kind_of(grade) == "verdict" for grade in wide.grades) and not draft.has_bare_answers:
-            named_so = [own for measure, own in measures.items() if measure in _VERDICTS]
-            worded |= {header for own in named_so for header in own.values()}.difference(graded)
-        return {measure: own.values() for measure, own in measures.items() if worded.intersection(own.values())}
-    if draft.grades:
-        return {}
-    names = sides or [word for header in draft.free for word in words_of(header) if could_be_a_version(word)]
-    return {measure: own.values() for measure, own in measures_of(draft, names).items()}
 
 
 def _of_answers(draft: Draft, sides: Sequence[str]) -> Wide:

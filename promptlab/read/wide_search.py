@@ -106,12 +106,14 @@ def _may_name_a_system(name: str) -> bool:
 
 def _cuts_across(wide: Wide, grid: Wide) -> bool:
     """Whether `wide` is a part of `grid` that takes measures for versions, as `qwen_lines` and `qwen_rouge` would."""
+    if not (wide.headers < grid.headers and are_versions(wide)):
+        return False
 
     def has_a_measure(name: str) -> bool:
         return any(mentions(name, own) and name != own for own in grid.versions)
 
     versions = [name for name, own in wide.versions.items() if _is_version(name, own) and not has_a_measure(name)]
-    return wide.headers < grid.headers and are_versions(wide) and len(versions) < 2
+    return len(versions) < 2
 
 
 def _merit(wide: Wide) -> tuple[bool, int, int, bool, int]:
