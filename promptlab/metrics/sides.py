@@ -70,7 +70,7 @@ class Side:
             return np.zeros(len(self.rows), np.int64)
         return np.asarray(self["attempts"] - self["missing"] - self.recorded)
 
-    @property
+    @cached_property
     def scored(self) -> Ints:
         """The attempts that count."""
         return self.recorded + self.counted_outages

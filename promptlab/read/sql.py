@@ -28,6 +28,8 @@ _SETTINGS: dict[str, Any] = {
     # DuckDB takes a text file for a few rows, and would hold all of it to join it. So the right side is the one held.
     "disabled_optimizers": "join_order, build_side_probe_side",
 }
+_BATCH = 32_768
+"""Rows in each piece of a result. A larger piece is copied again each time that it outgrows its memory."""
 
 
 @cache
@@ -60,7 +62,7 @@ def run(sql: str, tables: Mapping[str, pa.Table] | None = None) -> pa.Table:
         for key, table in (tables or {}).items():
             connection.register(key, table)
         try:
-            return connection.sql(sql).to_arrow_table()
+            return connection.sql(sql).to_arrow_table(_BATCH)
         except (RuntimeError, duckdb.InterruptException) as error:
             if "interrupted" in str(error).lower():
                 raise KeyboardInterrupt from None

@@ -54,9 +54,10 @@ def something_to_judge_by(evidence: Evidence) -> Findings:
 def protected_scored(evidence: Evidence) -> Findings:
     dev = evidence.dev
     lacking = 2 * dev.scored[1] <= dev.sides[1]["attempts"]
+    is_due = _due(dev)[1] > 0
     for pair in dev.judged:
         if pair.both.any():
-            lacking |= (pair.before.count > 0) & (pair.after.count == 0) & (_due(dev)[1] > 0)
+            lacking |= (pair.before.count > 0) & (pair.after.count == 0) & is_due
     ids = dev.ids_where(dev.protected & lacking)
     if ids:
         message = f"{plural(len(ids), 'protected case')} went missing or largely unscored on {dev.candidate}"
@@ -161,10 +162,11 @@ def graded_enough(evidence: Evidence) -> Findings:
     """A grade must not be judged on the few cases that its own outage spared."""
     present = np.minimum(*evidence.scored) > 0 if evidence.baseline else evidence.scored[1] > 0
     limited = evidence.policy.thresholds.by_column | evidence.policy.allowed_drop.by_column
+    usually_due = _due(evidence)
     for pair in _others(evidence):
         applies: Flags = present & (pair.before.count + pair.after.count > 0)
         # A grade with a limit is due on failed attempts too, or the limit would be met on the rest.
-        dues = evidence.scored if pair.metric.column in limited else _due(evidence)
+        dues = evidence.scored if pair.metric.column in limited else usually_due
         sides = list(zip(evidence.sides, evidence.scored, dues, pair.observed, strict=True))
         for side, scored, due, observed in sides[1:] if pair.metric.relative else sides:
             lacking = np.where(applies, np.maximum(due - observed.count, 0), 0)
