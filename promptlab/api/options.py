@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from numbers import Real
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from promptlab.holdout.door import Door, open_door
 from promptlab.policy import File, Policy, PolicyLike, Scope, find_policy
+from promptlab.read.cluster import Workers
 
 if TYPE_CHECKING:
     from promptlab.read.sources import Logs
@@ -29,7 +29,7 @@ class Options(TypedDict, total=False):
     held_out: bool
     override: str | None
     text: bool
-    executor: Executor | None
+    executor: Workers | None
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ SHARED = {
     "held_out": _switch("Record a scoring in the ledger, and then show the held-out cases.", False),
     "override": Shared("The reason for a second held-out scoring, which then counts as dev results."),
     "text": _switch("If false, inputs, outputs and reasons are kept out, and names that are text are hashed.", True),
-    "executor": Shared("A `concurrent.futures` executor, such as Dask's, that sums each file apart."),
+    "executor": Shared("A `concurrent.futures` executor that sums each file apart, or a Dask scheduler's address."),
 }
 _OF_THE_DOOR = ("held_out", "override", "text", "executor")
 

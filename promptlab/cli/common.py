@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -21,11 +21,7 @@ def takes(*names: str) -> Decorator:
         @wraps(command)
         def wrapper(**arguments: Any) -> None:
             options = _as_the_library_takes({name: arguments.pop(name) for name in names})
-            address = options.pop("scheduler", None)
-            with ExitStack() as stack:
-                if address:
-                    options["executor"] = stack.enter_context(_cluster(address))
-                command(**arguments, options=options)
+            command(**arguments, options=options)
 
         taking: Function = wrapper
         for name in reversed(names):
@@ -42,6 +38,8 @@ def _as_the_library_takes(shared: Options) -> Options:
         options["columns"] = _columns(options["columns"])
     if options.pop("no_text", False):
         options["text"] = False
+    if "scheduler" in options:
+        options["executor"] = options.pop("scheduler")
     return options
 
 
@@ -65,22 +63,6 @@ def _pair(text: str) -> tuple[str, str]:
     if not equals:
         raise InputError(f"--column takes ROLE=NAME, such as passed=is_correct, and got {text!r}.")
     return role, name
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[Any]:
-    """An executor on a Dask cluster. If the cluster fails, that is reported as bad input and never as a verdict."""
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        raise InputError("--scheduler needs Dask. Install promptlab with its 'cluster' extra.") from None
-    try:
-        with Client(address, timeout=10) as client:  # type: ignore[no-untyped-call]
-            yield client.get_executor(pure=False)
-    except InputError:
-        raise
-    except (OSError, ValueError, KilledWorker) as error:
-        raise InputError(f"The cluster at {address} failed, so there is no verdict: {error}") from None
 
 
 @contextmanager
@@ -109,8 +91,6 @@ def report(notebook: Path, parameters: Mapping[str, object], out: Path | None) -
     """Render a notebook, then print its first screen and where the page went."""
     from promptlab.report.render import render
 
-    if "executor" in parameters:
-        raise InputError("A page reads the cases' text on this machine, so --out takes no --scheduler.")
     given = {name: value for name, value in parameters.items() if value is not None}
     with working("Making the report") as progress:
         made = render(notebook, given, out, progress)

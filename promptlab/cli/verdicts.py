@@ -15,7 +15,7 @@ from promptlab.report import shipped
 @LOGS
 @PAGE
 @option("--notebook", "FILE.ipynb", "Render your own notebook.", type=Path)
-@takes(*VERSIONS, "metric", *READING, *HELD_OUT, "no_text")
+@takes(*VERSIONS, "metric", *READING, *HELD_OUT, "no_text", "scheduler")
 def review(logs: list[str], out: Path | None, notebook: Path | None, options: Options) -> None:
     """Write the release review as one offline HTML file. Exits 0 once it is written, whatever the verdict.
 

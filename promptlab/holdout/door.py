@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -22,6 +21,7 @@ from promptlab.metrics.catalogue import check_names, headline_of, metrics_of
 from promptlab.metrics.reduction import summed
 from promptlab.metrics.sums import Sums
 from promptlab.policy import Policy
+from promptlab.read.cluster import Workers
 from promptlab.read.discretion import hiding_names
 from promptlab.read.disguise import Disguise, surveying
 from promptlab.read.log import Log, open_log
@@ -43,7 +43,7 @@ def open_door(
     held_out: bool = False,
     override: str | None = None,
     text: bool = True,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
     sides: tuple[str | None, str | None] = (None, None),
     graded: bool = True,
 ) -> Door:

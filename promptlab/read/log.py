@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,6 +15,7 @@ from promptlab.errors import InputError
 from promptlab.read import sql
 from promptlab.read.account import Account
 from promptlab.read.case_column import WhichCase
+from promptlab.read.cluster import Workers, executor_of
 from promptlab.read.disguise import Disguise
 from promptlab.read.hidden import holds_no_text
 from promptlab.read.loading import as_frame
@@ -44,7 +44,7 @@ class Log:
     reading: Reading
     known: Account = field(default_factory=Account)
     """What a loaded frame brought with it, and what each step has added."""
-    executor: Executor | None = None
+    executor: Workers | None = None
     steps: tuple[str, ...] = ()
     tables: Mapping[str, pa.Table] = field(default_factory=dict)
     disguise: Disguise | None = None
@@ -99,10 +99,11 @@ class Log:
                     return found
         return self.reading.first_pass(partial(reduce, self)), self.account
 
-    def _from_shards(self, executor: Executor, reduce: Callable[[Log], pa.Table]) -> tuple[pa.Table, Account] | None:
+    def _from_shards(self, workers: Workers, reduce: Callable[[Log], pa.Table]) -> tuple[pa.Table, Account] | None:
         """None where the files cannot be read apart."""
         shards = [replace(self, reading=reading, executor=None) for reading in self.reading.shards()]
-        tables, accounts, in_doubt = zip(*executor.map(partial(_reduce_shard, reduce), shards), strict=True)
+        with executor_of(workers) as executor:
+            tables, accounts, in_doubt = zip(*executor.map(partial(_reduce_shard, reduce), shards), strict=True)
         # Some case ids, the fields, and whether a score is always 0 or 1 depend on the other files.
         settled = [(account.scores, account.field_checks, account.named_by_keys) for account in accounts]
         if any(in_doubt) or any(own != settled[0] for own in settled):
@@ -137,7 +138,7 @@ class Log:
             raise self.reading.duplicate(**twice[0])
 
 
-def open_log(logs: Logs, settings: Settings, executor: Executor | None = None) -> Log:
+def open_log(logs: Logs, settings: Settings, executor: Workers | None = None) -> Log:
     """Every row of `logs`. Verbs do not call this: they go through the door, which seals what is held out."""
     sources, notes = without_descriptions(find_sources(logs), settings.columns)
     frames = [source.data for source in sources if not isinstance(source.data, Path)]

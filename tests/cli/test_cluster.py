@@ -43,7 +43,18 @@ def test_a_cluster_gives_the_same_verdict_even_if_a_worker_is_killed(cli):
             assert cli(*command, *remote[-2:]).out == cli(*command).out != ""
         assert cli("init", "shards", "--out", "starter.toml", *remote[-2:]).code == 0
         assert cli("accept", "shards", *sides, "--ledger", "kept/ledger.jsonl", *remote[-2:]).code == 0
-        assert "takes no --scheduler" in cli("history", "shards", "--out", "page.html", *remote[-2:]).err
+        for command in ("review", "shards", *sides), ("rank", "shards"), ("history", "shards"):
+            page = (*command, "--out", f"{command[0]}.html")
+            assert cli(*page, *remote[-2:]).out == cli(*page).out != ""
         frame.head(1).to_csv("shards/again.csv", index=False)
         result = cli(*remote)
         assert (result.code, result.out) == (2, "") and "given twice" in result.err
+
+
+@pytest.mark.parametrize("command", ["gate", "review"])
+def test_an_address_that_is_no_cluster_gives_no_verdict(cli, command):
+    for version, rows in lab.load(ASSISTANT).groupby("version"):
+        rows.to_csv(f"{version}.csv", index=False)
+    result = cli(command, "v7.csv", "v8.csv", "--scheduler", "nowhere://")
+    assert (result.code, result.out) == (2, "")
+    assert "The cluster at nowhere:// failed" in result.err
