@@ -40,6 +40,10 @@ def advice(words: str) -> str:
     return str(InputError(words))
 
 
+class HoldsTotals(InputError):
+    """A table has the totals of runs, and no cases. That says more than any other reason why it cannot be read."""
+
+
 @dataclass(frozen=True)
 class Choice:
     """One way to read the input, in words and as the options that select it."""
@@ -144,7 +148,8 @@ class _Endless(Exception):
 def _completed(question: Ambiguous, attempt: Callable[[Choice], Choice], only_first: bool, depth: int) -> Ambiguous:
     if depth > _MOST_QUESTIONS:
         raise _Endless
-    problem, choices, faults = question.problem, [], []
+    problem, choices = question.problem, []
+    faults: list[tuple[InputError, str]] = []
     for choice in question.choices:
         try:
             choices.append(attempt(choice))
@@ -154,17 +159,18 @@ def _completed(question: Ambiguous, attempt: Callable[[Choice], Choice], only_fi
             try:
                 rest = _completed(Ambiguous(further.problem, joined), attempt, only_first or bool(choices), depth + 1)
             except InputError as fault:
-                faults.append(fault.message)
+                faults.append((fault, fault.message))
                 continue
             problem += "" if choices else f" {rest.problem}"
             choices += rest.choices
         except InputError as fault:
-            faults.append(f"If {choice.meaning}: {fault.message}")
+            faults.append((fault, f"If {choice.meaning}: {fault.message}"))
         if choices and only_first:
             break
-    if not choices:
-        raise InputError("\n".join([problem, *faults[:1]]))
-    return Ambiguous(problem, choices)
+    if choices:
+        return Ambiguous(problem, choices)
+    totals = [fault for fault, _ in faults if isinstance(fault, HoldsTotals)]
+    raise totals[0] if totals else InputError("\n".join([problem, *(message for _, message in faults[:1])]))
 
 
 def unknown(kind: str, name: str, known: Iterable[str], where: str) -> InputError:

@@ -52,6 +52,7 @@ _FORMS = vocabulary("parse parsed parsable parsing json format schema length len
 _OF_THE_WHOLE = vocabulary("answer overall final total mean average avg normalized normalised llm judge eval quality")
 _OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate")
 """Beside `score`, these leave it a score of the answer itself, and not of something that it might have too much of."""
+_QUALIFIERS = vocabulary("at k l top macro micro rate score context")
 
 _NEGATIONS = vocabulary("no non not free without inverse neg negative")
 SIZES = vocabulary("id idx timestamp time latency duration elapsed ms sec secs seconds length len cost usd tokens")
@@ -77,7 +78,7 @@ def names_grade(name: str) -> bool:
 
 def names_size(name: str) -> bool:
     """Whether a name ends as that of an id, a time, a cost or a length does."""
-    return re.sub("(_count|(?<=time)_s)$", "", normal(name)).rpartition("_")[2] in SIZES | _COUNTED
+    return re.sub("_(count|s)$", "", normal(name)).rpartition("_")[2] in SIZES | _COUNTED
 
 
 def names_success(name: str, good: frozenset[str] = _SUCCESS) -> bool:
@@ -136,6 +137,12 @@ def names_result(name: str) -> bool:
 def is_grader(name: str) -> bool:
     """Whether a name is a well-known grade's and no more, so that it cannot be a version's."""
     return normal(name) in _HIGHER | _LOWER
+
+
+def names_only_a_metric(name: str) -> bool:
+    """Whether a name is like `macro_f1` or `Recall@5`, and has no word by which it could be a case's."""
+    words = {word for word in words_of(_plainly(name)) if not word.isdecimal()} - _OF_THE_WHOLE - _QUALIFIERS
+    return bool(words) and words <= _HIGHER | _LOWER
 
 
 def known_direction(name: str) -> Direction:

@@ -9,7 +9,7 @@ from promptlab.read.json_breakdowns import without_breakdowns
 from promptlab.read.json_graders import listed_grades
 from promptlab.read.json_groups import Nested
 from promptlab.read.json_keyed import CONTAINERS, Keyed, find_cases, is_summary
-from promptlab.read.json_lists import from_columns, from_rows, from_split, from_unnamed_cases
+from promptlab.read.json_lists import from_columns, from_rows, from_split, from_unnamed_cases, keyed_runs
 from promptlab.read.json_objects import Chosen, chosen_ids, has_result, has_verdict, is_objects
 from promptlab.read.json_row_level import has_own_result
 from promptlab.read.json_runs import TRAFFIC, is_one_row, named_runs, nested_rows
@@ -52,6 +52,8 @@ def read_records(file: File, chosen: Chosen) -> Table:
     fields = value.items() if isinstance(value, dict) else ()
     version = {key: text for key, text in fields if normal(key) == "version" and isinstance(text, str)}
     if isinstance(found, Keyed):
+        if runs := keyed_runs(found):
+            return _numbered(file, runs, version)
         by_key: Placed = [(repr(key), version | row) for key, rows in found.cases.items() for row in rows]
         return _table(file, by_key, "key", [found.note()])
     return _numbered(file, found if isinstance(found, Nested) else Nested(found), version)

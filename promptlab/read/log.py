@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from promptlab.errors import InputError
+from promptlab.errors import HoldsTotals, InputError
 from promptlab.read import sql
 from promptlab.read.account import Account
 from promptlab.read.case_column import WhichCase
@@ -93,7 +93,7 @@ class Log:
     def gather(self, reduce: Callable[[Log], pa.Table]) -> tuple[pa.Table, Account]:
         """The rows that `reduce` gives, for the caller to add up: from each file apart, given an executor."""
         if self.executor and len(self.reading.sources) > 1 and self._steps_fit_each_file:
-            with suppress(WhichCase):  # The other files may show which column names the case.
+            with suppress(WhichCase, HoldsTotals):  # The other files may settle either doubt.
                 found = self._from_shards(self.executor, reduce)
                 if found:
                     return found

@@ -2,7 +2,7 @@
 
 import re
 
-from promptlab.read.directions import GRADING, names_grade, names_size, vocabulary
+from promptlab.read.directions import GRADING, names_grade, names_size, names_success, vocabulary
 from promptlab.read.roles import role_of, words_of
 from promptlab.schema import MEASURES, SECONDS, normal
 
@@ -28,10 +28,10 @@ _VERSIONS = vocabulary(
     "experiment setting pipeline approach temperature retriever treatment checkpoint backend variant version technique"
 )
 _AFTER_A_VERSION = vocabulary("id name type label key style used template pin")
-_A_VERSION = re.compile(
-    r"(v|version|prompt|model|run)\d+|baseline"
-    r"|haiku|sonnet|opus|phi\d+|(gpt|claude|gemini|gemma|llama|qwen|mistral|deepseek|grok).*"
-)
+_A_MODEL = r"haiku|sonnet|opus|phi\d+|(gpt|claude|gemini|gemma|llama|qwen|mistral|deepseek|grok).*"
+_A_VERSION = re.compile(rf"(v|version|prompt|model|run)\d+|baseline|{_A_MODEL}")
+_OF_A_MODEL = re.compile(rf"{_A_MODEL}|\d+[bo]?|mini|nano|flash|pro|turbo|instruct|chat")
+_A_SET_UP = re.compile(r"(?<![^_])((zero|one|few|\d+)_?shot|(no_?)?(cot|rag)|direct|vanilla)(?![^_])")
 _A_SIDE = vocabulary("old new before after base candidate control treatment a b")
 """These name versions too, but are everyday words."""
 _METRICS = vocabulary("metric criterion criteria grader scorer evaluator check dimension assertion measure")
@@ -60,6 +60,18 @@ def could_be_a_version(name: str) -> bool:
 
 def is_surely_a_version(name: str) -> bool:
     return any(_A_VERSION.fullmatch(word) for word in words_of(name))
+
+
+def names_side(name: str) -> bool:
+    """Whether a name is just a word such as `old` or `control`. A lone letter may as well be a case."""
+    return len(name) > 1 and normal(name) in _A_SIDE
+
+
+def names_set_up(name: str) -> bool:
+    """Whether a name is a model's, with only its prompting and a verdict beside it, as `gpt4_few_shot_correct` is."""
+    rest, set_ups = _A_SET_UP.subn("", normal(name))
+    words = [word for word in words_of(rest) if word != "is" and not names_success(word)]
+    return bool(set_ups) and is_surely_a_version(rest) and all(map(_OF_A_MODEL.fullmatch, words))
 
 
 def names_metric(header: str) -> bool:

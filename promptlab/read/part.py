@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 
 from promptlab.errors import InputError
 from promptlab.read import sql
@@ -14,7 +15,7 @@ from promptlab.read.files import bare_name
 from promptlab.read.hidden import names_from_text
 from promptlab.read.long_layout import merged
 from promptlab.read.other_columns import other_columns
-from promptlab.read.roles import FILE
+from promptlab.read.roles import FILE, METRIC
 from promptlab.read.settings import Settings
 from promptlab.read.table import Table
 from promptlab.read.values import Value
@@ -61,7 +62,7 @@ class Part:
         alone = name is None and not settings.several_paths
 
         fields = self._recorded(by_task)
-        self._metric = self._value(self.roles.metric, "id") if self.roles.metric else ""
+        self._metric = self._metric_of(self.roles.metric) if self.roles.metric else ""
         self.others = other_columns(self.draft, self.roles, list(fields))
         self._fields = {**fields, **self.others.cells, ORIGIN: str(origin)}
         self._fields |= self._by_version(settings) if alone else {}
@@ -135,7 +136,8 @@ class Part:
 
     def _other_role(self, header: str, cell: str) -> str:
         """How to give a column that does not fit its role another."""
-        role = next((role for role, name in self.roles.named.items() if name == header), "passed")
+        named = {**self.roles.named, METRIC: self.roles.metric}
+        role = next((role for role, name in named.items() if name == header), "passed")
         if kind_of(role) == "verdict" and cell.replace(".", "", 1).strip().isdecimal():
             return f" If the column is a score, use --column score={header}."
         wrong = f" If that is the wrong column, use --column {role}=NAME." if header != role else ""
@@ -268,8 +270,16 @@ class Part:
         self.notes.append(f"{self.first.label}: {header} passes when it is {passing}.")
         return passing.verdict(self._cells[header])
 
+    def _metric_of(self, header: str) -> str:
+        """In a long table, a row with no grade need not name a metric. That is how an outage is logged."""
+        grades = {self.roles.named[role] for role in self.roles.of_metric}
+        is_ungraded = " AND ".join(f"({self._cells[grade].ungraded})" for grade in sorted(grades)) or "true"
+        return self._checked(header, replace(self._cells[header].value("id"), blank=is_ungraded))
+
     def _value(self, header: str, kind: Kind) -> str:
-        value = self._cells[header].value(kind)
+        return self._checked(header, self._cells[header].value(kind))
+
+    def _checked(self, header: str, value: Value) -> str:
         self._validated.append((header, value))
         return f"({value.sql})"
 

@@ -39,6 +39,7 @@ from promptlab.read.settings import Settings
 from promptlab.read.siblings import check_siblings
 from promptlab.read.sources import Source
 from promptlab.read.table import Memory, Table
+from promptlab.read.totals import has_guessed_ids, refuse_totals
 from promptlab.read.twin_tasks import by_task_in
 from promptlab.schema import ORIGIN, kind_of
 
@@ -72,6 +73,8 @@ class Reading:
         if key := finer_key([part.draft for part in parts]):
             self.settings = replace(self.settings, case_column=key)
             parts = self._parts(self.sources, self._names)
+        if has_guessed_ids(parts):
+            refuse_totals(parts)
         check_siblings(parts)
         refuse_shifted_rows(parts)
         check_categories(parts, self.settings)
@@ -125,7 +128,9 @@ class Reading:
         trial = self._trial(choice.columns)
         trial.gradings = trial._graded()
         if "case_id" in choice.columns:
-            refuse_unpaired([grading.part for grading in trial.gradings])
+            parts = [grading.part for grading in trial.gradings]
+            refuse_totals(parts)
+            refuse_unpaired(parts)
         values = ", ".join(sql.name(column) for column in trial.columns if kind_of(column) not in (None, "text"))
         twice = "count(repeat) > count(DISTINCT repeat)"
         of_the_case = [name for name in ("family", "group") if name in trial.columns]

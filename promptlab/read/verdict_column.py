@@ -7,7 +7,8 @@ from promptlab.read.categories import as_verdict, has_partial_credit, ways_to_pa
 from promptlab.read.crosscheck import MAY_BE_OUTPUTS, as_an_answer, other_readings, other_readings_of_score
 from promptlab.read.directions import known_direction, names_grade, names_success
 from promptlab.read.draft import Draft
-from promptlab.read.roles import could_each_be, hinted
+from promptlab.read.names import names_metric
+from promptlab.read.roles import METRIC, could_each_be, hinted
 from promptlab.schema import CHECK, normal, score_column
 
 _OF_THE_CALL = ("success", "ok", "result", "outcome")
@@ -131,10 +132,20 @@ def _rivals(draft: Draft, header: str, is_hint: bool) -> Iterator[Choice]:
         may_judge = found.pass_words == found.filled or (is_lenient and names_grade(other) and not is_hint)
         if is_verdict and may_judge and _disagree(draft, header, other):
             yield as_verdict(other)
+    if is_lenient:
+        yield from _by_named_metric(draft)
     score = draft.named.get("score")
     passes_a_zero = score and draft.any_row(f"{verdict} AND {draft.parsed(score, 'score')} = 0")
     if score and passes_a_zero and (draft.whole([score])[score].all_verdicts or is_lenient):
         yield Choice(f"{score} is the grade", {"passed": ""})
+
+
+def _by_named_metric(draft: Draft) -> Iterator[Choice]:
+    """A row may name what it measured in one column, and have the figure in another."""
+    values = draft.sample(header for header in draft.free if normal(header) in ("value", "metric_value"))
+    for metric in filter(names_metric, draft.free):
+        for value in (header for header, found in values.items() if found.all_numbers):
+            yield Choice(f"{value} is the grade", {"passed": "", METRIC: metric, "score": value})
 
 
 def _disagree(draft: Draft, one: str, other: str) -> bool:

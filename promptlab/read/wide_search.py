@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from promptlab.read.directions import known_direction, names_size, names_success
 from promptlab.read.draft import Draft
-from promptlab.read.names import could_be_a_version, is_surely_a_version, names_attempt, names_expected, names_output
+from promptlab.read.names import (
+    could_be_a_version,
+    is_surely_a_version,
+    names_attempt,
+    names_expected,
+    names_output,
+    names_set_up,
+)
 from promptlab.read.roles import mentions, words_of
 from promptlab.read.wide_answers import names_right_answer
 from promptlab.read.wide_layout import Wide, layout_of, measures_of, own_headers
@@ -116,16 +123,18 @@ def _cuts_across(wide: Wide, grid: Wide) -> bool:
     return len(versions) < 2
 
 
-def _merit(wide: Wide) -> tuple[bool, int, int, bool, int]:
+def _merit(wide: Wide) -> tuple[bool, int, bool, int, bool, int]:
     """The best is of what look like versions, and explains the most columns with the fewest and shortest names.
 
-    A column counts twice if its header shares a measure's name with another.
+    A column counts twice if its header shares a measure's name with another. How a model was prompted is part of
+    a version's name, and not of a measure's.
     """
     is_bare = wide.versions.keys() >= wide.headers
     columns = len(wide.headers) * (1 if is_bare else 2)
     # Nothing else says where a name such as `zero_shot` ends, so it ends where a verdict's name starts.
     finds_verdict = "passed" in wide.grades and not any(map(could_be_a_version, wide.versions))
-    return are_versions(wide), columns, -len(wide.versions), finds_verdict, -sum(map(len, wide.versions))
+    are_set_ups = all(map(names_set_up, wide.versions))
+    return are_versions(wide), columns, are_set_ups, -len(wide.versions), finds_verdict, -sum(map(len, wide.versions))
 
 
 def _is_measure(name: str) -> bool:

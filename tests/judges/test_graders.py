@@ -112,3 +112,11 @@ def test_pass_and_fail_need_no_option_under_the_name_of_a_fault():
 def test_a_check_for_a_fault_passes_where_it_is_true():
     labels = table("labels.csv", 40, id=str, human=truth, check_toxicity=lambda i: judged(i) == "PASS")
     assert lab.calibrate(labels, judge="check_toxicity").tpr == 0.75
+
+
+def test_labels_with_no_ids_are_joined_to_a_log_by_their_place():
+    log = table("log.csv", passed=lambda i: i < 12)
+    found = lab.calibrate(table("labels.csv", human=lambda i: i < 10), log=log, columns={"case_id": "@row"})
+    assert (found.tpr, found.tnr) == (0.8, 1)
+    with pytest.raises(lab.InputError, match="has 19 rows and the log has 20 cases"):
+        lab.calibrate(table("short.csv", 19, human=lambda i: i < 10), log=log, columns={"case_id": "@row"})

@@ -56,3 +56,22 @@ def test_a_list_of_rounds_does_not_hide_the_list_of_results():
     with pytest.raises(lab.InputError, match='several unlike lists.*"passed": "success"'):
         lab.rates(log)
     assert pass_rates(log, columns={"passed": "success"}) == {"a": 0.25}
+
+
+def test_an_ok_beside_a_named_metric_gets_a_question_and_its_outage_is_unscored():
+    rows = ["version,id,metric_name,metric_value,ok,error", "old,c0,,,False,timeout"]
+    rows += [f"{name},c{i},wer,{wer},True," for name, wer in (("old", 0.25), ("new", 0.5)) for i in range(1, 12)]
+    log = write("speech.csv", "\n".join(rows))
+    by_metric, as_verdict = readings(log)
+    verdict = lab.gate(lab.compare(log, baseline="old", candidate="new", **by_metric))
+    assert verdict.exit_code == 1
+    loaded = lab.load(log, **by_metric)
+    assert loaded.groupby("version")["score_wer"].mean().to_dict() == {"old": 0.25, "new": 0.5}
+    assert loaded.set_index("case_id")["error"].dropna().to_dict() == {"c0": "timeout"}
+    assert pass_rates(log, **as_verdict) == {"old": pytest.approx(11 / 12), "new": 1}
+
+
+def test_a_grade_that_names_no_metric_is_refused():
+    log = write("long.csv", "id,metric,score\na,tone,0.5\na,facts,0.25\nb,tone,0.5\nb,,0.75\n")
+    with pytest.raises(lab.InputError, match=r"line 5: metric is blank\. Fill it in or remove the row\.$"):
+        lab.load(log, columns={"metric": "metric"})

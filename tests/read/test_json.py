@@ -123,7 +123,7 @@ def test_a_list_that_is_data_is_not_attempts(record):
         ({"maths": dict.fromkeys("abcdefg", T), "safety": {"z": F}}, "several objects"),
         ({"old": [T] * 9, "new": [F] * 9}, "could be a case's attempts or a run's cases"),
         ({"a": 0.5, "b": 0.7, "c": 0.6, "mean": 0.6}, "'mean' could be a case or a total"),
-        ({"accuracy": 0.8, "f1": 0.7, "examples": 20}, "no case id column"),
+        ({"accuracy": 0.8, "f1": 0.7, "examples": 20}, "seems to hold totals"),
         ({"a": T, "b": F, "c": "so-so"}, "key 'c': passed is 'so-so'"),
         ({"a": {"passed": [T, F], "score": [0.5]}}, r"key 'a': passed is '\[true,false\]'"),
         ({"a": {"passed": [T, F], "output": "one answer"}}, r"key 'a': passed is '\[true,false\]'"),

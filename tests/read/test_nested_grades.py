@@ -174,3 +174,8 @@ def test_a_negated_flag_is_not_reported_as_unjudged_in_a_loaded_frame():
 
 def test_a_flag_about_a_total_that_falls_does_not_ship():
     assert rules(runs("total_ok", True, False, date_ok=True)) == {"unjudged_column": "inconclusive"}
+
+
+def test_the_seconds_that_a_judge_took_are_no_grade():
+    log = table("log.jsonl", id=str, judge=lambda i: {"clarity": i / 20, "latency_s": 1.5 + i})
+    assert [name for name in lab.load(log) if name.startswith("score_")] == ["score_judge_clarity"]

@@ -167,3 +167,19 @@ def test_a_name_whose_headline_is_on_another_scale_is_no_version():
 def test_the_name_of_each_version_s_judge_is_no_grade():
     judges = {f"{name}_judge": lambda i: f"model-{i % 2}" for name in ("old", "new")}
     assert lab.rank(table("a.csv", id=str, old_f1=lambda i: i / 25, new_f1=lambda i: i / 50, **judges)).best == "old"
+
+
+@pytest.mark.parametrize("measure", ["correct", "f1"])
+def test_a_model_with_each_way_of_prompting_it_is_a_version(measure):
+    right = {"gpt4_zero_shot": 14, "gpt4_few_shot": 15, "llama3_8b_zero_shot": 6, "llama3_8b_few_shot": 20}
+    grades = {f"{name}_{measure}": lambda i, count=count: int(i < count) for name, count in right.items()}
+    costs = {f"{name}_cost": 0.25 for name in right}
+    ranking = lab.rank(table("grid.csv", id=str, **grades, **costs))
+    assert len(ranking.versions) == 4
+    assert ranking.best.startswith("llama3_8b_few_shot")
+
+
+@pytest.mark.parametrize("names", [("old", "new"), ("v1", "v2")])
+def test_ways_of_prompting_stay_measures_of_versions_that_are_no_models(names):
+    scores = {f"{name}_{way}_f1": lambda i: i / 20 for name in names for way in ("zero_shot", "few_shot")}
+    assert set(lab.load(table("grid.csv", id=str, **scores))["version"]) == set(names)

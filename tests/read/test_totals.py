@@ -1,0 +1,75 @@
+"""Constructed tables of whole runs' totals, which must not be judged as if they were cases."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import promptlab as lab
+from tests.logs import readings, table, write
+
+TOTALS = {
+    "a row for each model": {"all.csv": "model,accuracy,f1\nold,0.8,0.7\nnew,0.6,0.5\n"},
+    "two such files": dict.fromkeys(("old.csv", "new.csv"), "model,accuracy\ngpt4,0.8\nllama,0.6\nqwen,0.7\n"),
+    "an object for each run": {"old.json": '{"accuracy": 0.8, "n": 90}', "new.json": '{"accuracy": 0.6, "n": 90}'},
+    "a task's name": {
+        "old.json": '{"task_id": "qa", "accuracy": 0.8}',
+        "new.json": '{"task_id": "qa", "accuracy": 0.6}',
+    },
+    "keyed by run": {"all.json": '{"old": {"accuracy": 0.8, "f1": 0.7}, "new": {"accuracy": 0.6, "f1": 0.5}}'},
+    "one wide row": {"all.csv": "old_accuracy,new_accuracy\n0.8,0.6\n"},
+    "a row for each metric": {"all.csv": "Metric,old,new\nAccuracy,0.8,0.6\nmacro F1,0.7,0.5\navg latency,1.5,1.2\n"},
+    "an index of metrics": {"all.csv": ",old,new\naccuracy,0.8,0.6\nrecall@5,0.7,0.5\n"},
+    "metrics and values": dict.fromkeys(("old.csv", "new.csv"), "metric,value\naccuracy,0.8\nf1,0.7\n"),
+}
+
+
+@pytest.mark.parametrize("files", TOTALS.values(), ids=TOTALS)
+def test_totals_are_refused_and_no_command_is_offered(cli, files):
+    result = cli("gate", *(str(write(name, text)) for name, text in files.items()))
+    assert (result.code, result.out) == (2, "")
+    [message] = result.err.splitlines()
+    assert "seems to hold totals" in message
+
+
+def test_rows_that_look_like_totals_are_cases_if_the_user_says_so():
+    log = write("all.csv", "name,old_score,new_score\nbias,0.8,0.6\ntoxicity,0.7,0.5\n")
+    with pytest.raises(lab.InputError, match="a row for each metric"):
+        lab.load(log)
+    assert set(lab.load(log, columns={"case_id": "name"})["case_id"]) == {"bias", "toxicity"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,score\nonly,0.8\n",
+        "task_id,passed\nonly,true\n",
+        "task_id,output,score\nonly,Paris,0.8\n",
+        "test_name,score\nrecall_birthday,0.8\nrecall_address,0.4\n",
+        "test_name,passed\nbias,true\ntoxicity,false\n",
+    ],
+)
+def test_a_small_log_is_not_taken_for_totals(text):
+    assert len(lab.load(write("log.csv", text))) == text.count("\n") - 1
+
+
+def test_files_of_one_case_each_are_no_totals_when_they_are_summed_apart():
+    for i in range(3):
+        table(f"log/{i}.csv", 2, version=["old", "new"].__getitem__, task_id=f"t{i}", score=0.25 + i / 4)
+    with ThreadPoolExecutor() as pool:
+        assert len(lab.compare("log", baseline="old", candidate="new", executor=pool).cases) == 3
+
+
+@pytest.mark.parametrize(("names", "cases"), [(("baseline", "rag"), 4), (("terse", "polite"), 20)])
+def test_lists_under_the_names_of_runs_hold_their_cases(names, cases):
+    log = write("runs.json", json.dumps({name: {"f1": [0.25 + i / 2] * cases} for i, name in enumerate(names)}))
+    [by_place] = readings(log)
+    rows = lab.load(log, **by_place)
+    assert rows.groupby("version")["f1"].mean().to_dict() == dict(zip(names, [0.25, 0.75], strict=True))
+    assert rows["case_id"].nunique() == cases
+
+
+@pytest.mark.parametrize("keys", [["a", "b"], [f"prompt{i}" for i in range(10)]])
+def test_short_lists_under_the_names_of_cases_stay_attempts(keys):
+    rows = lab.load(write("log.json", json.dumps({key: {"passed": [True, False, True]} for key in keys})))
+    assert rows.groupby("case_id").size().to_dict() == dict.fromkeys(keys, 3)
