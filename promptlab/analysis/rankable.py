@@ -1,8 +1,15 @@
-"""Whether a metric can put versions in order."""
+"""Whether a metric can put versions in order, and which does so where the user named none."""
 
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from promptlab.analysis.declaring import how_to_declare
 from promptlab.analysis.scoreboard import Scoreboard
 from promptlab.errors import InputError
 from promptlab.metrics.metric import Metric
+from promptlab.read.account import Account
 from promptlab.wording.commands import column_flags
 from promptlab.wording.phrases import listing, when
 
@@ -12,13 +19,50 @@ def check_rankable(board: Scoreboard) -> None:
     if metric.better is None:
         raise InputError(
             f"Nothing says whether {metric.name} is better when higher or lower, so it cannot be ranked. "
-            f'Put better = "higher" or "lower" under [scores.{metric.name}] in the policy.' + _other_ways(board)
+            f"{how_to_declare(metric, board.sums.account)}.{_other_ways(board)}"
         )
     if not is_comparable(board, metric):
         raise InputError(
             f"The preferences are against {listing(sorted(_opponents(board)))}. Win rates can be ranked only against "
             "one opponent, so choose versions that share one with --version."
         )
+
+
+def by_telling_grade(board: Scoreboard) -> Scoreboard:
+    """The scoreboard of another grade, with a note, if half the versions lack the usual one or every attempt passes."""
+    others = [metric for metric in board.metrics if metric.judged and metric.better and not metric.relative]
+    lacking = [version for version in board.versions if not board.scored(version).any()]
+    if 2 * len(lacking) >= len(board.versions) > len(lacking) and not board.metric.relative:
+        missing = "verdict" if board.metric.kind == "verdict" else board.metric.name
+        reason = f"There is no {missing} for {listing(lacking, 5)}"
+        others = [metric for metric in others if _covers_most(board, _means(board, metric))]
+    elif board.metric.kind == "verdict" and _all_pass(board):
+        reason = "Every attempt passes"
+        others = [metric for metric in others if _tells_apart(board, metric)]
+    else:
+        return board
+    if not others:
+        return board
+    note = Account(notes=(f"{reason}, so the versions are ranked by {others[0].name}.",))
+    return replace(board, metric=others[0], sums=replace(board.sums, account=note | board.sums.account))
+
+
+def _all_pass(board: Scoreboard) -> bool:
+    return all(np.array_equal(side["passes"], side["attempts"]) for side in board.sides.values())
+
+
+def _tells_apart(board: Scoreboard, metric: Metric) -> bool:
+    means = _means(board, metric)
+    return _covers_most(board, means) and bool(means.max(axis=1).gt(means.min(axis=1)).any())
+
+
+def _means(board: Scoreboard, metric: Metric) -> pd.DataFrame:
+    """A column for each version, and a row for each case that they all have a value for."""
+    return pd.DataFrame({version: board.values(version, metric).mean for version in board.versions}).dropna()
+
+
+def _covers_most(board: Scoreboard, means: pd.DataFrame) -> bool:
+    return 2 * len(means) > len(board.ids)
 
 
 def is_comparable(board: Scoreboard, metric: Metric) -> bool:

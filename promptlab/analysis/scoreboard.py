@@ -1,7 +1,7 @@
 """Any number of versions, lined up case by case on one metric. A ranking and a history are both made from this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,6 @@ from promptlab.metrics.metric import Metric
 from promptlab.metrics.sides import Lineup, Side
 from promptlab.metrics.sums import Sums
 from promptlab.policy import Policy
-from promptlab.read.account import Account
 from promptlab.read.log import Log
 from promptlab.stats.exact import holm
 from promptlab.stats.intervals import Flags, Ints
@@ -116,21 +115,6 @@ class Scoreboard(LinedUp):
     def in_state(self, versions: Sequence[str], state: int) -> Flags:
         """The cases that are in one of the metric's `states` in all of `versions`."""
         return np.asarray(np.all([self.alone[version].states[1] == state for version in versions], axis=0))
-
-
-def by_telling_grade(board: Scoreboard) -> Scoreboard:
-    """Where every attempt passes, the scoreboard of the first other grade that tells versions apart, with a note."""
-    all_pass = all(np.array_equal(side["passes"], side["attempts"]) for side in board.sides.values())
-    if board.metric.kind != "verdict" or not all_pass:
-        return board
-    for metric in board.metrics:
-        if metric.judged and metric.better and not metric.relative:
-            means = pd.DataFrame({version: board.values(version, metric).mean for version in board.versions}).dropna()
-            covers_most = 2 * len(means) > len(board.ids)
-            if covers_most and means.max(axis=1).gt(means.min(axis=1)).any():
-                note = Account(notes=(f"Every attempt passes, so the versions are ranked by {metric.name}.",))
-                return replace(board, metric=metric, sums=replace(board.sums, account=note | board.sums.account))
-    return board
 
 
 def scoreboard_from(

@@ -63,8 +63,9 @@ def rank(
     admitted, names = door.admit_many(_names(versions), Asked(in_use, metric=metric), vet)
 
     from promptlab.analysis.contest import Contest
+    from promptlab.analysis.rankable import by_telling_grade
     from promptlab.analysis.ranking import Ranking
-    from promptlab.analysis.scoreboard import by_telling_grade, scoreboard_from
+    from promptlab.analysis.scoreboard import scoreboard_from
 
     rivals = [name for name in names if admitted.baseline not in (None, name)]
     gated = {name: _gated(door, admitted.with_candidate(name)) for name in rivals}

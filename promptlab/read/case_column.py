@@ -59,7 +59,9 @@ def id_candidates(draft: Draft) -> list[str]:
     """The columns that could be part of a case's id, the likeliest first: usual ids, then names, texts and numbers."""
     described = draft.headers_of("input", "group", "family", "expected")
     runs, rows = run_columns(draft), draft.rows(SAMPLE)
-    free = [header for header in draft.leaves if not (is_result(header) or names_attempt(header) or header in runs)]
+    # A session may be the run's own, or the logged conversation from which the case was taken.
+    free = [header for header in draft.leaves if not is_result(header) or normal(header) == "session_id"]
+    free = [header for header in free if not (names_attempt(header) or header in runs)]
     sample = draft.sample([*(header for header in free if not names_metric(header)), *described])
     usable = [
         header

@@ -20,7 +20,7 @@ from promptlab.read.directions import (
 from promptlab.read.draft import Contents, Draft
 from promptlab.read.last_resort import ask_about_other_flags, last_resort
 from promptlab.read.names import IDS, names_expected, names_output, names_truth, names_whole_answer, numbers_attempts
-from promptlab.read.preference_codes import ask_about_codes
+from promptlab.read.preference_codes import ask_about_codes, ask_about_weighted_preference
 from promptlab.read.roles import JOIN, PLAIN, distinct_keys, locate, role_of, words_of
 from promptlab.read.running import running_scores
 from promptlab.read.wide import name_wide_layout
@@ -60,6 +60,7 @@ def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) ->
     """The roles of a table, given those that its headers have named."""
     named = draft.named
     ask_about_codes(draft)
+    ask_about_weighted_preference(draft)
     wide = name_wide_layout(draft) if may_be_wide else Wide()
     if wide.versions:
         shared = {role: header for role, header in named.items() if not is_grade(role)}

@@ -174,7 +174,7 @@ def _refuse_selection(document: Record, rows: Sequence[Record]) -> None:
 def _refuse_empty_run(document: Record, found: Keyed) -> None:
     """Beside an empty list of results, an object with no grades holds the run's figures, whose keys are no cases."""
     empty = [key for key, field in document.items() if normal(key) in ("results", "cases") and field == []]
-    if empty and not any(map(has_result, found.cases.values())):
+    if empty and (empty[0] in found.cases or not any(map(has_result, found.cases.values()))):
         raise Unreadable(f"its list of {empty[0]} is empty. Run the eval again.")
 
 

@@ -35,6 +35,16 @@ def ask_about_codes(draft: Draft) -> None:
         )
 
 
+def ask_about_weighted_preference(draft: Draft) -> None:
+    """A judge may give how strongly it prefers an answer to a reference, as AlpacaEval's does from 1 to 2."""
+    header = draft.named.get("preference")
+    if header is None or "preference" in draft.settled:
+        return
+    if draft.peek(header).is_measurement and draft.peek(header).distinct > _MOST_CODES:
+        as_score = Choice(f"a higher {header} is better for the version that was judged", {"score": header})
+        raise Ambiguous(f"{draft.label}: {header!r} holds numbers, and not which version won.", [as_score])
+
+
 def _as_preference(draft: Draft, header: str) -> Choice | None:
     cell = draft.cells[header]
     listed = f"SELECT DISTINCT {cell.category} FROM raw WHERE NOT ({cell.ungraded}) ORDER BY 1 LIMIT {_MOST_CODES + 1}"

@@ -11,10 +11,11 @@ from promptlab.read.roles import words_of
 from promptlab.schema import normal
 
 _SETTINGS = vocabulary("config configuration settings args params hparams")
+_SETTINGS |= vocabulary("arguments parameters hyperparameters options")
 _OF_THE_RUN = _SETTINGS | vocabulary("meta metadata manifest info summary metrics stats statistics totals aggregate")
 _OF_THE_RUN |= vocabulary("usage report accuracy")
 _FILLERS = vocabulary("run experiment eval evaluation benchmark model generation training classification token")
-_FILLERS |= vocabulary("result results final overall")
+_FILLERS |= vocabulary("result results final overall evals evaluate")
 
 
 def names_log(file: Path) -> bool:

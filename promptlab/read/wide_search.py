@@ -71,6 +71,7 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[_Found]:
         if place != "whole" and could_be_a_version(measure):
             continue
         own = [name for name in found if could_be_a_version(name) or not _is_measure(name)]
+        own = _without_one_models_measures(own)
         if len(own) < 2 or frozenset(own) in tried:
             continue
         tried.add(frozenset(own))
@@ -90,6 +91,16 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[_Found]:
                     wide = _with_peers(draft, wide, [name for name in own if name in (*likely, *peers)])
             if wide.versions:
                 yield _Found(wide, is_named=asked or len(likely) >= 2)
+
+
+def _without_one_models_measures(names: Sequence[str]) -> list[str]:
+    """`gpt_relevance` and `gpt_fluency` are each named like a version, and differ only in what was measured."""
+    likely = [words_of(name) for name in names if could_be_a_version(name)]
+    common = set.intersection(*likely) if len(likely) > 1 else set()
+    if not any(map(could_be_a_version, common)):
+        return list(names)
+    rests = {name: "_".join(word for word in normal(name).split("_") if word not in common) for name in names}
+    return [name for name, rest in rests.items() if could_be_a_version(rest) or not known_direction(rest)]
 
 
 def _with_peers(draft: Draft, narrow: Wide, names: Sequence[str]) -> Wide:

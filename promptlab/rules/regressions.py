@@ -7,15 +7,14 @@ import pandas as pd
 
 from promptlab.analysis import error_types
 from promptlab.analysis.cases import valued
+from promptlab.analysis.declaring import how_to_declare
 from promptlab.analysis.evidence import Evidence
 from promptlab.analysis.no_passes import offered_verdicts
 from promptlab.analysis.pairs import Pair, largest_drop
 from promptlab.analysis.reviewed import rulings_on
 from promptlab.errors import advice
 from promptlab.metrics.metric import BROKE, Metric
-from promptlab.read.directions import assumed_direction
 from promptlab.rules.finding import Finding, Findings, subject
-from promptlab.schema import is_grade, normal
 from promptlab.stats.flips import CONFIRMING
 from promptlab.stats.intervals import Floats
 from promptlab.wording.numbers import amount, p_is
@@ -226,14 +225,7 @@ def _moved_far(evidence: Evidence, pair: Pair) -> bool:
 
 
 def _declare(evidence: Evidence, metric: Metric) -> str:
-    """To name a score with --column stops others from being inferred, so that is offered only where there are none."""
-    where, account = f"under [scores.{normal(metric.name)}] in the policy", evidence.account
-    is_alone = set(filter(is_grade, account.inferred)) <= {metric.column} and "match" not in account.decided_by
-    if is_alone and assumed_direction(metric.name) == "higher":
-        how = f'If higher is better, give --column {metric.column}={metric.name}; otherwise set better = "lower"'
-    else:
-        how = 'Set better = "lower" or "higher"'
-    return advice(f"{how} {where}. If it is no grade, give --column {metric.column}=.")
+    return advice(f"{how_to_declare(metric, evidence.account)}. If it is no grade, give --column {metric.column}=.")
 
 
 def _directed(pairs: Sequence[Pair]) -> list[Pair]:

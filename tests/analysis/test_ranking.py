@@ -403,3 +403,20 @@ def test_a_number_of_unknown_direction_does_not_hide_a_flag_that_may_be_the_verd
     )
     with pytest.raises(lab.InputError, match="whether claims is better.* If clean is the verdict"):
         lab.rank(log)
+
+
+def test_versions_are_ranked_by_a_grade_that_they_all_have_if_half_lack_a_verdict():
+    logs = [table(f"{name}.csv", id=str, relevance=score) for name, score in (("a", 5), ("b", 2))]
+    logs += [table(f"{name}.csv", id=str, relevance=3, citation_match=lambda i: i < 5) for name in "cd"]
+    ranking = lab.rank(logs)
+    assert (ranking.best, len(ranking.versions)) == ("a", 4)
+    assert "There is no verdict for a, b, so the versions are ranked by relevance." in ranking.notes
+    assert lab.rank(logs[1:]).best in ("c", "d")
+
+
+def test_a_lone_score_of_unknown_direction_can_be_ranked_by_the_option_that_is_offered():
+    logs = [table(f"{name}.csv", id=str, cosine=lambda i, x=x: x + i / 100) for name, x in (("a", 0.2), ("b", 0.6))]
+    with pytest.raises(lab.InputError) as refused:
+        lab.rank(logs)
+    assert "--column score_cosine=cosine" in refused.value.message
+    assert lab.rank(logs, columns={"score_cosine": "cosine"}).best == "b"

@@ -7,7 +7,7 @@ import pytest
 
 import promptlab as lab
 from promptlab.errors import Ambiguous
-from tests.logs import pass_rates, table, write
+from tests.logs import pass_rates, readings, table, write
 
 
 def same(i):
@@ -230,3 +230,9 @@ def test_an_offered_comparison_is_of_the_first_path_and_the_last(offered, baseli
         lab.compare(["plain.csv", "tuned.csv"], baseline=baseline)
     assert [(choice.baseline, choice.candidate) for choice in asked.value.choices] == [("plain", "t0"), ("plain", "t1")]
     assert {result.code for result in offered("gate", "plain.csv", "tuned.csv").values()} == {1}
+
+
+def test_a_preference_of_fractions_is_offered_as_a_score():
+    logs = [table(f"{name}.csv", id=str, preference=lambda i, x=x: x + i / 100) for name, x in (("a", 1.2), ("b", 1.6))]
+    [as_score] = readings(logs)
+    assert lab.rank(logs, **as_score).best == "b"

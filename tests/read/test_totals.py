@@ -73,3 +73,16 @@ def test_lists_under_the_names_of_runs_hold_their_cases(names, cases):
 def test_short_lists_under_the_names_of_cases_stay_attempts(keys):
     rows = lab.load(write("log.json", json.dumps({key: {"passed": [True, False, True]} for key in keys})))
     assert rows.groupby("case_id").size().to_dict() == dict.fromkeys(keys, 3)
+
+
+def test_the_totals_of_a_run_with_no_results_are_no_cases():
+    log = write("run.json", '{"model": "o1", "overall_pass_rate": 0.0, "by_rule": {}, "results": []}')
+    with pytest.raises(lab.InputError, match="its list of results is empty"):
+        lab.load(log)
+
+
+def test_a_runs_parameters_are_left_out_of_its_folder():
+    table("run/eval_results.jsonl", question=lambda i: f"Question {i}?", relevance=lambda i: 1 + i % 5)
+    for name in "config", "evaluate_parameters":
+        write(f"run/{name}.json", json.dumps({"target": {"overrides": {"top": 3, "minimum_score": 0}}, "url": "x"}))
+    assert len(lab.load("run")) == 20

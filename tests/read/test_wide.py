@@ -183,3 +183,10 @@ def test_a_model_with_each_way_of_prompting_it_is_a_version(measure):
 def test_ways_of_prompting_stay_measures_of_versions_that_are_no_models(names):
     scores = {f"{name}_{way}_f1": lambda i: i / 20 for name in names for way in ("zero_shot", "few_shot")}
     assert set(lab.load(table("grid.csv", id=str, **scores))["version"]) == set(names)
+
+
+@pytest.mark.parametrize("judge", ["gpt", "gpt4", "baseline"])
+def test_the_grades_of_one_model_are_no_versions(judge):
+    log = table("run.csv", id=str, **{f"{judge}_groundedness": lambda i: 1 + i % 5, f"{judge}_relevance": 4})
+    assert set(lab.load(log)["version"]) == {"run"}
+    assert lab.rates(log)["mean"].tolist() == [3]
