@@ -29,14 +29,18 @@ def check_rankable(board: Scoreboard) -> None:
 
 
 def by_telling_grade(board: Scoreboard) -> Scoreboard:
-    """The scoreboard of another grade, with a note, if half the versions lack the usual one or every attempt passes."""
+    """The scoreboard of another grade, with a note, where the pass rate can say little about the versions."""
+    if board.metric.kind != "verdict":
+        return board
     others = [metric for metric in board.metrics if metric.judged and metric.better and not metric.relative]
     lacking = [version for version in board.versions if not board.scored(version).any()]
-    if 2 * len(lacking) >= len(board.versions) > len(lacking) and not board.metric.relative:
-        missing = "verdict" if board.metric.kind == "verdict" else board.metric.name
-        reason = f"There is no {missing} for {listing(lacking, 5)}"
-        others = [metric for metric in others if _covers_most(board, _means(board, metric))]
-    elif board.metric.kind == "verdict" and _all_pass(board):
+    # To lack a real verdict may be an outage, which must not be ranked by whatever grade it left.
+    is_of_form = board.sums.account.presumed and board.sums.account.decided_by == ("checks",)
+    if is_of_form and 2 * len(lacking) >= len(board.versions) > len(lacking):
+        reason = f"There is no verdict for {listing(lacking, 5)}"
+        merits = [metric for metric in others if metric.better == "higher"]  # No answer at all does no harm.
+        others = [metric for metric in merits if _covers_most(board, _means(board, metric))]
+    elif _all_pass(board):
         reason = "Every attempt passes"
         others = [metric for metric in others if _tells_apart(board, metric)]
     else:

@@ -47,7 +47,9 @@ def join_labels(
         notes.append(f"In each pair, 1 is {versions[0]} and 2 is {versions[1]}.")
     for table in tables:
         rows = read_labels(table, request)
-        if request.policy.columns.get("case_id") == ROW and not {"case_id", LABEL_ID} & set(rows):
+        # Where both sides have inputs, their places could contradict those unseen.
+        can_say_more = {"case_id", LABEL_ID, *{"input"}.intersection(log_columns)}.intersection(rows)
+        if request.policy.columns.get("case_id") == ROW and not can_say_more:
             rows["case_id"] = _places(table, roster)
         rows = rows[has_label(rows)]
         if request.version and "version" in rows:

@@ -87,6 +87,8 @@ def among_accepted(draft: Draft) -> list[Choice]:
     lists = [name for name in (*draft.headers_of("expected"), *others) if _holds_lists(draft, name)]
     choices = []
     for output, accepted in product(_could_be(draft, "output"), lists):
+        if output == accepted:
+            continue
         found = is_among(draft.cells[output].text, draft.cells[accepted].text)
         if (draft.aggregate(f"avg(({found})::INTEGER)", SAMPLE) or 0) >= SELDOM:
             meaning = f"an attempt passes when {output} is one of the list in {accepted}"
@@ -101,7 +103,8 @@ def _names_accepted(header: str) -> bool:
 
 def _holds_lists(draft: Draft, header: str) -> bool:
     """Lists of one item are matched as that item."""
-    are_lists = draft.aggregate(f"bool_and(prefix({draft.cells[header].text}, '['))", SAMPLE)
+    cell = draft.cells[header].text
+    are_lists = draft.aggregate(f"bool_and(prefix({cell}, '[') AND suffix(rtrim({cell}), ']'))", SAMPLE)
     return bool(are_lists) and not draft.cells.holds_single_items(header)
 
 

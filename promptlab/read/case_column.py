@@ -59,9 +59,7 @@ def id_candidates(draft: Draft) -> list[str]:
     """The columns that could be part of a case's id, the likeliest first: usual ids, then names, texts and numbers."""
     described = draft.headers_of("input", "group", "family", "expected")
     runs, rows = run_columns(draft), draft.rows(SAMPLE)
-    # A session may be the run's own, or the logged conversation from which the case was taken.
-    free = [header for header in draft.leaves if not is_result(header) or normal(header) == "session_id"]
-    free = [header for header in free if not (names_attempt(header) or header in runs)]
+    free = [header for header in draft.leaves if not (is_result(header) or names_attempt(header) or header in runs)]
     sample = draft.sample([*(header for header in free if not names_metric(header)), *described])
     usable = [
         header
@@ -120,7 +118,10 @@ def _no_case_column(draft: Draft) -> WhichCase:
     offered = [JOIN.join(spelled_as_id(draft, header) for header in key) for key in keys[:_MOST_OFFERED]]
     by_place = Choice("every version has the same cases in the same order", {"case_id": ROW})
     is_named = bool(keys) and len(keys[0]) == 1 and bool(words_of(keys[0][0]) & IDS)
-    question = WhichCase(problem, [*_which(problem, offered).choices, *([] if is_named else [by_place])])
+    # A session may be the run's own, or the logged conversation from which the case was taken.
+    sessions = [header for header in draft.free if normal(header) == "session_id" and tells_apart(header)]
+    choices = [*_which(problem, offered).choices, *([] if is_named else [by_place]), *_which(problem, sessions).choices]
+    question = WhichCase(problem, choices)
     question.may_be_file = draft.distinct(FILE, *runs) == rows
     # In one file, what tells the rows of such an id apart is asked about next.
     is_alone = not runs and not draft.settings.several_files

@@ -52,7 +52,7 @@ _FORMS = vocabulary("parse parsed parsable parsing json format schema length len
 _OF_THE_WHOLE = vocabulary("answer overall final total mean average avg normalized normalised llm judge eval quality")
 _OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate evaluation")
 """Beside `score`, these leave it a score of the answer itself, and not of something that it might have too much of."""
-_QUALIFIERS = vocabulary("at k l top macro micro rate score context")
+_QUALIFIERS = vocabulary("at k l macro micro rate score context train test val")
 
 _NEGATIONS = vocabulary("no non not free without inverse neg negative")
 SIZES = vocabulary("id idx timestamp time latency duration elapsed ms sec secs seconds length len cost usd tokens")
@@ -139,9 +139,15 @@ def is_grader(name: str) -> bool:
     return normal(name) in _HIGHER | _LOWER
 
 
+def names_accuracy(name: str) -> bool:
+    """Whether a name is like `exec_acc`, `success_rate` or `pass@1`."""
+    return bool(words_of(_plainly(name)) & {"accuracy", "acc"})
+
+
 def names_only_a_metric(name: str) -> bool:
     """Whether a name is like `macro_f1` or `Recall@5`, and has no word by which it could be a case's."""
-    words = {word for word in words_of(_plainly(name)) if not word.isdecimal()} - _OF_THE_WHOLE - _QUALIFIERS
+    unranked = re.sub(r"(?i)(@|[_ ]at[_ ]?|^top[-_ ]?|(?<=rouge)[-_ ]|(?<=bleu)[-_ ])\d+", "", name)
+    words = words_of(_plainly(unranked)) - _OF_THE_WHOLE - _QUALIFIERS
     return bool(words) and words <= _HIGHER | _LOWER
 
 

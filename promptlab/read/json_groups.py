@@ -151,8 +151,14 @@ def _of_runs(groups: Sequence[Group]) -> Nested:
     # A run's family is that of its model.
     of_each = [described(one.inner.rows, one.own, "family") if are_sections else one.inner.rows for one in groups]
     rows = [{column: name} | row for name, own in zip(names, of_each, strict=True) for row in own]
-    note = f"put the names {listing(map(repr, names), 5)} in the column {column}."
-    return Nested(with_keys_as("case_id", rows), (note, *_notes_of(groups)), is_joined=True)
+    return Nested(
+        with_keys_as("case_id", rows), (note_on_names(len(names), column), *_notes_of(groups)), is_joined=True
+    )
+
+
+def note_on_names(count: int, column: str) -> str:
+    """It cites none of them, since a key may be a case's text."""
+    return f"put the names of its {plural(count, 'group')} of rows in the column {column}."
 
 
 def _under_their_keys(groups: Sequence[Group]) -> Nested:

@@ -5,19 +5,17 @@ from typing import Any
 
 from promptlab.read.directions import names_grade, names_success
 from promptlab.read.json_attempts import attempt_fields, attempts_of
-from promptlab.read.json_groups import RUN_COLUMNS, Nested, unused
+from promptlab.read.json_groups import RUN_COLUMNS, Nested, note_on_names, unused
 from promptlab.read.json_keyed import Keyed
 from promptlab.read.json_shapes import names_field, shapes_of
 from promptlab.read.json_values import Record, Unreadable, as_list
-from promptlab.read.names import is_surely_a_version, names_case, names_side, names_whole_answer
+from promptlab.read.names import names_case, names_system, names_whole_answer
 from promptlab.read.roles import words_of
 from promptlab.wording.phrases import listing
 
 _FAILED = {"unresolved", "unsolved", "failed", "incorrect", "wrong"}
 _SKIPPED = {"skip", "skipped", "unscored"}
 _ABOUT_THE_RUN = {"tags", "labels", "models", "notes", "args", "metrics", "seeds", "categories", "languages"}
-_FEWEST_CASES = 20
-"""Under keys that are not named like runs, a shorter list is more likely a case's attempts."""
 
 
 def from_rows(rows: list[Any]) -> list[Record]:
@@ -63,8 +61,10 @@ def per_case_columns(key: str | None, field: Record) -> list[Record]:
 def keyed_runs(found: Keyed) -> Nested | None:
     """The rows of `{"old": {"f1": [0.5, 0.7]}, "new": ...}`. None if the keys are cases, and the lists attempts."""
     keys, records = list(found.cases), [record for own in found.cases.values() for record in own]
+    if 2 * sum(map(names_system, keys)) < len(keys) or len(records) != len(keys):
+        return None
     fields = attempt_fields(records, any_name=True)
-    if not fields or len(records) != len(keys):
+    if not fields or max(len(record.get(fields[0]) or ()) for record in records) < len(keys):
         return None
     column = unused(RUN_COLUMNS, Nested(records))
     rows = [
@@ -72,11 +72,7 @@ def keyed_runs(found: Keyed) -> Nested | None:
         for key, record in zip(keys, records, strict=True)
         for row in attempts_of(record, fields)
     ]
-    length = max(len(record.get(fields[0]) or ()) for record in records)
-    are_named = 2 * sum(is_surely_a_version(key) or names_side(key) for key in keys) >= len(keys)
-    if length < (len(keys) if are_named else max(_FEWEST_CASES, 3 * len(keys))):
-        return None
-    return Nested(rows, (f"put the names {listing(map(repr, keys), 5)} in the column {column}.",))
+    return Nested(rows, (note_on_names(len(keys), column),))
 
 
 def from_unnamed_cases(document: Record) -> list[Record] | Nested | None:

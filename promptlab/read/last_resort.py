@@ -15,7 +15,7 @@ from promptlab.read.directions import (
     names_success,
 )
 from promptlab.read.draft import Draft
-from promptlab.read.names import names_expected, names_output, names_whole_answer
+from promptlab.read.names import names_expected, names_output, names_whole_answer, numbers_attempts
 from promptlab.read.roles import HEADERS, words_of
 from promptlab.schema import CHECK, normal, score_column
 from promptlab.wording.phrases import listing
@@ -127,7 +127,7 @@ def _graders(draft: Draft, answers: Answers | None, has_score: bool) -> list[Cho
     statuses = [header for header in others if "status" in words_of(header)]
     if answers:
         flags = [header for header in flags if header not in statuses or sample[header].distinct > 1]
-    flags = [header for header in flags if header not in steps and not names_expected(header)]
+    flags = [header for header in flags if not (header in steps or names_expected(header) or numbers_attempts(header))]
     graded = list(filter(_may_judge, flags))
 
     choices = []

@@ -70,10 +70,14 @@ def by_metric(draft: Draft, roles: Roles) -> Roles:
 
 
 def merged(rows: str, columns: list[str], of_metric: Mapping[str, str]) -> str:
-    """SQL that makes one row of each attempt's `rows`. A metric's second row for a case is its second attempt."""
+    """SQL that makes one row of each attempt's `rows`. A metric's second row for a case is its second attempt.
+
+    A row that names no metric is an attempt of its own, unless it has a number.
+    """
     key = ", ".join(KEY)
     placed = f"SELECT *, row_number() OVER () AS promptlab_place FROM ({rows})"
     nth = f"row_number() OVER (PARTITION BY {key}, promptlab_metric ORDER BY promptlab_place)"
+    nth = f"CASE WHEN promptlab_metric IS NULL AND repeat IS NULL THEN -promptlab_place ELSE {nth} END"
     fields = {}
     for column in columns:
         cell = sql.name(column)

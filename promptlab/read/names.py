@@ -62,9 +62,11 @@ def is_surely_a_version(name: str) -> bool:
     return any(_A_VERSION.fullmatch(word) for word in words_of(name))
 
 
-def names_side(name: str) -> bool:
-    """Whether a name is just a word such as `old` or `control`. A lone letter may as well be a case."""
-    return len(name) > 1 and normal(name) in _A_SIDE
+def names_system(name: str) -> bool:
+    """Whether a name is like `old`, `v2` or `gpt4_mini`, and unlike a case's, which `a` and `prompt1` may be."""
+    first, *others = normal(name).split("_")
+    is_side = not others and len(first) > 1 and first in _A_SIDE
+    return is_side or (len(others) < 4 and bool(re.fullmatch(rf"v\d+|baseline|{_A_MODEL}", first)))
 
 
 def names_set_up(name: str) -> bool:

@@ -271,7 +271,7 @@ class Part:
         return passing.verdict(self._cells[header])
 
     def _metric_of(self, header: str) -> str:
-        """In a long table, a row with no grade need not name a metric. That is how an outage is logged."""
+        """In a long table, a row with no grade need not name a metric, as after an outage."""
         grades = {self.roles.named[role] for role in self.roles.of_metric}
         is_ungraded = " AND ".join(f"({self._cells[grade].ungraded})" for grade in sorted(grades)) or "true"
         return self._checked(header, replace(self._cells[header].value("id"), blank=is_ungraded))

@@ -129,7 +129,7 @@ class Reading:
         trial.gradings = trial._graded()
         if "case_id" in choice.columns:
             parts = [grading.part for grading in trial.gradings]
-            refuse_totals(parts)
+            refuse_totals(parts)  # The trial took this id for the user's own.
             refuse_unpaired(parts)
         values = ", ".join(sql.name(column) for column in trial.columns if kind_of(column) not in (None, "text"))
         twice = "count(repeat) > count(DISTINCT repeat)"

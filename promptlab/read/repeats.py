@@ -19,7 +19,7 @@ from promptlab.read.names import (
     names_truth,
     names_version,
 )
-from promptlab.read.roles import FILE, HASHED, JOIN, METRIC, words_of
+from promptlab.read.roles import FILE, HASHED, JOIN, METRIC, ROW, words_of
 from promptlab.read.version_column import LONGEST_NAME, has_sides_in_headers
 from promptlab.schema import normal
 from promptlab.wording.phrases import listing
@@ -325,6 +325,8 @@ def _what_is(draft: Draft, headers: Sequence[str], alone: bool) -> Ambiguous:
         choices.remove(as_version)  # It would pool the files, which are the versions.
     if is_rendered:
         choices = [*(Choice(f"{key} names the case", {"case_id": key}) for key in _own_keys(draft)[:1]), as_case]
+    if draft.named["case_id"] == ROW:
+        choices.remove(as_case)  # A row's place cannot be part of an id.
     if len(headers) == 1 and draft.is_open(METRIC) and _holds_metrics(draft, headers[0]):
         choices.insert(0, Choice(f"{names} says which metric a row has", {METRIC: headers[0]}))
     choices.append(Choice("the rows are attempts at one case", {"repeat": ""}))

@@ -10,8 +10,7 @@ from promptlab.read.names import names_case
 from promptlab.read.roles import words_of
 from promptlab.schema import normal
 
-_SETTINGS = vocabulary("config configuration settings args params hparams")
-_SETTINGS |= vocabulary("arguments parameters hyperparameters options")
+_SETTINGS = vocabulary("config configuration settings args params parameters hparams hyperparameters")
 _OF_THE_RUN = _SETTINGS | vocabulary("meta metadata manifest info summary metrics stats statistics totals aggregate")
 _OF_THE_RUN |= vocabulary("usage report accuracy")
 _FILLERS = vocabulary("run experiment eval evaluation benchmark model generation training classification token")

@@ -74,8 +74,9 @@ def _may_hold_cases(path: Path, log: Path | None, chosen: Mapping[str, str], may
     except InputError:
         return not _is_small_object(file, are_settings)
     # A `case_id` that the file lacks was made from its keys, and totals have keys too.
-    headers = [header for header in table.headers if header != "case_id" or header in file.text or file.binary]
-    is_keyed, roles = len(headers) < len(table.headers), set(map(role_of, headers))
+    is_keyed = table.ids_are_keys
+    headers = [header for header in table.headers if not (is_keyed and header == "case_id")]
+    roles = set(map(role_of, headers))
     if {"step", "loss"} <= roles and not roles & {"case_id", "input"}:
         return False  # A training curve.
     if table.native or others or len(rows) >= _MANY_ROWS:
@@ -86,7 +87,7 @@ def _may_hold_cases(path: Path, log: Path | None, chosen: Mapping[str, str], may
     if is_json(file) and (is_keyed or len(rows) == 1) and not _is_small_object(file, are_settings):
         return True
     if is_keyed and are_settings:  # A few of those may be flags, such as whether a judge is enabled.
-        return sum(map(has_verdict, rows)) >= _MANY_FLAGS
+        return sum(map(has_verdict, rows)) >= _MANY_FLAGS or _are_shares(rows)
     if len(rows) == 1 and not is_keyed:
         return is_graded and (may_be_one or bool(roles & {"case_id", "input"}))
     if roles & {"case_id", "input", "output"} or (not is_keyed and "case_id" in roles_in(rows, chosen)):
@@ -96,6 +97,11 @@ def _may_hold_cases(path: Path, log: Path | None, chosen: Mapping[str, str], may
     counted = any(words_of(header) <= _COUNTS | {"cases", "samples", "examples"} for header in headers)
     are_totals = counted or breakdown_in(path) or {name for name in headers if not names_grade(name)} == {"model"}
     return any(map(has_verdict, rows)) or not are_totals
+
+
+def _are_shares(rows: Sequence[Record]) -> bool:
+    """Whether several keys have nothing but a score from 0 to 1. Some of a run's settings would be larger, or words."""
+    return len(rows) >= _MANY_FLAGS and all(re.fullmatch(r"0(\.\d+)?|1(\.0+)?", row.get("score") or "") for row in rows)
 
 
 def _has_most_of(log: Path, headers: Sequence[str]) -> bool:

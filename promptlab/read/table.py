@@ -56,6 +56,8 @@ class Table:
     graders: Graders = field(default_factory=Graders)
     from_text: tuple[str, ...] = ()
     """The columns of names that its reader made from text."""
+    ids_are_keys: bool = False
+    """Whether its `case_id` was made from the keys of a JSON object."""
     path: Path = Path()
     """Its file, if it has one."""
     guessed: bool = False

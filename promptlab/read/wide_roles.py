@@ -28,7 +28,8 @@ def role_of_measure(draft: Draft, measure: str, headers: Collection[str]) -> tup
         if chosen == measure:
             return role, True
     role, is_directed = _suggested_role(draft, measure, headers)
-    return "" if role in draft.settled else role, is_directed or role in draft.settings.scores
+    is_declared = role in draft.settings.scores or role in draft.settings.columns
+    return "" if role in draft.settled else role, is_directed or is_declared
 
 
 def _suggested_role(draft: Draft, measure: str, headers: Collection[str]) -> tuple[str, bool]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from promptlab.read.directions import known_direction, names_size, names_success
+from promptlab.read.directions import known_direction, names_only_a_metric, names_size, names_success
 from promptlab.read.draft import Draft
 from promptlab.read.names import (
     could_be_a_version,
@@ -71,7 +71,7 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[_Found]:
         if place != "whole" and could_be_a_version(measure):
             continue
         own = [name for name in found if could_be_a_version(name) or not _is_measure(name)]
-        own = _without_one_models_measures(own)
+        own = own if asked else _without_one_models_measures(own)
         if len(own) < 2 or frozenset(own) in tried:
             continue
         tried.add(frozenset(own))
@@ -95,12 +95,11 @@ def _layouts(draft: Draft, asked: bool) -> Iterator[_Found]:
 
 def _without_one_models_measures(names: Sequence[str]) -> list[str]:
     """`gpt_relevance` and `gpt_fluency` are each named like a version, and differ only in what was measured."""
-    likely = [words_of(name) for name in names if could_be_a_version(name)]
-    common = set.intersection(*likely) if len(likely) > 1 else set()
-    if not any(map(could_be_a_version, common)):
-        return list(names)
-    rests = {name: "_".join(word for word in normal(name).split("_") if word not in common) for name in names}
-    return [name for name, rest in rests.items() if could_be_a_version(rest) or not known_direction(rest)]
+    likely = {name: words_of(name) for name in names if could_be_a_version(name)}
+    common = set.intersection(*likely.values()) if len(likely) > 1 else set()
+    rests = ["_".join(sorted(words - common)) for words in likely.values()]
+    are_measures = any(map(could_be_a_version, common)) and all(map(names_only_a_metric, rests))
+    return [name for name in names if not (are_measures and name in likely)]
 
 
 def _with_peers(draft: Draft, narrow: Wide, names: Sequence[str]) -> Wide:

@@ -420,3 +420,9 @@ def test_a_lone_score_of_unknown_direction_can_be_ranked_by_the_option_that_is_o
         lab.rank(logs)
     assert "--column score_cosine=cosine" in refused.value.message
     assert lab.rank(logs, columns={"score_cosine": "cosine"}).best == "b"
+
+
+def test_a_version_that_never_answered_is_not_ranked_by_the_grade_that_it_has():
+    silent = table("silent.csv", id=str, error="timeout", toxicity=0.0)
+    working = table("working.csv", id=str, answer_correct=lambda i: i > 0, toxicity=0.25)
+    assert lab.rank([silent, working]).best == "working"

@@ -120,3 +120,10 @@ def test_labels_with_no_ids_are_joined_to_a_log_by_their_place():
     assert (found.tpr, found.tnr) == (0.8, 1)
     with pytest.raises(lab.InputError, match="has 19 rows and the log has 20 cases"):
         lab.calibrate(table("short.csv", 19, human=lambda i: i < 10), log=log, columns={"case_id": "@row"})
+
+
+def test_labels_are_not_joined_by_their_place_against_their_inputs():
+    log = table("log.csv", input=lambda i: f"Question {i}", passed=lambda i: i < 10)
+    labels = table("labels.csv", input=lambda i: f"Question {19 - i}", human=lambda i: i < 10)
+    with pytest.raises(lab.InputError, match="has no case_id"):
+        lab.calibrate(labels, log=log, columns={"case_id": "@row"})

@@ -75,3 +75,9 @@ def test_a_grade_that_names_no_metric_is_refused():
     log = write("long.csv", "id,metric,score\na,tone,0.5\na,facts,0.25\nb,tone,0.5\nb,,0.75\n")
     with pytest.raises(lab.InputError, match=r"line 5: metric is blank\. Fill it in or remove the row\.$"):
         lab.load(log, columns={"metric": "metric"})
+
+
+def test_an_outage_that_names_no_metric_is_an_attempt_of_its_own():
+    log = write("long.csv", "id,metric,passed,error\na,tone,true,\na,facts,true,\na,,,timeout\na,,,timeout\n")
+    rows = lab.load(log, columns={"metric": "metric"})
+    assert (len(rows), rows["passed"].count(), rows["passed"].sum()) == (3, 1, 1)

@@ -3,7 +3,7 @@
 import pytest
 
 import promptlab as lab
-from tests.logs import pass_rates, table
+from tests.logs import pass_rates, readings, table
 
 SIDES = {"baseline": "old", "candidate": "new"}
 
@@ -143,7 +143,8 @@ def test_one_row_with_another_models_name_does_not_make_an_answer_the_case():
         lab.load(table("log.jsonl", 17, fixture=lambda i: f"{i}.json", audit=audit, passed=True))
 
 
-def test_a_session_that_the_versions_share_is_the_case():
+def test_a_session_that_the_versions_share_is_offered_as_the_case():
     old = table("old.csv", session_id=lambda i: f"s{i}", batch_id=lambda i: f"a{i}", passed=lambda i: i < 10)
     new = table("new.csv", session_id=lambda i: f"s{19 - i}", batch_id=lambda i: f"b{i}", passed=lambda i: i >= 10)
-    assert lab.compare([old, new]).counts["unchanged"] == 20
+    [by_session] = readings([old, new])
+    assert lab.compare([old, new], **by_session).counts["unchanged"] == 20

@@ -211,3 +211,10 @@ def test_flags_that_are_not_about_the_answers_are_offered_last_and_a_harm_is_neg
     of_one_version = table("a.csv", id=str, version="v1", **columns)
     assert list(offered("rates", of_one_version)) == ["passed=match(predicted_action,expected_action)", checks]
     assert checks in offered("rates", table("b.csv", id=str, **columns))
+
+
+@pytest.mark.parametrize("answer", ["[mock] It costs {}.", '["{}", "none"]'])
+def test_an_answer_is_never_offered_as_its_own_list_of_right_answers(cli, answer):
+    logs = [table(name, question="Question {}?".format, answer=answer.format) for name in ("old.csv", "new.csv")]
+    result = cli("gate", *map(str, logs))
+    assert result.code in (2, 3) and "among(" not in result.err

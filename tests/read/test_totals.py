@@ -20,6 +20,16 @@ TOTALS = {
     "one wide row": {"all.csv": "old_accuracy,new_accuracy\n0.8,0.6\n"},
     "a row for each metric": {"all.csv": "Metric,old,new\nAccuracy,0.8,0.6\nmacro F1,0.7,0.5\navg latency,1.5,1.2\n"},
     "an index of metrics": {"all.csv": ",old,new\naccuracy,0.8,0.6\nrecall@5,0.7,0.5\n"},
+    "a row for each task": {"all.csv": "task,old_accuracy,new_accuracy\nmath,0.8,0.6\ncode,0.7,0.5\n"},
+    "percentages": {"all.csv": "Approach,Accuracy,Correct/Total\nDirect,70%,7/10\nFew-shot,80%,8/10\n"},
+    "keyed by condition": {
+        "all.json": json.dumps({run: {"raw": {"exec_acc": 0.5}, "tidied": {"exec_acc": 0.4}} for run in ("v1", "v2")})
+    },
+    "keyed by system": dict.fromkeys(
+        ("old.json", "new.json"),
+        '{"results": {"lasso": {"accuracy": 0.5}, "tuned": {"accuracy": 0.6}}}',
+    ),
+    "a trainer's": {"all.json": '{"total_flos": 2.5e17, "train_loss": 0.47, "train_runtime": 5231.5}'},
     "metrics and values": dict.fromkeys(("old.csv", "new.csv"), "metric,value\naccuracy,0.8\nf1,0.7\n"),
 }
 
@@ -39,6 +49,13 @@ def test_rows_that_look_like_totals_are_cases_if_the_user_says_so():
     assert set(lab.load(log, columns={"case_id": "name"})["case_id"]) == {"bias", "toxicity"}
 
 
+def test_keys_that_look_like_groups_are_cases_by_the_option_that_is_offered():
+    log = write("run.json", '{"refund": {"accuracy": 0.5}, "login": {"accuracy": 0.75}}')
+    with pytest.raises(lab.InputError, match='"case_id": "case_id"'):
+        lab.load(log)
+    assert lab.load(log, columns={"case_id": "case_id"})["case_id"].tolist() == ["refund", "login"]
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -46,6 +63,10 @@ def test_rows_that_look_like_totals_are_cases_if_the_user_says_so():
         "task_id,passed\nonly,true\n",
         "task_id,output,score\nonly,Paris,0.8\n",
         "test_name,score\nrecall_birthday,0.8\nrecall_address,0.4\n",
+        "test_name,score\naccuracy_01,0.8\naccuracy_02,0.4\n",
+        "test_name,accuracy\ninvoice_01,0.8\ninvoice_02,0.4\n",
+        "question_id,accuracy\nrefund,0.8\nlogin,0.4\n",
+        "test_name,accuracy\nrefund,4.5\nlogin,3\n",
         "test_name,passed\nbias,true\ntoxicity,false\n",
     ],
 )
@@ -60,7 +81,7 @@ def test_files_of_one_case_each_are_no_totals_when_they_are_summed_apart():
         assert len(lab.compare("log", baseline="old", candidate="new", executor=pool).cases) == 3
 
 
-@pytest.mark.parametrize(("names", "cases"), [(("baseline", "rag"), 4), (("terse", "polite"), 20)])
+@pytest.mark.parametrize(("names", "cases"), [(("baseline", "rag"), 4), (("gpt-4o", "llama3-8b"), 20)])
 def test_lists_under_the_names_of_runs_hold_their_cases(names, cases):
     log = write("runs.json", json.dumps({name: {"f1": [0.25 + i / 2] * cases} for i, name in enumerate(names)}))
     [by_place] = readings(log)
@@ -69,10 +90,26 @@ def test_lists_under_the_names_of_runs_hold_their_cases(names, cases):
     assert rows["case_id"].nunique() == cases
 
 
-@pytest.mark.parametrize("keys", [["a", "b"], [f"prompt{i}" for i in range(10)]])
-def test_short_lists_under_the_names_of_cases_stay_attempts(keys):
-    rows = lab.load(write("log.json", json.dumps({key: {"passed": [True, False, True]} for key in keys})))
-    assert rows.groupby("case_id").size().to_dict() == dict.fromkeys(keys, 3)
+@pytest.mark.parametrize("keys", [["a", "b"], [f"prompt{i}" for i in range(8)], [f"Task/{i}" for i in range(12)]])
+def test_lists_under_the_names_of_cases_stay_attempts(keys):
+    rows = lab.load(write("log.json", json.dumps({key: {"passed": [True, False] * 25} for key in keys})))
+    assert rows.groupby("case_id").size().to_dict() == dict.fromkeys(keys, 50)
+
+
+def test_no_note_cites_a_key_that_may_be_text():
+    runs = {
+        f'Reply to "SECRET" {i}, and don\'t say more than that': [{"id": f"c{n}", "passed": True} for n in range(5)]
+        for i in range(2)
+    }
+    ranking = lab.rank(write("runs.json", json.dumps(runs)), text=False)
+    assert len(ranking.versions) == 2
+    assert "SECRET" not in " ".join(ranking.notes)
+
+
+def test_a_suite_that_is_called_parameters_is_kept():
+    for name, cases in ("tools", 30), ("parameters", 5):
+        write(f"run/{name}.json", json.dumps({f"{name}{i}": 0.25 + i / 100 for i in range(cases)}))
+    assert len(lab.load("run")) == 35
 
 
 def test_the_totals_of_a_run_with_no_results_are_no_cases():

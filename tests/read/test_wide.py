@@ -190,3 +190,15 @@ def test_the_grades_of_one_model_are_no_versions(judge):
     log = table("run.csv", id=str, **{f"{judge}_groundedness": lambda i: 1 + i % 5, f"{judge}_relevance": 4})
     assert set(lab.load(log)["version"]) == {"run"}
     assert lab.rates(log)["mean"].tolist() == [3]
+
+
+def test_a_way_of_prompting_that_sounds_like_a_grade_is_still_a_version():
+    ways = {f"gpt4_{way}_f1": lambda i: i / 20 for way in ("direct", "cot", "self_consistency")}
+    assert lab.load(table("ways.csv", id=str, **ways))["version"].nunique() == 3
+
+
+def test_bare_numbers_are_ranked_by_the_option_that_is_offered():
+    log = table("bare.csv", id=str, v1=lambda i: i / 40, v2=lambda i: 0.5 + i / 40)
+    with pytest.raises(lab.InputError, match='"score_value": "value"'):
+        lab.rank(log)
+    assert lab.rank(log, columns={"score_value": "value"}).best == "v2"

@@ -157,10 +157,12 @@ def more_labels(result: Calibration) -> Section:
             f"among the {BASES[result.basis]}, which a random draw of {plural(more['draw'], 'output')} should hold"
         )
     elif isinstance(result.kind, Rating):
-        if more["draw"] == 0 and result.runs["cases"].lt(more["each"]).any():
+        has_too_few = not result.runs.empty and result.runs["cases"].lt(more["each"]).any()
+        if more["draw"] == 0 and has_too_few:
             return Section("More labels", ["Every case has a label, so only more cases would narrow the intervals."])
         aim = f"each version's mean to within ±{figure(more['precision'] * (overall['high'] - overall['low']))}"
-        takes = f"random labels on about {more['each']:,} cases of each, which is {more['draw']:,} more"
+        takes = f"random labels on about {more['each']:,} cases of each, which is "
+        takes += f"more than there are. Start with {more['draw']:,} more" if has_too_few else f"{more['draw']:,} more"
     if not more["draw"]:
         return Section("More labels", [f"These labels are enough to know {aim}."])
     return Section("More labels", [f"To know {aim} takes {takes}. To draw them from a run, use promptlab label LOG."])
