@@ -97,10 +97,8 @@ def test_lists_under_the_names_of_cases_stay_attempts(keys):
 
 
 def test_no_note_cites_a_key_that_may_be_text():
-    runs = {
-        f'Reply to "SECRET" {i}, and don\'t say more than that': [{"id": f"c{n}", "passed": True} for n in range(5)]
-        for i in range(2)
-    }
+    names = [f'Reply to "SECRET" {i}, and don\'t say more than that' for i in range(2)]
+    runs = {name: [{"id": f"c{n}", "passed": True} for n in range(5)] for name in names}
     ranking = lab.rank(write("runs.json", json.dumps(runs)), text=False)
     assert len(ranking.versions) == 2
     assert "SECRET" not in " ".join(ranking.notes)
