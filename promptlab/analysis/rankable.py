@@ -10,6 +10,7 @@ from promptlab.analysis.scoreboard import Scoreboard
 from promptlab.errors import InputError
 from promptlab.metrics.metric import Metric
 from promptlab.read.account import Account
+from promptlab.read.directions import names_form
 from promptlab.wording.commands import column_flags
 from promptlab.wording.phrases import listing, when
 
@@ -35,8 +36,9 @@ def by_telling_grade(board: Scoreboard) -> Scoreboard:
     others = [metric for metric in board.metrics if metric.judged and metric.better and not metric.relative]
     lacking = [version for version in board.versions if not board.scored(version).any()]
     # To lack a real verdict may be an outage, which must not be ranked by whatever grade it left.
-    is_of_form = board.sums.account.presumed and board.sums.account.decided_by == ("checks",)
-    if is_of_form and 2 * len(lacking) >= len(board.versions) > len(lacking):
+    checks = [metric.name for metric in board.metrics if metric.kind == "check"]
+    is_of_form = board.sums.account.decided_by == ("checks",) and all(map(names_form, checks))
+    if is_of_form and board.sums.account.presumed and 2 * len(lacking) >= len(board.versions) > len(lacking):
         reason = f"There is no verdict for {listing(lacking, 5)}"
         merits = [metric for metric in others if metric.better == "higher"]  # No answer at all does no harm.
         others = [metric for metric in merits if _covers_most(board, _means(board, metric))]

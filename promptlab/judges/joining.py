@@ -14,7 +14,7 @@ from promptlab.judges.labels import has_label, read_labels
 from promptlab.judges.pairwise import OUTPUTS, SIDES
 from promptlab.judges.request import Request
 from promptlab.read.recognise import read_table
-from promptlab.read.roles import ROW, column_named, find, role_of
+from promptlab.read.roles import column_named, find, role_of
 from promptlab.schema import KEY, kind_of
 from promptlab.wording.phrases import listing, plural, shorten
 
@@ -47,10 +47,6 @@ def join_labels(
         notes.append(f"In each pair, 1 is {versions[0]} and 2 is {versions[1]}.")
     for table in tables:
         rows = read_labels(table, request)
-        # Where both sides have inputs, their places could contradict those unseen.
-        can_say_more = {"case_id", LABEL_ID, *{"input"}.intersection(log_columns)}.intersection(rows)
-        if request.policy.columns.get("case_id") == ROW and not can_say_more:
-            rows["case_id"] = _places(table, roster)
         rows = rows[has_label(rows)]
         if request.version and "version" in rows:
             rows = rows[rows["version"] == request.version]
@@ -88,17 +84,6 @@ def join_labels(
     attempts = attempts.drop(columns=FIRST_LABEL_ID)
     joined = attempts.join(labels[labels.columns.difference([*attempts, *log_columns])])
     return joined.assign(held=attempts["held_out"] | marked_held), notes
-
-
-def _places(table: pd.DataFrame, roster: pd.DataFrame) -> list[str]:
-    """Each row's place, as the log's ids are. One missing row would pair every later one with the wrong case."""
-    cases = roster["case_id"].nunique()
-    if len(table) != cases:
-        raise InputError(
-            f"{table.attrs['label']} has {plural(len(table), 'row')} and the log has {plural(cases, 'case')}, so a "
-            "row's place cannot say which case it is. Add a column of case ids to both."
-        )
-    return [str(place + 1) for place in table.index]
 
 
 def _people(table: pd.DataFrame, request: Request) -> list[str]:

@@ -15,7 +15,7 @@ from promptlab.judges.request import Request
 from promptlab.judges.telling import ASPECTS
 from promptlab.read.recognise import read_column, read_table
 from promptlab.read.review_sheet import REQUIRED
-from promptlab.read.roles import JOIN, column_named, find, resolve, role_of
+from promptlab.read.roles import JOIN, ROW, column_named, find, resolve, role_of
 from promptlab.schema import KEY, ROLES, Kind, kind_of
 from promptlab.wording.phrases import listing, shorten
 
@@ -149,7 +149,7 @@ def _descriptions(table: pd.DataFrame, free: Sequence[str], request: Request) ->
     chosen = {
         role: name
         for role, name in request.policy.columns.items()
-        if role_of(role) in _ROLES and (not name or find(name, free))
+        if role_of(role) in _ROLES and (not name or (name != ROW and find(name, free)))
     }
     headers = {"output": find("answer", free), LABEL_ID: find(LABEL_ID, free), "model": find("model", free)}
     named = resolve(free, where, chosen, _ROLES, needs_ids=bool(request.log_paths))

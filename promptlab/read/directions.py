@@ -50,7 +50,7 @@ _STEPS = vocabulary("parse parsed parsable parsing json format run call compile 
 _STEPS |= vocabulary("technical infra infrastructure syntax")
 _FORMS = vocabulary("parse parsed parsable parsing json format schema length len tone style citation citations")
 _OF_THE_WHOLE = vocabulary("answer overall final total mean average avg normalized normalised llm judge eval quality")
-_OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate evaluation")
+_OF_THE_WHOLE |= vocabulary("combined composite weighted aggregate")
 """Beside `score`, these leave it a score of the answer itself, and not of something that it might have too much of."""
 _QUALIFIERS = vocabulary("at k l macro micro rate score context train test val")
 

@@ -16,6 +16,8 @@ from promptlab.wording.phrases import listing
 _FAILED = {"unresolved", "unsolved", "failed", "incorrect", "wrong"}
 _SKIPPED = {"skip", "skipped", "unscored"}
 _ABOUT_THE_RUN = {"tags", "labels", "models", "notes", "args", "metrics", "seeds", "categories", "languages"}
+_MOST_RUNS = 5
+"""More keys, such as `V1` to `V8`, more likely number the cases."""
 
 
 def from_rows(rows: list[Any]) -> list[Record]:
@@ -61,7 +63,7 @@ def per_case_columns(key: str | None, field: Record) -> list[Record]:
 def keyed_runs(found: Keyed) -> Nested | None:
     """The rows of `{"old": {"f1": [0.5, 0.7]}, "new": ...}`. None if the keys are cases, and the lists attempts."""
     keys, records = list(found.cases), [record for own in found.cases.values() for record in own]
-    if 2 * sum(map(names_system, keys)) < len(keys) or len(records) != len(keys):
+    if len(keys) > _MOST_RUNS or 2 * sum(map(names_system, keys)) < len(keys) or len(records) != len(keys):
         return None
     fields = attempt_fields(records, any_name=True)
     if not fields or max(len(record.get(fields[0]) or ()) for record in records) < len(keys):

@@ -102,7 +102,7 @@ def _table(file: File, rows: Placed, unit: str, notes: Sequence[str] = ()) -> Ta
         [record for _, record in rows],
         lines=[where for where, _ in rows],
         unit=unit,
-        ids_are_keys=any("case_id" in record for _, record in rows) and '"case_id"' not in file.text,
+        ids_are_keys=any("case_id" in record for _, record in rows) and b'"case_id"' not in file.plain.read_bytes(),
         notes=tuple(f"{file.path}: {note}" for note in notes),
     )
 

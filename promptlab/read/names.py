@@ -65,8 +65,10 @@ def is_surely_a_version(name: str) -> bool:
 def names_system(name: str) -> bool:
     """Whether a name is like `old`, `v2` or `gpt4_mini`, and unlike a case's, which `a` and `prompt1` may be."""
     first, *others = normal(name).split("_")
-    is_side = not others and len(first) > 1 and first in _A_SIDE
-    return is_side or (len(others) < 4 and bool(re.fullmatch(rf"v\d+|baseline|{_A_MODEL}", first)))
+    if re.fullmatch(_A_MODEL, first):
+        return all(map(_OF_A_MODEL.fullmatch, others))
+    is_side = (len(first) > 1 and first in _A_SIDE) or bool(re.fullmatch(r"v\d+", first))
+    return first == "baseline" or (is_side and not others)
 
 
 def names_set_up(name: str) -> bool:

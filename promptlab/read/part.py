@@ -62,7 +62,7 @@ class Part:
         alone = name is None and not settings.several_paths
 
         fields = self._recorded(by_task)
-        self._metric = self._metric_of(self.roles.metric) if self.roles.metric else ""
+        self._metric = self._metric_of(self.roles.metric, fields.get("error", "NULL")) if self.roles.metric else ""
         self.others = other_columns(self.draft, self.roles, list(fields))
         self._fields = {**fields, **self.others.cells, ORIGIN: str(origin)}
         self._fields |= self._by_version(settings) if alone else {}
@@ -270,11 +270,11 @@ class Part:
         self.notes.append(f"{self.first.label}: {header} passes when it is {passing}.")
         return passing.verdict(self._cells[header])
 
-    def _metric_of(self, header: str) -> str:
-        """In a long table, a row with no grade need not name a metric, as after an outage."""
-        grades = {self.roles.named[role] for role in self.roles.of_metric}
-        is_ungraded = " AND ".join(f"({self._cells[grade].ungraded})" for grade in sorted(grades)) or "true"
-        return self._checked(header, replace(self._cells[header].value("id"), blank=is_ungraded))
+    def _metric_of(self, header: str, error: str) -> str:
+        """In a long table, an outage need not name a metric. That is a row with an `error`, and with no grade."""
+        grades = sorted({self.roles.named[role] for role in self.roles.of_metric})
+        is_outage = " AND ".join([f"({error}) IS NOT NULL", *(f"({self._cells[own].ungraded})" for own in grades)])
+        return self._checked(header, replace(self._cells[header].value("id"), blank=is_outage))
 
     def _value(self, header: str, kind: Kind) -> str:
         return self._checked(header, self._cells[header].value(kind))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from promptlab.errors import Ambiguous, InputError
-from promptlab.read.directions import names_grade, vocabulary
+from promptlab.read.directions import known_direction, names_grade, vocabulary
 from promptlab.read.files import File, bare_name, open_file
 from promptlab.read.formats import is_companion
 from promptlab.read.json_objects import has_verdict, roles_in
@@ -87,7 +87,9 @@ def _may_hold_cases(path: Path, log: Path | None, chosen: Mapping[str, str], may
     if is_json(file) and (is_keyed or len(rows) == 1) and not _is_small_object(file, are_settings):
         return True
     if is_keyed and are_settings:  # A few of those may be flags, such as whether a judge is enabled.
-        return sum(map(has_verdict, rows)) >= _MANY_FLAGS or _are_shares(rows)
+        # A bare number is given the header `score`, and is more likely a setting.
+        scores = [header for header in headers if known_direction(header) and header != "score"]
+        return sum(has_verdict(row) or any(row[score] for score in scores) for row in rows) >= _MANY_FLAGS
     if len(rows) == 1 and not is_keyed:
         return is_graded and (may_be_one or bool(roles & {"case_id", "input"}))
     if roles & {"case_id", "input", "output"} or (not is_keyed and "case_id" in roles_in(rows, chosen)):
@@ -97,11 +99,6 @@ def _may_hold_cases(path: Path, log: Path | None, chosen: Mapping[str, str], may
     counted = any(words_of(header) <= _COUNTS | {"cases", "samples", "examples"} for header in headers)
     are_totals = counted or breakdown_in(path) or {name for name in headers if not names_grade(name)} == {"model"}
     return any(map(has_verdict, rows)) or not are_totals
-
-
-def _are_shares(rows: Sequence[Record]) -> bool:
-    """Whether several keys have nothing but a score from 0 to 1. Some of a run's settings would be larger, or words."""
-    return len(rows) >= _MANY_FLAGS and all(re.fullmatch(r"0(\.\d+)?|1(\.0+)?", row.get("score") or "") for row in rows)
 
 
 def _has_most_of(log: Path, headers: Sequence[str]) -> bool:

@@ -11,12 +11,15 @@ from promptlab.read.names import IDS
 from promptlab.read.part import Part
 from promptlab.read.roles import ROW, claims, words_of
 from promptlab.read.selecting import select
+from promptlab.read.version_column import LONGEST_NAME
 from promptlab.schema import is_grade, kind_of
+from promptlab.wording.commands import column_flags
 
 _MOST_METRICS, _MOST_GROUPS = 100, 20
 _OF_TRAINING = vocabulary("runtime flos second epoch samples steps")
-_LIKE_AN_ID = re.compile(r"\D*\d+|[0-9a-f-]{8,}|.*\.[a-z]{2,4}|.{1,2}")
-"""A number with any name before it, a hash, a file's name or a letter."""
+_OF_A_CASE = (IDS - {"name"}) | vocabulary("test case scenario question doc document folder")
+_LIKE_AN_ID = re.compile(r"\d+|.*[^\W\d].*\d.*|\d.*[^\W\d].*|.*\.[a-z]{2,4}|.{1,2}")
+"""A number, a name with one in it, a file's name or a letter."""
 
 
 def has_guessed_ids(parts: Sequence[Part]) -> bool:
@@ -27,13 +30,27 @@ def has_guessed_ids(parts: Sequence[Part]) -> bool:
 
 def refuse_totals(parts: Sequence[Part]) -> None:
     """Refuse a log of nothing but numbers whose rows are about runs, metrics or groups of cases."""
-    sign = all(map(_has_only_a_few_figures, parts)) and _sign_of_totals(parts)
-    if sign:
-        key = "case_id" if parts[0].first.ids_are_keys else "NAME"
-        raise HoldsTotals(
-            f"{parts[0].first.label} {sign}, so it seems to hold totals. Give the log that has a row for each case "
-            f"or, if these are cases, name their id with --column case_id={key}."
-        )
+    if not all(map(_has_only_a_few_figures, parts)):
+        return
+    found = select(parts, "SELECT case_id, count(*) > count(DISTINCT version) AS repeats FROM obs GROUP BY case_id")
+    ids, key = found["case_id"].to_pylist(), parts[0].roles.named["case_id"]
+    are_like_ids = key != ROW and 2 * sum(bool(_LIKE_AN_ID.fullmatch(case)) for case in ids) > len(ids)
+    may_be_groups = len(ids) <= _MOST_GROUPS and not are_like_ids and not any(found["repeats"].to_pylist())
+
+    if len(ids) == 1 and not (are_like_ids and parts[0].first.ids_are_keys):
+        sign, key = "has only one set of figures for each version", "NAME"
+    elif any(map(_says_that_rows_are_cases, parts)):
+        return
+    elif all(_has_a_row_for_each_metric(part.draft, len(ids)) for part in parts):
+        sign = "has a row for each metric"
+    elif may_be_groups and all(map(_has_accuracy_of_groups, parts)):
+        sign = f"has an accuracy in each of only {len(ids)} rows for a version"
+    else:
+        return
+    raise HoldsTotals(
+        f"{parts[0].first.label} {sign}, so it seems to hold totals. Give the log that has a row for each case. "
+        f"If these are cases, say so with {column_flags([f'case_id={key}'])}."
+    )
 
 
 def _has_only_a_few_figures(part: Part) -> bool:
@@ -42,17 +59,11 @@ def _has_only_a_few_figures(part: Part) -> bool:
     return not (part.first.native or is_of_attempts) and part.draft.rows(SAMPLE) < SAMPLE
 
 
-def _sign_of_totals(parts: Sequence[Part]) -> str | None:
-    ids = select(parts, "SELECT DISTINCT case_id FROM obs")[0].to_pylist()
-    are_places = any(part.roles.named["case_id"] == ROW for part in parts)
-    are_like_ids = not are_places and 2 * sum(bool(_LIKE_AN_ID.fullmatch(case)) for case in ids) > len(ids)
-    if len(ids) == 1 and not (are_like_ids and parts[0].first.ids_are_keys):
-        return "has only one set of figures for each version"
-    if all(_has_a_row_for_each_metric(part.draft, len(ids)) for part in parts):
-        return "has a row for each metric"
-    if len(ids) <= _MOST_GROUPS and not are_like_ids and all(map(_has_accuracy_of_groups, parts)):
-        return f"has an accuracy in each of only {len(ids)} rows for a version"
-    return None
+def _says_that_rows_are_cases(part: Part) -> bool:
+    """By the header of its id or, where that was made from keys, by having an id of its own too."""
+    if part.first.ids_are_keys:
+        return bool(claims(part.draft.free, ["case_id"]))
+    return bool(words_of(part.roles.named["case_id"]) & _OF_A_CASE)
 
 
 def _has_a_row_for_each_metric(draft: Draft, cases: int) -> bool:
@@ -68,10 +79,12 @@ def _has_a_row_for_each_metric(draft: Draft, cases: int) -> bool:
 
 
 def _has_accuracy_of_groups(part: Part) -> bool:
-    """One answer is right or wrong, so an accuracy in between is of many, unless a header says that it is of one."""
+    """One answer is right or wrong, so a share in between is of many, unless a long text may be that answer."""
     draft, roles = part.draft, part.roles
-    if not part.first.ids_are_keys and words_of(roles.named["case_id"]) & (IDS - {"name"}):
+    if any(found.longest > LONGEST_NAME for found in draft.sample(draft.free).values()):
         return False
     columns = [pair for own in (roles.named, roles.inferred, *roles.versions.values()) for pair in own.items()]
     accuracies = draft.sample(header for role, header in columns if is_grade(role) and names_accuracy(header))
-    return any(found.is_share or (found.all_numbers and 10 < found.most <= 100) for found in accuracies.values())
+    # A whole number up to 100 may be a judge's rating.
+    percentages = [found for header, found in accuracies.items() if found.fractions or draft.units.get(header) == "%"]
+    return any(found.is_share for found in accuracies.values()) or any(10 < own.most <= 100 for own in percentages)

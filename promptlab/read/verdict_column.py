@@ -7,7 +7,6 @@ from promptlab.read.categories import as_verdict, has_partial_credit, ways_to_pa
 from promptlab.read.crosscheck import MAY_BE_OUTPUTS, as_an_answer, other_readings, other_readings_of_score
 from promptlab.read.directions import known_direction, names_grade, names_success
 from promptlab.read.draft import Draft
-from promptlab.read.names import names_metric
 from promptlab.read.roles import METRIC, could_each_be, hinted
 from promptlab.schema import CHECK, normal, score_column
 
@@ -143,7 +142,7 @@ def _rivals(draft: Draft, header: str, is_hint: bool) -> Iterator[Choice]:
 def _by_named_metric(draft: Draft) -> Iterator[Choice]:
     """A row may name what it measured in one column, and have the figure in another."""
     values = draft.sample(header for header in draft.free if normal(header) in ("value", "metric_value"))
-    for metric in filter(names_metric, draft.free):
+    for metric in (header for header in draft.free if normal(header) in ("metric", "metric_name")):
         for value in (header for header, found in values.items() if found.all_numbers):
             yield Choice(f"{value} is the grade", {"passed": "", METRIC: metric, "score": value})
 

@@ -143,7 +143,7 @@ def _merit(wide: Wide) -> tuple[bool, int, bool, int, bool, int]:
     columns = len(wide.headers) * (1 if is_bare else 2)
     # Nothing else says where a name such as `zero_shot` ends, so it ends where a verdict's name starts.
     finds_verdict = "passed" in wide.grades and not any(map(could_be_a_version, wide.versions))
-    are_set_ups = all(map(names_set_up, wide.versions))
+    are_set_ups = len(wide.versions) > 2 and all(map(names_set_up, wide.versions))
     return are_versions(wide), columns, are_set_ups, -len(wide.versions), finds_verdict, -sum(map(len, wide.versions))
 
 

@@ -422,7 +422,11 @@ def test_a_lone_score_of_unknown_direction_can_be_ranked_by_the_option_that_is_o
     assert lab.rank(logs, columns={"score_cosine": "cosine"}).best == "b"
 
 
-def test_a_version_that_never_answered_is_not_ranked_by_the_grade_that_it_has():
-    silent = table("silent.csv", id=str, error="timeout", toxicity=0.0)
-    working = table("working.csv", id=str, answer_correct=lambda i: i > 0, toxicity=0.25)
+@pytest.mark.parametrize(
+    ("check", "score", "best"),
+    [("answer_correct", "fluency", 1), ("tool_ok", "fluency", 1), ("length_ok", "toxicity", 0)],
+)
+def test_a_version_with_no_verdict_is_not_ranked_by_a_grade_that_an_outage_could_leave(check, score, best):
+    silent = table("silent.csv", id=str, **{score: lambda i: best if i else 0.5})
+    working = table("working.csv", id=str, **{check: lambda i: i > 0, score: 0.25})
     assert lab.rank([silent, working]).best == "working"

@@ -114,16 +114,7 @@ def test_a_check_for_a_fault_passes_where_it_is_true():
     assert lab.calibrate(labels, judge="check_toxicity").tpr == 0.75
 
 
-def test_labels_with_no_ids_are_joined_to_a_log_by_their_place():
-    log = table("log.csv", passed=lambda i: i < 12)
-    found = lab.calibrate(table("labels.csv", human=lambda i: i < 10), log=log, columns={"case_id": "@row"})
-    assert (found.tpr, found.tnr) == (0.8, 1)
-    with pytest.raises(lab.InputError, match="has 19 rows and the log has 20 cases"):
-        lab.calibrate(table("short.csv", 19, human=lambda i: i < 10), log=log, columns={"case_id": "@row"})
-
-
-def test_labels_are_not_joined_by_their_place_against_their_inputs():
-    log = table("log.csv", input=lambda i: f"Question {i}", passed=lambda i: i < 10)
-    labels = table("labels.csv", input=lambda i: f"Question {19 - i}", human=lambda i: i < 10)
+def test_a_column_called_row_is_not_the_place_of_a_label():
+    log, labels = table("log.csv", passed=lambda i: i < 10), table("labels.csv", row=str, human=lambda i: i < 10)
     with pytest.raises(lab.InputError, match="has no case_id"):
         lab.calibrate(labels, log=log, columns={"case_id": "@row"})

@@ -71,8 +71,9 @@ def test_an_ok_beside_a_named_metric_gets_a_question_and_its_outage_is_unscored(
     assert pass_rates(log, **as_verdict) == {"old": pytest.approx(11 / 12), "new": 1}
 
 
-def test_a_grade_that_names_no_metric_is_refused():
-    log = write("long.csv", "id,metric,score\na,tone,0.5\na,facts,0.25\nb,tone,0.5\nb,,0.75\n")
+@pytest.mark.parametrize("last", ["b,,0.75,timeout", "b,,,"])
+def test_a_row_that_names_no_metric_and_is_no_outage_is_refused(last):
+    log = write("long.csv", f"id,metric,score,error\na,tone,0.5,\na,facts,0.25,\nb,tone,0.5,\n{last}\n")
     with pytest.raises(lab.InputError, match=r"line 5: metric is blank\. Fill it in or remove the row\.$"):
         lab.load(log, columns={"metric": "metric"})
 

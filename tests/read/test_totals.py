@@ -49,6 +49,26 @@ def test_rows_that_look_like_totals_are_cases_if_the_user_says_so():
     assert set(lab.load(log, columns={"case_id": "name"})["case_id"]) == {"bias", "toxicity"}
 
 
+def test_rows_with_no_id_are_cases_by_the_option_that_is_offered():
+    log = write("run.csv", "accuracy,f1\n0.5,0.5\n0.75,0.25\n")
+    with pytest.raises(lab.InputError, match='"case_id": "@row"'):
+        lab.load(log)
+    assert len(lab.load(log, columns={"case_id": "@row"})) == 2
+
+
+@pytest.mark.parametrize(
+    "cases",
+    [
+        {"q0_refund": {"accuracy": 0.5}, "q1_login": {"accuracy": 0.75}},
+        {"refund": {"id": 1, "accuracy": 0.5}, "login": {"id": 2, "accuracy": 0.75}},
+        {"refund": {"accuracy": 85}, "login": {"accuracy": 60}},
+        {"refund": {"accuracy": 0.5, "text": "Sorry. " * 20}, "login": {"accuracy": 0.75, "text": "Yes."}},
+    ],
+)
+def test_keyed_cases_with_an_accuracy_each_are_no_totals(cases):
+    assert len(lab.load(write("run.json", json.dumps(cases)))) == 2
+
+
 def test_keys_that_look_like_groups_are_cases_by_the_option_that_is_offered():
     log = write("run.json", '{"refund": {"accuracy": 0.5}, "login": {"accuracy": 0.75}}')
     with pytest.raises(lab.InputError, match='"case_id": "case_id"'):
@@ -67,6 +87,7 @@ def test_keys_that_look_like_groups_are_cases_by_the_option_that_is_offered():
         "test_name,accuracy\ninvoice_01,0.8\ninvoice_02,0.4\n",
         "question_id,accuracy\nrefund,0.8\nlogin,0.4\n",
         "test_name,accuracy\nrefund,4.5\nlogin,3\n",
+        "test_name,score\nbias,0.8\ntoxicity,0.4\n",
         "test_name,passed\nbias,true\ntoxicity,false\n",
     ],
 )
@@ -90,7 +111,10 @@ def test_lists_under_the_names_of_runs_hold_their_cases(names, cases):
     assert rows["case_id"].nunique() == cases
 
 
-@pytest.mark.parametrize("keys", [["a", "b"], [f"prompt{i}" for i in range(8)], [f"Task/{i}" for i in range(12)]])
+NUMBERED = [[f"{stem}{i}" for i in range(8)] for stem in ("prompt", "V")]
+
+
+@pytest.mark.parametrize("keys", [["a", "b"], ["gpt_spoof", "llama_facts"], *NUMBERED])
 def test_lists_under_the_names_of_cases_stay_attempts(keys):
     rows = lab.load(write("log.json", json.dumps({key: {"passed": [True, False] * 25} for key in keys})))
     assert rows.groupby("case_id").size().to_dict() == dict.fromkeys(keys, 50)
@@ -104,9 +128,10 @@ def test_no_note_cites_a_key_that_may_be_text():
     assert "SECRET" not in " ".join(ranking.notes)
 
 
-def test_a_suite_that_is_called_parameters_is_kept():
-    for name, cases in ("tools", 30), ("parameters", 5):
-        write(f"run/{name}.json", json.dumps({f"{name}{i}": 0.25 + i / 100 for i in range(cases)}))
+@pytest.mark.parametrize("suite", ["parameters", "params", "evaluate_parameters"])
+def test_a_suite_that_is_named_like_settings_is_kept(suite):
+    for name, grade, cases in ("tools", "recall", 30), (suite, "f1", 5):
+        write(f"run/{name}.json", json.dumps({f"{name}{i}": {grade: 0.25 + i / 100} for i in range(cases)}))
     assert len(lab.load("run")) == 35
 
 
