@@ -35,7 +35,9 @@ def refuse_totals(parts: Sequence[Part]) -> None:
     found = select(parts, "SELECT case_id, count(*) > count(DISTINCT version) AS repeats FROM obs GROUP BY case_id")
     ids, key = found["case_id"].to_pylist(), parts[0].roles.named["case_id"]
     are_like_ids = key != ROW and 2 * sum(bool(_LIKE_AN_ID.fullmatch(case)) for case in ids) > len(ids)
-    may_be_groups = len(ids) <= _MOST_GROUPS and not are_like_ids and not any(found["repeats"].to_pylist())
+    # A key comes again in each file of a version, which shows no attempts.
+    has_attempts = any(found["repeats"].to_pylist()) and not parts[0].first.ids_are_keys
+    may_be_groups = len(ids) <= _MOST_GROUPS and not (are_like_ids or has_attempts)
 
     if len(ids) == 1 and not (are_like_ids and parts[0].first.ids_are_keys):
         sign, key = "has only one set of figures for each version", "NAME"
