@@ -35,8 +35,8 @@ def by_telling_grade(board: Scoreboard) -> Scoreboard:
         return board
     others = [metric for metric in board.metrics if metric.judged and metric.better and not metric.relative]
     lacking = [version for version in board.versions if not board.scored(version).any()]
-    # To lack a real verdict may be an outage, which must not be ranked by whatever grade it left.
     checks = [metric.name for metric in board.metrics if metric.kind == "check"]
+    # To lack a real verdict may be an outage, which must not be ranked by whatever grade it left.
     is_of_form = board.sums.account.decided_by == ("checks",) and all(map(names_form, checks))
     if is_of_form and board.sums.account.presumed and 2 * len(lacking) >= len(board.versions) > len(lacking):
         reason = f"There is no verdict for {listing(lacking, 5)}"

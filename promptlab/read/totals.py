@@ -18,8 +18,6 @@ from promptlab.wording.commands import column_flags
 _MOST_METRICS, _MOST_GROUPS = 100, 20
 _OF_TRAINING = vocabulary("runtime flos second epoch samples steps")
 _OF_A_CASE = (IDS - {"name"}) | vocabulary("test case scenario question doc document folder")
-_LIKE_AN_ID = re.compile(r"\d+|.*[^\W\d].*\d.*|\d.*[^\W\d].*|.*\.[a-z]{2,4}|.{1,2}")
-"""A number, a name with one in it, a file's name or a letter."""
 
 
 def has_guessed_ids(parts: Sequence[Part]) -> bool:
@@ -34,7 +32,7 @@ def refuse_totals(parts: Sequence[Part]) -> None:
         return
     found = select(parts, "SELECT case_id, count(*) > count(DISTINCT version) AS repeats FROM obs GROUP BY case_id")
     ids, key = found["case_id"].to_pylist(), parts[0].roles.named["case_id"]
-    are_like_ids = key != ROW and 2 * sum(bool(_LIKE_AN_ID.fullmatch(case)) for case in ids) > len(ids)
+    are_like_ids = key != ROW and 2 * sum(map(_is_like_an_id, ids)) > len(ids)
     # A key comes again in each file of a version, which shows no attempts.
     has_attempts = any(found["repeats"].to_pylist()) and not parts[0].first.ids_are_keys
     may_be_groups = len(ids) <= _MOST_GROUPS and not (are_like_ids or has_attempts)
@@ -59,6 +57,12 @@ def _has_only_a_few_figures(part: Part) -> bool:
     """A verdict or a text shows that a row is one attempt."""
     is_of_attempts = any(kind_of(column) in ("verdict", "choice", "text") for column in part.columns)
     return not (part.first.native or is_of_attempts) and part.draft.rows(SAMPLE) < SAMPLE
+
+
+def _is_like_an_id(name: str) -> bool:
+    """A letter, a file's name, or anything with a number in it but a figure such as `7/10` or `70%`."""
+    is_figure = re.fullmatch(r"[\d.]+(/\d+|%)", name)
+    return len(name) <= 2 or bool(re.search(r"\d|\.[a-z]{2,4}$", name) and not is_figure)
 
 
 def _says_that_rows_are_cases(part: Part) -> bool:
