@@ -119,7 +119,7 @@ def _no_case_column(draft: Draft) -> WhichCase:
     by_place = Choice("every version has the same cases in the same order", {"case_id": ROW})
     is_named = bool(keys) and len(keys[0]) == 1 and bool(words_of(keys[0][0]) & IDS)
     # A session may be the run's own, or the logged conversation from which the case was taken.
-    sessions = [header for header in draft.free if normal(header) == "session_id" and tells_apart(header)]
+    sessions = [header for header in draft.free if normal(header) == "session_id" and tells_apart(header, FILE)]
     choices = [*_which(problem, offered).choices, *([] if is_named else [by_place]), *_which(problem, sessions).choices]
     question = WhichCase(problem, choices)
     question.may_be_file = draft.distinct(FILE, *runs) == rows

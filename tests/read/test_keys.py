@@ -143,8 +143,9 @@ def test_one_row_with_another_models_name_does_not_make_an_answer_the_case():
         lab.load(table("log.jsonl", 17, fixture=lambda i: f"{i}.json", audit=audit, passed=True))
 
 
-def test_a_session_that_the_versions_share_is_offered_as_the_case():
-    old = table("old.csv", session_id=lambda i: f"s{i}", batch_id=lambda i: f"a{i}", passed=lambda i: i < 10)
-    new = table("new.csv", session_id=lambda i: f"s{19 - i}", batch_id=lambda i: f"b{i}", passed=lambda i: i >= 10)
-    [by_session] = readings([old, new])
-    assert lab.compare([old, new], **by_session).counts["unchanged"] == 20
+@pytest.mark.parametrize("logs", [["runs/old.csv", "runs/new.csv"], "runs"])
+def test_a_session_that_the_versions_share_is_offered_as_the_case(logs):
+    table("runs/old.csv", session_id=lambda i: f"s{i}", batch_id=lambda i: f"a{i}", passed=lambda i: i < 10)
+    table("runs/new.csv", session_id=lambda i: f"s{19 - i}", batch_id=lambda i: f"b{i}", passed=lambda i: i >= 10)
+    [by_session] = readings(logs)
+    assert lab.compare(logs, baseline="old", candidate="new", **by_session).counts["unchanged"] == 20
