@@ -41,16 +41,16 @@ def by_telling_grade(board: Scoreboard) -> Scoreboard:
     if is_of_form and board.sums.account.presumed and 2 * len(lacking) >= len(board.versions) > len(lacking):
         reason = f"There is no verdict for {listing(lacking, 5)}"
         merits = [metric for metric in others if metric.better == "higher"]  # No answer at all does no harm.
-        others = [metric for metric in merits if _covers_most(board, _means(board, metric))]
+        telling = next((metric for metric in merits if _covers_most(board, _means(board, metric))), None)
     elif _all_pass(board):
         reason = "Every attempt passes"
-        others = [metric for metric in others if _tells_apart(board, metric)]
+        telling = next((metric for metric in others if _tells_apart(board, metric)), None)
     else:
         return board
-    if not others:
+    if telling is None:
         return board
-    note = Account(notes=(f"{reason}, so the versions are ranked by {others[0].name}.",))
-    return replace(board, metric=others[0], sums=replace(board.sums, account=note | board.sums.account))
+    note = Account(notes=(f"{reason}, so the versions are ranked by {telling.name}.",))
+    return replace(board, metric=telling, sums=replace(board.sums, account=note | board.sums.account))
 
 
 def _all_pass(board: Scoreboard) -> bool:

@@ -166,9 +166,7 @@ def _with_grades(draft: Draft, categories: Mapping[str, Passing], may_be_wide: b
 def _refuse_namesakes(draft: Draft, roles: Roles) -> None:
     """Of two columns with one header only the first is read, so the other must not have other grades."""
     table = draft.table
-    played = [pair for own in (roles.named, roles.inferred, *roles.versions.values()) for pair in own.items()]
-    grades = [header for role, header in played if is_grade(role)]
-    for header in grades or draft.headers_of("output", "expected"):
+    for header in roles.grade_headers or draft.headers_of("output", "expected"):
         cells = [f"{cell}::VARCHAR" for cell, own in zip(table.columns, table.headers, strict=True) if own == header]
         if any(draft.any_row(f"{other} IS NOT NULL AND {other} IS DISTINCT FROM {cells[0]}") for other in cells[1:]):
             raise InputError(f"{draft.label} has two columns named {header!r}, which differ. Rename or remove one.")

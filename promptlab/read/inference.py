@@ -55,6 +55,12 @@ class Roles:
     tallies: frozenset[str] = frozenset()
     """What would have been scores, were they not running tallies."""
 
+    @property
+    def grade_headers(self) -> list[str]:
+        """The columns that hold a grade, whether it was named, inferred or is one version's own."""
+        played = (pair for own in (self.named, self.inferred, *self.versions.values()) for pair in own.items())
+        return [header for role, header in played if is_grade(role)]
+
 
 def infer(draft: Draft, categories: Mapping[str, Passing], may_be_wide: bool) -> Roles:
     """The roles of a table, given those that its headers have named."""

@@ -102,9 +102,14 @@ def _table(file: File, rows: Placed, unit: str, notes: Sequence[str] = ()) -> Ta
         [record for _, record in rows],
         lines=[where for where, _ in rows],
         unit=unit,
-        ids_are_keys=any("case_id" in record for _, record in rows) and b'"case_id"' not in file.plain.read_bytes(),
+        ids_are_keys=any("case_id" in record for _, record in rows) and not _spells_case_id(file),
         notes=tuple(f"{file.path}: {note}" for note in notes),
     )
+
+
+def _spells_case_id(file: File) -> bool:
+    """The head nearly always shows it, which spares reading the file again."""
+    return b'"case_id"' in file.head or b'"case_id"' in file.plain.read_bytes()
 
 
 def _is_no_row(record: Record, others: Sequence[Record]) -> bool:

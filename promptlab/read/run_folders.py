@@ -73,7 +73,7 @@ def _may_hold_cases(path: Path, log: Path | None, chosen: Mapping[str, str], may
         rows = _first_rows(table)
     except InputError:
         return not _is_small_object(file, are_settings)
-    # A `case_id` that the file lacks was made from its keys, and totals have keys too.
+    # A `case_id` that was made from keys shows no cases, since totals have keys too.
     is_keyed = table.ids_are_keys
     headers = [header for header in table.headers if not (is_keyed and header == "case_id")]
     roles = set(map(role_of, headers))

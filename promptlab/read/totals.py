@@ -12,7 +12,7 @@ from promptlab.read.part import Part
 from promptlab.read.roles import ROW, claims, words_of
 from promptlab.read.selecting import select
 from promptlab.read.version_column import LONGEST_NAME
-from promptlab.schema import is_grade, kind_of
+from promptlab.schema import kind_of
 from promptlab.wording.commands import column_flags
 
 _MOST_METRICS, _MOST_GROUPS = 100, 20
@@ -86,11 +86,10 @@ def _has_a_row_for_each_metric(draft: Draft, cases: int) -> bool:
 
 def _has_accuracy_of_groups(part: Part) -> bool:
     """One answer is right or wrong, so a share in between is of many, unless a long text may be that answer."""
-    draft, roles = part.draft, part.roles
+    draft = part.draft
     if any(found.longest > LONGEST_NAME for found in draft.sample(draft.free).values()):
         return False
-    columns = [pair for own in (roles.named, roles.inferred, *roles.versions.values()) for pair in own.items()]
-    accuracies = draft.sample(header for role, header in columns if is_grade(role) and names_accuracy(header))
+    accuracies = draft.sample(filter(names_accuracy, part.roles.grade_headers))
     # A whole number up to 100 may be a judge's rating.
     percentages = [found for header, found in accuracies.items() if found.fractions or draft.units.get(header) == "%"]
     return any(found.is_share for found in accuracies.values()) or any(10 < own.most <= 100 for own in percentages)
